@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/dims.hpp"
+#include "core/fail.hpp"
+#include "core/host_memory.hpp"
+
+#include <shoal/array.hpp>
+#include <shoal/host_array.hpp>
+
+namespace shoal {
+
+using Expr = std::shared_ptr<const detail::Expression>;
+
+namespace detail {
+
+struct HostValues {
+  Dims shape;
+  DType dtype;
+  HostMemory memory;
+};
+
+// The library's way into the public handles.
+struct Access {
+  static const auto& lengths(const Chunks& chunks) { return chunks.lengths_; }
+  static const auto& list(const Axes& axes) { return axes.axes_; }
+  static const auto& value(const Operand& operand) { return operand.value_; }
+
+  static const Expr& expression(const Array& array) {
+    if (!array.expression_) fail(Errc::invalid_argument, "this Array is an empty handle");
+    return array.expression_;
+  }
+  static Array array(Expr expression) {
+    Array array;
+    array.expression_ = std::move(expression);
+    return array;
+  }
+
+  static const HostValues& values(const HostArray& array) {
+    if (!array.values_) fail(Errc::invalid_argument, "this HostArray is an empty handle");
+    return *array.values_;
+  }
+  static HostArray host_array(HostValues values) {
+    HostArray array;
+    array.values_ = std::make_shared<const HostValues>(std::move(values));
+    return array;
+  }
+};
+
+}  // namespace detail
+
+inline const Expr& expression_of(const Array& array) { return detail::Access::expression(array); }
+inline Array array_of(Expr expression) { return detail::Access::array(std::move(expression)); }
+
+}  // namespace shoal

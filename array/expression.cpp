@@ -1,0 +1,67 @@
+#include "array/expression.hpp"
+
+#include <algorithm>
+
+namespace shoal {
+namespace {
+
+// The cuts of `length` indexes that walk along an axis with these cuts.
+Cuts cuts_along(const Cuts& cuts, const AxisMap& map, std::int64_t length) {
+  if (map.start == 0 && map.step == 1 && length == cuts.length()) return cuts;
+  if (length == 0) return Cuts::whole(0);
+  Dims bounds{0};
+  while (bounds.back() < length) {
+    const auto chunk = cuts.find(map.start + map.step * bounds.back());
+    const auto edge = map.step > 0 ? cuts.start(chunk + 1) - 1 : cuts.start(chunk);
+    bounds.push_back(std::min(length, (edge - map.start) / map.step + 1));
+  }
+  return Cuts(std::move(bounds));
+}
+
+}  // namespace
+
+Expression::~Expression() {
+  // The outermost destructor on this thread takes over the inputs of those that it causes.
+  thread_local std::vector<Expr>* orphans = nullptr;
+  if (orphans != nullptr) {
+    std::ranges::move(inputs, std::back_inserter(*orphans));
+    return;
+  }
+  orphans = &inputs;
+  while (!inputs.empty()) {
+    auto next = std::move(inputs.back());
+    inputs.pop_back();
+    next.reset();
+  }
+  orphans = nullptr;
+}
+
+Expr make_expression(Expression::Kind kind, DType dtype, Grid grid, std::vector<Expr> inputs) {
+  return std::make_shared<Expression>(std::move(kind), dtype, std::move(grid), std::move(inputs));
+}
+
+Expr constant(std::uint64_t bits, DType dtype, Grid grid) {
+  return make_expression(expr::Constant{bits}, dtype, std::move(grid));
+}
+
+Expr view(const Expr& input, const IndexMap& map, const Dims& shape) {
+  if (shape == input->shape() && map == identity_map(shape.size())) return input;
+  if (const auto* inner = input->as<expr::View>()) return view(input->inputs[0], compose(map, inner->map), shape);
+  Grid grid;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto source = std::ranges::find(map, static_cast<int>(axis), &AxisMap::axis);
+    grid.push_back(source == map.end() ? Cuts::whole(shape[axis])
+                                       : cuts_along(input->grid[source - map.begin()], *source, shape[axis]));
+  }
+  return make_expression(expr::View{map}, input->dtype, std::move(grid), {input});
+}
+
+Expr cast(const Expr& input, DType dtype) {
+  return input->dtype == dtype ? input : make_expression(expr::Cast{}, dtype, input->grid, {input});
+}
+
+Expr rechunk(const Expr& input, Grid grid) {
+  return input->grid == grid ? input : make_expression(expr::Rechunk{}, input->dtype, std::move(grid), {input});
+}
+
+}  // namespace shoal

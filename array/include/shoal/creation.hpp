@@ -1,0 +1,32 @@
+#pragma once
+
+#include <shoal/array.hpp>
+
+#include <ranges>
+#include <span>
+
+namespace shoal {
+
+/// float64 unless the options say otherwise.
+Array zeros(const Shape& shape, const ArrayOptions& options = {});
+Array ones(const Shape& shape, const ArrayOptions& options = {});
+/// The value's own dtype unless the options say otherwise.
+Array full(const Shape& shape, Scalar value, const ArrayOptions& options = {});
+
+/// start, start + step, ... up to but without stop. int64 if all three are integers, and else float64.
+Array arange(Scalar stop, const ArrayOptions& options = {});
+Array arange(Scalar start, Scalar stop, const ArrayOptions& options = {});
+Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options = {});
+
+namespace detail {
+Array from_bytes(std::span<const std::byte> values, DType dtype, const Shape& shape, const ArrayOptions& options);
+}
+
+/// An array of row-major values. They are copied, so the caller's buffer is free once this returns.
+template <std::ranges::contiguous_range Range>
+Array from_array(const Range& values, const Shape& shape, const ArrayOptions& options = {}) {
+  return detail::from_bytes(std::as_bytes(std::span(values)), dtype_of<std::ranges::range_value_t<Range>>, shape,
+                            options);
+}
+
+}  // namespace shoal

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <shoal/scalar.hpp>
+#include <shoal/shape.hpp>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace shoal {
+
+namespace detail {
+struct Access;
+struct HostValues;
+}  // namespace detail
+
+/// A computed array in the caller's memory, row-major. Copies share the values, which never change.
+class [[nodiscard]] HostArray {
+ public:
+  /// An empty handle. Using it throws.
+  HostArray() noexcept = default;
+  HostArray(const HostArray&) = default;
+  HostArray(HostArray&&) noexcept = default;
+  HostArray& operator=(const HostArray&) & = default;
+  HostArray& operator=(HostArray&&) & noexcept = default;
+  ~HostArray() = default;
+
+  Shape shape() const;
+  /// The number of elements.
+  std::int64_t size() const;
+  DType dtype() const;
+
+  /// The values, without a copy. Throws unless T is the dtype.
+  template <class T>
+  std::span<const T> values() const& {
+    return {static_cast<const T*>(data_as(dtype_of<T>)), static_cast<std::size_t>(size())};
+  }
+  template <class T>
+  void values() const&& = delete;
+
+  /// A copy of the values, converted to T.
+  template <class T>
+  std::vector<T> to_vector() const {
+    const auto converted = astype(dtype_of<T>);
+    const auto all = converted.template values<T>();
+    return {all.begin(), all.end()};
+  }
+
+  /// The only element, converted to T. Throws if there is not exactly one, or if an integer T cannot hold it.
+  template <class T>
+  T item() const {
+    return only_element(dtype_of<T>).template as<T>();
+  }
+
+ private:
+  friend struct detail::Access;
+
+  const void* data_as(DType dtype) const;
+  HostArray astype(DType dtype) const;
+  Scalar only_element(DType wanted) const;
+
+  std::shared_ptr<const detail::HostValues> values_;
+};
+
+}  // namespace shoal

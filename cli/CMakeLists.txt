@@ -1,0 +1,9 @@
+add_executable(shoal_cli
+  cluster_flags.cpp command_line.cpp main.cpp worker_command.cpp
+  bench/bench_command.cpp bench/measure.cpp bench/report.cpp bench/verify.cpp bench/workloads.cpp)
+set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal)
+shoal_compile_options(shoal_cli)
+shoal_expose_headers(shoal_cli PRIVATE)
+target_compile_definitions(shoal_cli PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(shoal_cli PRIVATE shoal shoal_client_headers shoal_worker_headers CLI11::CLI11
+  nlohmann_json::nlohmann_json)

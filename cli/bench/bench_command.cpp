@@ -1,0 +1,57 @@
+#include "cli/bench/report.hpp"
+#include "cli/cluster_flags.hpp"
+#include "cli/commands.hpp"
+
+#include <fmt/ranges.h>
+
+namespace shoal::cli {
+namespace {
+
+struct BenchArguments {
+  ClusterOptions cluster;
+  BenchReport report;
+  std::vector<std::string> chosen;
+  bool json = false;
+};
+
+void run_bench(BenchArguments& arguments) {
+  auto& report = arguments.report;
+  {
+    const auto cluster = LocalCluster::start(arguments.cluster);
+    const auto client = Client::connect(cluster);
+    report.workers = client.info().workers;
+    for (const auto& name : arguments.chosen) {
+      const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
+      report.measurements.push_back(measure(client, workload, report.problem, report.iterations));
+    }
+  }
+  if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda) {
+    report.copy_floor_ms = copy_floor_ms(worker.gpu_uuid, report.problem.bytes());
+  }
+  fmt::print("{}", arguments.json ? as_json(report) : as_table(report));
+}
+
+}  // namespace
+
+void add_bench(Command parent) {
+  const auto arguments = std::make_shared<BenchArguments>();
+  for (const auto& workload : workloads()) arguments->chosen.push_back(workload.name);
+  auto& report = arguments->report;
+  const auto command = parent.subcommand("bench", "Time iterations of array workloads, and verify their results",
+                                         "  shoal bench\n"
+                                         "  shoal bench resident --size 40000 --chunk-size 4000\n"
+                                         "  shoal bench exchange --workers 2 --disable-nvlink --json");
+  command.choices("workloads", arguments->chosen,
+                  fmt::format("Any of {} (default: all)", fmt::join(arguments->chosen, ", ")), arguments->chosen);
+  command.number("--size", 1, 100'000'000, "Each side of the square float64 array (default: 4000)",
+                 [&](auto size) { report.problem.size = size; });
+  command.number("--chunk-size", 1, 100'000'000, "Each side of a chunk (default: 1000)",
+                 [&](auto size) { report.problem.chunk_size = size; });
+  command.number("--iterations", 1, 10'000'000, "Timed iterations after the first (default: 100)",
+                 [&](auto count) { report.iterations = count; });
+  command.flag("--json", "Print JSON instead of a table", arguments->json);
+  add_cluster_flags(command, arguments->cluster);
+  command.action([=] { run_bench(*arguments); });
+}
+
+}  // namespace shoal::cli

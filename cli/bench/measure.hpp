@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/bench/workloads.hpp"
+
+namespace shoal::cli {
+
+struct Measurement {
+  std::string workload{};
+  double first_ms = 0;  // with compiles, connections and new slabs
+  // Of the iterations after the first:
+  double min_ms = 0;
+  double median_ms = 0;
+  double p99_ms = 0;
+  std::int64_t moved_bytes = 0;                  // between workers, in each
+  std::vector<std::int64_t> tasks_per_worker{};  // in each
+};
+
+// Times a first iteration and `iterations` more, and verifies the last.
+Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations);
+
+// The median time of one device-to-device copy of this size on a GPU, if there is room for it. This process opens the
+// GPU, so call it when no worker is being timed.
+std::optional<double> copy_floor_ms(const std::string& gpu_uuid, std::int64_t size_bytes);
+
+}  // namespace shoal::cli

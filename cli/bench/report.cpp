@@ -1,0 +1,55 @@
+#include "cli/bench/report.hpp"
+
+#include "core/byte_size.hpp"
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+namespace shoal::cli {
+
+std::string as_table(const BenchReport& report) {
+  const auto& [problem, iterations, workers, measurements, floor_ms] = report;
+  auto text = fmt::format("{0}x{0} float64 ({1}) in {2}x{2} chunks; {3} iterations after the first\n", problem.size,
+                          format_bytes(problem.bytes()), problem.chunk_size, iterations);
+  text += fmt::format("{} worker{} on {}; transports {}\n", workers.size(), workers.size() == 1 ? "" : "s",
+                      workers.at(0).device_name, workers.at(0).ucx_config.at("TLS"));
+  if (floor_ms) text += fmt::format("copy floor {:.3f} ms\n", *floor_ms);
+  text += fmt::format("\n{:<14}{:>10}{:>10}{:>11}{:>10}{}{:>10}  {}\n", "workload", "first ms", "min ms", "median ms",
+                      "p99 ms", floor_ms ? "  x floor" : "", "moved", "tasks per worker");
+  for (const auto& row : measurements) {
+    text +=
+        fmt::format("{:<14}{:>10.3f}{:>10.3f}{:>11.3f}{:>10.3f}{}{:>10}  {}\n", row.workload, row.first_ms, row.min_ms,
+                    row.median_ms, row.p99_ms, floor_ms ? fmt::format("{:>9.2f}", row.median_ms / *floor_ms) : "",
+                    format_bytes(row.moved_bytes), fmt::join(row.tasks_per_worker, " "));
+  }
+  return text + "\nEvery result was verified.\n";
+}
+
+std::string as_json(const BenchReport& report) {
+  using Json = nlohmann::ordered_json;
+  const auto& floor_ms = report.copy_floor_ms;
+  auto results = Json::array();
+  for (const auto& row : report.measurements) {
+    results.push_back({{"workload", row.workload},
+                       {"first_ms", row.first_ms},
+                       {"min_ms", row.min_ms},
+                       {"median_ms", row.median_ms},
+                       {"p99_ms", row.p99_ms},
+                       {"floor_ratio", floor_ms ? Json(row.median_ms / *floor_ms) : Json()},
+                       {"moved_bytes", row.moved_bytes},
+                       {"tasks_per_worker", row.tasks_per_worker}});
+  }
+  const auto& worker = report.workers.at(0);
+  const Json document{{"size", report.problem.size},
+                      {"chunk_size", report.problem.chunk_size},
+                      {"iterations", report.iterations},
+                      {"workers", report.workers.size()},
+                      {"device", to_string(worker.device)},
+                      {"device_name", worker.device_name},
+                      {"transports", worker.ucx_config.at("TLS")},
+                      {"copy_floor_ms", floor_ms ? Json(*floor_ms) : Json()},
+                      {"results", results}};
+  return document.dump(2) + "\n";
+}
+
+}  // namespace shoal::cli

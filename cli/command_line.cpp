@@ -1,0 +1,87 @@
+#include "cli/command_line.hpp"
+
+#include "core/fail.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
+
+#include <charconv>
+
+namespace shoal::cli {
+
+Command Command::subcommand(const std::string& name, const std::string& summary, const std::string& examples) const {
+  auto* command = app_->add_subcommand(name, summary);
+  command->footer(examples.empty() ? "" : "Examples:\n" + examples)->require_subcommand(1);
+  return Command(*command);
+}
+
+void Command::text(const std::string& name, const std::string& kind, const std::string& help,
+                   std::function<void(const std::string&)> take) const {
+  const auto take_or_reject = [name, take = std::move(take)](const std::string& value) {
+    try {
+      take(value);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  auto* option = app_->add_option_function<std::string>(name, take_or_reject, help)->type_name(kind);
+  if (help.empty()) option->group("");
+}
+
+void Command::number(const std::string& name, std::int64_t least, std::int64_t most, const std::string& help,
+                     std::function<void(std::int64_t)> take) const {
+  text(name, "N", help, [=, take = std::move(take)](const std::string& value) {
+    std::int64_t parsed = 0;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), parsed);
+    if (error != std::errc() || end != value.data() + value.size() || parsed < least || parsed > most) {
+      fail(Errc::invalid_argument, "{:?} is not a whole number from {} to {}", value, least, most);
+    }
+    take(parsed);
+  });
+}
+
+void Command::choice(const std::string& name, const std::vector<std::string>& choices, const std::string& help,
+                     std::function<void(const std::string&)> take) const {
+  text(name, fmt::to_string(fmt::join(choices, "|")), help, [=, take = std::move(take)](const std::string& value) {
+    if (std::ranges::count(choices, value) == 0) {
+      fail(Errc::invalid_argument, "{:?} is not one of {}", value, fmt::join(choices, ", "));
+    }
+    take(value);
+  });
+}
+
+void Command::choices(const std::string& name, const std::vector<std::string>& choices, const std::string& help,
+                      std::vector<std::string>& into) const {
+  app_->add_option(name, into, help)->check(CLI::IsMember(choices))->option_text("...");
+}
+
+void Command::flag(const std::string& name, const std::string& help, bool& into) const {
+  auto* option = app_->add_flag(name, into, help);
+  if (help.empty()) option->group("");
+}
+
+void Command::toggle(const std::string& name, const std::string& what, std::optional<bool>& into) const {
+  auto* enable = app_->add_flag_callback("--enable-" + name, [&into] { into = true; }, "Use " + what + ", or fail");
+  app_->add_flag_callback("--disable-" + name, [&into] { into = false; }, "Do not use " + what)->excludes(enable);
+}
+
+void Command::action(std::function<void()> run) const { app_->require_subcommand(0)->callback(std::move(run)); }
+
+int run_command_line(int argc, char** argv, const std::function<void(Command)>& add_commands) {
+  CLI::App app("An asynchronous task cluster for chunked GPU arrays.", "shoal");
+  app.set_version_flag("--version", "shoal " SHOAL_VERSION);
+  app.require_subcommand(1);
+  app.get_formatter()->enable_footer_formatting(false);
+  try {
+    add_commands(Command(app));
+    app.parse(argc, argv);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "shoal: {}\n", error.what());
+    return 1;
+  }
+}
+
+}  // namespace shoal::cli

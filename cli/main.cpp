@@ -1,0 +1,9 @@
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace shoal::cli;
+  return run_command_line(argc, argv, [](Command program) {
+    add_bench(program);
+    add_worker(program);
+  });
+}

@@ -1,0 +1,3 @@
+shoal_folder(client
+  SOURCES client.cpp computation.cpp mailbox.cpp questions.cpp session.cpp
+  USES array comm cluster)

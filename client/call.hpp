@@ -1,0 +1,42 @@
+#pragma once
+
+#include "comm/messages.hpp"
+
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <memory>
+
+namespace shoal {
+
+namespace detail {
+class Session;
+}
+
+// A request in flight. It is made on the caller's thread, and then lives on the session's until it ends.
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  virtual ~Call() = default;
+
+  virtual void start(detail::Session& session) = 0;
+  // A message that carries its request's id, or a worker's Fetch for its run.
+  virtual void receive(detail::Session& session, LinkId link, Message message) = 0;
+  virtual void worker_joined(detail::Session& /*session*/) {}
+  virtual bool needs(WorkerId /*worker*/) const { return false; }
+
+  RequestId request = 0;
+  std::optional<std::chrono::milliseconds> timeout;
+  // Called once: with null when the call holds its result.
+  std::function<void(Call&, std::exception_ptr)> ended;
+  std::shared_ptr<void> timer;
+};
+
+template <class T>
+class CallFor : public Call {
+ public:
+  using Result = T;
+
+  T result{};
+};
+
+}  // namespace shoal

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <shoal/async.hpp>
+#include <shoal/compute_options.hpp>
+#include <shoal/local_cluster.hpp>
+
+namespace shoal {
+
+namespace detail {
+class Session;
+}
+
+/// A connection to a cluster, usable from several threads. It closes with its last handle.
+///
+/// Every call that waits has an async_ form, which takes an Asio completion token after the options or in their place.
+/// Every call computes afresh, starting from what is persisted.
+class [[nodiscard]] Client {
+ public:
+  /// An empty handle. Using it throws.
+  Client() noexcept = default;
+  Client(const Client&) = default;
+  Client(Client&&) noexcept = default;
+  Client& operator=(const Client&) & = default;
+  Client& operator=(Client&&) & noexcept = default;
+  ~Client() = default;
+
+  /// The client does not keep the cluster running.
+  static Client connect(const LocalCluster& cluster);
+  static Client connect(const LocalCluster&& would_stop_at_once) = delete;
+  template <class Token = boost::asio::deferred_t>
+  static auto async_connect(const LocalCluster& cluster, Token&& token = {}) {
+    return detail::initiate<Client>(&begin_connect_local, std::forward<Token>(token), cluster);
+  }
+
+  /// Brings the array's values to the caller.
+  HostArray compute(const Array& array, const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_compute(Array array, const ComputeOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<HostArray>(&begin_compute, std::forward<Token>(token), *this, std::move(array), options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_compute(Array array, Token&& token) const {
+    return async_compute(std::move(array), {}, std::forward<Token>(token));
+  }
+
+  /// Done when the devices have finished. The chunks stay on the workers while a handle needs them and this client is
+  /// open.
+  Array persist(const Array& array, const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_persist(Array array, const ComputeOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<Array>(&begin_persist, std::forward<Token>(token), *this, std::move(array), options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_persist(Array array, Token&& token) const {
+    return async_persist(std::move(array), {}, std::forward<Token>(token));
+  }
+
+  /// Persists some arrays and computes others, in one graph and one round trip.
+  Evaluated evaluate(const std::vector<Array>& keep, const std::vector<Array>& fetch,
+                     const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_evaluate(std::vector<Array> keep, std::vector<Array> fetch, const ComputeOptions& options = {},
+                      Token&& token = {}) const {
+    return detail::initiate<Evaluated>(&begin_evaluate, std::forward<Token>(token), *this, std::move(keep),
+                                       std::move(fetch), options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_evaluate(std::vector<Array> keep, std::vector<Array> fetch, Token&& token) const {
+    return async_evaluate(std::move(keep), std::move(fetch), {}, std::forward<Token>(token));
+  }
+
+  /// Includes all work that completed before the call.
+  ClusterInfo info() const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_info(Token&& token = {}) const {
+    return detail::initiate<ClusterInfo>(&begin_info, std::forward<Token>(token), *this);
+  }
+
+  /// The name of a worker for each chunk, row-major.
+  std::vector<std::string> who_has(const Array& persisted) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_who_has(Array persisted, Token&& token = {}) const {
+    return detail::initiate<std::vector<std::string>>(&begin_who_has, std::forward<Token>(token), *this,
+                                                      std::move(persisted));
+  }
+
+  /// Cancels the pending calls, and frees what this client has persisted. Closing again does nothing.
+  void close() const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_close(Token&& token = {}) const {
+    return detail::initiate<>(&begin_close, std::forward<Token>(token), *this);
+  }
+
+ private:
+  friend class detail::Session;
+
+  explicit Client(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
+
+  static void begin_connect_local(const detail::Handler<Client>& handler, const LocalCluster& cluster);
+  static void begin_compute(const detail::Handler<HostArray>& handler, const Client& client, const Array& array,
+                            const ComputeOptions& options);
+  static void begin_persist(const detail::Handler<Array>& handler, const Client& client, const Array& array,
+                            const ComputeOptions& options);
+  static void begin_evaluate(const detail::Handler<Evaluated>& handler, const Client& client,
+                             const std::vector<Array>& keep, const std::vector<Array>& fetch,
+                             const ComputeOptions& options);
+  static void begin_info(const detail::Handler<ClusterInfo>& handler, const Client& client);
+  static void begin_who_has(const detail::Handler<std::vector<std::string>>& handler, const Client& client,
+                            const Array& persisted);
+  static void begin_close(const detail::Handler<>& handler, const Client& client);
+
+  std::shared_ptr<detail::Session> session_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <shoal/array.hpp>
+#include <shoal/host_array.hpp>
+
+#include <chrono>
+
+namespace shoal {
+
+/// Where persisted chunks go.
+enum class Placement {
+  automatic,   ///< Wherever the fewest bytes move.
+  contiguous,  ///< The result's chunks, in row-major order, in one equal run per worker.
+};
+
+struct ComputeOptions {
+  SHOAL_NAMED_ONLY;
+  Placement placement = Placement::automatic;
+  /// After this the work is stopped, and the call fails with Errc::cancelled.
+  std::optional<std::chrono::milliseconds> timeout{};
+};
+
+struct Evaluated {
+  std::vector<Array> kept{};
+  std::vector<HostArray> values{};
+};
+
+}  // namespace shoal

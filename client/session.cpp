@@ -1,0 +1,152 @@
+#include "client/session.hpp"
+
+#include "cluster/transports.hpp"
+
+#include <utility>
+
+namespace shoal::detail {
+namespace {
+
+Error closed() { return {Errc::cancelled, "the client has been closed"}; }
+
+// A client has no GPU, and may be on a machine without the cluster's fabric, so it uses what it finds.
+UcxSettings client_settings(const Contact& contact) {
+  const auto& cluster = contact.transports;
+  ClusterOptions options{.protocol = cluster.protocol, .enable_rdmacm = cluster.enable_rdmacm};
+  if (!cluster.enable_tcp_over_ucx.value_or(true)) options.enable_tcp_over_ucx = false;
+  if (!cluster.enable_infiniband.value_or(true)) options.enable_infiniband = false;
+  return choose_transports(options, interface_towards(contact.address), {});
+}
+
+}  // namespace
+
+Session::Session(const Contact& contact, std::chrono::milliseconds timeout, const std::stop_token& stop)
+    : address_(contact.address),
+      network_(
+          client_settings(contact), contact.token,
+          {.message = std::bind_front(&Session::on_message, this), .lost = std::bind_front(&Session::on_lost, this)}),
+      peers_(network_),
+      mailbox_(std::make_shared<Mailbox>(network_, *this)),
+      scheduler_(network_.connect(address_)) {
+  tell_scheduler(msg::ClientJoin{});
+  network_.watch(scheduler_, timeout);
+  thread_ = std::thread([this] { network_.run(); });
+
+  std::unique_lock lock(joining_);
+  changed_.wait(lock, stop, [this] { return next_request_ != 0 || broken_; });
+  if (next_request_ != 0) return;
+  const auto error = broken_.value_or(Error(Errc::cancelled, "connecting was cancelled"));
+  lock.unlock();
+  close();
+  throw Error(error);
+}
+
+Session::~Session() { close(); }
+
+void Session::begin(const std::shared_ptr<Call>& call) {
+  if (mailbox_->post([call](Session& session) { session.start(call); })) return;
+  call->ended(*call, std::make_exception_ptr(closed()));
+}
+
+void Session::close() {
+  const std::scoped_lock lock(closing_);
+  const auto last_letter = [](Session& session) {
+    session.break_off(closed());
+    session.network_.stop();
+  };
+  if (mailbox_->post(last_letter, true)) thread_.join();
+}
+
+void Session::start(const std::shared_ptr<Call>& call) {
+  const auto request = call->request;
+  calls_[request] = call;
+  if (broken_) return fail(request, *broken_);
+  if (const auto timeout = call->timeout) {
+    call->timer = network_.after(
+        *timeout, [=, this] { fail(request, make_error(Errc::cancelled, "timed out after {} ms", timeout->count())); });
+  }
+  call->start(*this);
+}
+
+void Session::fail(RequestId request, const Error& error) {
+  if (pending(request)) tell_scheduler(msg::Cancel{request});
+  end(request, std::make_exception_ptr(error));
+}
+
+void Session::end(RequestId request, std::exception_ptr error) {
+  const auto entry = calls_.extract(request);
+  if (!entry) return;
+  std::erase_if(request_of_, [request](const auto& route) { return route.second == request; });
+  auto& call = *entry.mapped();
+  call.timer.reset();
+  std::exchange(call.ended, {})(call, std::move(error));
+}
+
+void Session::on_message(LinkId link, Message message) {
+  if (link == scheduler_) return on_scheduler_message(std::move(message));
+  const auto* fetch = std::get_if<msg::Fetch>(&message);
+  if (fetch == nullptr) return;
+  const auto route = request_of_.find(fetch->run);
+  if (route == request_of_.end()) return network_.send(link, msg::Missing{fetch->transfer});
+  const auto call = calls_.at(route->second);
+  call->receive(*this, link, std::move(message));
+}
+
+void Session::on_scheduler_message(Message message) {
+  if (const auto* welcome = std::get_if<msg::Welcome>(&message)) {
+    const std::scoped_lock lock(joining_);
+    cluster_ = welcome->cluster;
+    next_request_ = welcome->first_request;
+    changed_.notify_all();
+  } else if (auto* peer = std::get_if<msg::PeerJoined>(&message)) {
+    peers_.joined(std::move(*peer));
+    for (const auto& call : calls()) call->worker_joined(*this);
+  } else if (const auto* gone = std::get_if<msg::PeerLeft>(&message)) {
+    peers_.left(gone->worker);
+  } else if (const auto* failed = std::get_if<msg::Failed>(&message)) {
+    end(failed->request, std::make_exception_ptr(failed->error));
+  } else {
+    const auto found = calls_.find(std::visit(
+        [](const auto& answer) -> RequestId {
+          if constexpr (requires { answer.request; }) return answer.request;
+          return 0;
+        },
+        message));
+    if (found == calls_.end()) return;
+    const auto call = found->second;
+    call->receive(*this, scheduler_, std::move(message));
+  }
+}
+
+void Session::on_lost(LinkId link, const Error& reason) {
+  if (link == scheduler_) {
+    const bool joined = next_request_ != 0;
+    const auto code = !joined && reason.code() == Errc::connection_lost ? Errc::unavailable : reason.code();
+    break_off(
+        make_error(code, "{} the scheduler at {}: {}", joined ? "lost" : "cannot connect to", address_, reason.what()));
+  } else if (const auto worker = peers_.link_lost(link)) {
+    const auto error =
+        make_error(Errc::connection_lost, "lost the connection to {}: {}", peers_.name(*worker), reason.what());
+    for (const auto& call : calls()) {
+      if (call->needs(*worker)) fail(call->request, error);
+    }
+  }
+}
+
+void Session::break_off(const Error& reason) {
+  {
+    const std::scoped_lock lock(joining_);
+    broken_ = reason;
+    changed_.notify_all();
+  }
+  for (const auto& call : calls()) fail(call->request, reason);
+}
+
+std::vector<std::shared_ptr<Call>> Session::calls() const {
+  std::vector<std::shared_ptr<Call>> all;
+  all.reserve(calls_.size());
+  for (const auto& [request, call] : calls_) all.push_back(call);
+  return all;
+}
+
+}  // namespace shoal::detail

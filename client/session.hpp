@@ -1,0 +1,76 @@
+#pragma once
+
+#include "client/call.hpp"
+#include "client/mailbox.hpp"
+#include "cluster/contact.hpp"
+#include "comm/peers.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <thread>
+
+namespace shoal {
+
+class Client;
+
+namespace detail {
+
+// A client's links, its thread, and its calls in flight.
+class Session {
+ public:
+  // Returns when the scheduler has welcomed it. A scheduler that is later silent for `timeout` is lost.
+  Session(const Contact& contact, std::chrono::milliseconds timeout, const std::stop_token& stop);
+  ~Session();
+
+  static Session& of(const Client& client);
+
+  // From any thread.
+
+  std::uint64_t cluster() const { return cluster_; }
+  RequestId next_request() { return next_request_++; }
+  const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+  void begin(const std::shared_ptr<Call>& call);
+  void close();
+
+  // On the session's thread.
+
+  Network& network() { return network_; }
+  Peers& peers() { return peers_; }
+  void tell_scheduler(const Message& message) { network_.send(scheduler_, message); }
+  // Sends workers' Fetches for this run to the call.
+  void route(RunId run, RequestId request) { request_of_[run] = request; }
+  bool pending(RequestId request) const { return calls_.contains(request); }
+  // These do nothing to a call that has ended. A failure also undoes the call's work on the cluster.
+  void finish(RequestId request) { end(request, nullptr); }
+  void fail(RequestId request, const Error& error);
+
+ private:
+  void start(const std::shared_ptr<Call>& call);
+  void end(RequestId request, std::exception_ptr error);
+  void on_message(LinkId link, Message message);
+  void on_scheduler_message(Message message);
+  void on_lost(LinkId link, const Error& reason);
+  // Fails every call, and those to come.
+  void break_off(const Error& reason);
+  std::vector<std::shared_ptr<Call>> calls() const;
+
+  std::string address_;
+  Network network_;
+  Peers peers_;
+  std::shared_ptr<Mailbox> mailbox_;
+  LinkId scheduler_ = 0;
+  std::atomic<RequestId> next_request_ = 0;
+  std::map<RequestId, std::shared_ptr<Call>> calls_;
+  std::map<RunId, RequestId> request_of_;
+
+  std::mutex joining_;  // for the constructor's wait on these two
+  std::condition_variable_any changed_;
+  std::uint64_t cluster_ = 0;
+  std::optional<Error> broken_;
+
+  std::mutex closing_;
+  std::thread thread_;
+};
+
+}  // namespace detail
+}  // namespace shoal

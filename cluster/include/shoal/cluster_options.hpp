@@ -1,0 +1,79 @@
+#pragma once
+
+#include <shoal/cluster_info.hpp>
+#include <shoal/named_only.hpp>
+#include <shoal/shape.hpp>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace shoal {
+
+enum class Protocol {
+  ucx,  ///< Every transport that is present and not switched off.
+  tcp,  ///< UCX held to its TCP transport.
+};
+
+/// A GPU as CUDA_VISIBLE_DEVICES would name it: by index, UUID or MIG id.
+class Gpu {
+ public:
+  Gpu(int index);
+  Gpu(const char* id) : Gpu(std::string(id)) {}
+  Gpu(const std::string& id);
+
+  const std::string& id() const noexcept { return id_; }
+
+ private:
+  std::string id_;
+};
+
+/// A number of bytes, or a fraction of a device's memory. The constructors throw for anything else.
+class MemoryLimit {
+ public:
+  template <std::integral T>
+  MemoryLimit(T bytes) : bytes_(positive(Integer(bytes).value())) {}
+  /// In (0, 1].
+  MemoryLimit(double fraction);
+  /// "8GB", "512 MiB", or a fraction such as "0.8".
+  MemoryLimit(const char* size) : MemoryLimit(std::string(size)) {}
+  MemoryLimit(const std::string& size);
+
+  /// The limit on a device with this much memory.
+  std::int64_t bytes(std::int64_t total_bytes) const noexcept;
+  /// Text that the constructor reads back.
+  friend std::string to_string(const MemoryLimit& limit);
+
+ private:
+  static std::int64_t positive(std::int64_t bytes);
+
+  std::int64_t bytes_ = 0;
+  double fraction_ = 0;
+};
+
+struct ClusterOptions {
+  SHOAL_NAMED_ONLY;
+  DeviceKind device = DeviceKind::automatic;
+  /// By default one per GPU, or one per core up to 16. More workers than GPUs share them.
+  std::optional<int> n_workers{};
+  /// By default those in CUDA_VISIBLE_DEVICES, or all.
+  std::vector<Gpu> gpus{};
+  /// The network interface to listen on, such as "eth0" or "ib0". By default, loopback only.
+  std::string interface{};
+  Protocol protocol = Protocol::ucx;
+  /// Each switch: unset uses the transport if it is present, and true fails at start if it is absent.
+  std::optional<bool> enable_tcp_over_ucx{};
+  std::optional<bool> enable_infiniband{};
+  std::optional<bool> enable_nvlink{};
+  /// Unlike the others, off unless it is true.
+  std::optional<bool> enable_rdmacm{};
+  /// InfiniBand ports such as "mlx5_0:1", or "auto" for the live one closest to each GPU.
+  std::string ucx_net_devices{};
+  /// For each worker; RAM on a CPU worker. By default 80% of the device, divided among the workers that share it.
+  std::optional<MemoryLimit> device_memory_limit{};
+  /// A worker that is silent for this long is lost.
+  std::chrono::milliseconds worker_timeout{30'000};
+};
+
+}  // namespace shoal

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/descriptor.hpp"
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace shoal {
+
+// The shoal program that belongs to this library: ../bin/shoal from it.
+std::filesystem::path shoal_program();
+
+// A process held by a pidfd, so that a signal can never reach another that got its pid.
+class Process {
+ public:
+  // An empty handle if there is no such process.
+  explicit Process(int pid);
+
+  int pid() const { return pid_; }
+  explicit operator bool() const { return static_cast<bool>(handle_); }
+
+  void signal(int number) const;
+  // Whether it ended in time. A negative timeout waits for ever.
+  bool wait_for(std::chrono::milliseconds timeout) const;
+  // Collects a child that has ended, and says how it did.
+  std::string reap() const;
+
+ private:
+  int pid_;
+  Descriptor handle_;
+};
+
+struct SpawnOptions {
+  std::vector<std::string> arguments{};
+  std::map<std::string, std::string> environment{};  // on top of this process's
+  int status = -1;                                   // becomes descriptor 3
+  int output = -1;                                   // becomes stdout and stderr; by default they are inherited
+};
+
+inline constexpr int status_descriptor = 3;
+
+// Starts the shoal program in a session of its own, with default signals and none of this process's other descriptors.
+Process spawn_shoal(const SpawnOptions& options);
+
+// Ends this process at once when `parent` ends. PR_SET_PDEATHSIG would follow the thread that spawned it instead.
+void exit_with(int parent);
+
+}  // namespace shoal

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cluster/process.hpp"
+
+#include <shoal/error.hpp>
+
+#include <optional>
+#include <stop_token>
+
+// How a child tells its parent that it is ready, or why it is not: one report on a socket.
+namespace shoal {
+
+// In the child. Closes the descriptor.
+void report_start(Descriptor status, const std::optional<Error>& failure);
+
+struct StartingProcess {
+  Process process;
+  Descriptor status;
+};
+
+// Fills in `options.status`.
+StartingProcess spawn_reporting(SpawnOptions options);
+
+// Throws the child's error, or one about `what` if it ends or the deadline passes without a report.
+void await_start(const StartingProcess& child, const char* what, std::chrono::steady_clock::time_point deadline,
+                 const std::stop_token& stop = {});
+
+}  // namespace shoal

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cluster/interfaces.hpp"
+#include "cluster/topology.hpp"
+#include "comm/ucx_settings.hpp"
+
+#include <shoal/cluster_options.hpp>
+
+namespace shoal {
+
+// Throws if the options contradict each other.
+void check_consistent(const ClusterOptions& options);
+
+// The UCX settings of a process that listens or connects on `interface`. `gpu_pci_id` is set for a GPU worker.
+UcxSettings choose_transports(const ClusterOptions& options, const Interface& interface,
+                              const std::optional<std::string>& gpu_pci_id, const Topology& topology = Topology());
+
+// UCX only warns about what it lacks. This throws, by name, for whatever a worker's options ask for that is not among
+// its resources.
+void check_present(const ClusterOptions& options, DeviceKind device, const std::vector<std::string>& resources);
+
+}  // namespace shoal

@@ -1,0 +1,14 @@
+# The installation, and the package that find_package(shoal) reads.
+
+include(CMakePackageConfigHelpers)
+
+install(TARGETS shoal EXPORT shoal LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS shoal_cli RUNTIME DESTINATION bin)
+install(EXPORT shoal NAMESPACE shoal:: FILE shoal-targets.cmake DESTINATION lib/cmake/shoal)
+
+get_target_property(boost_include_dirs Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
+list(GET boost_include_dirs 0 SHOAL_BUILT_WITH_BOOST_DIR)
+configure_file(cmake/shoal-config.cmake.in shoal-config.cmake @ONLY)
+write_basic_package_version_file(shoal-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/shoal-config.cmake ${PROJECT_BINARY_DIR}/shoal-config-version.cmake
+        DESTINATION lib/cmake/shoal)

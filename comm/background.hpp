@@ -1,0 +1,34 @@
+#pragma once
+
+#include <shoal/completion.hpp>
+
+#include <optional>
+#include <stop_token>
+#include <thread>
+#include <tuple>
+
+namespace shoal {
+
+// Makes an async operation of a blocking one that starts or stops threads and processes anyway.
+template <class... Result, class Blocking>
+void complete_in_background(const detail::Handler<Result...>& handler, Blocking blocking) {
+  const std::stop_source stop;
+  handler->on_cancel([stop] { stop.request_stop(); });
+  std::thread([handler, blocking = std::optional(std::move(blocking)), token = stop.get_token()]() mutable {
+    std::exception_ptr error;
+    std::tuple<Result...> result;
+    try {
+      if constexpr (sizeof...(Result) == 0) {
+        (*blocking)(token);
+      } else {
+        result = (*blocking)(token);
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    blocking.reset();  // the program may exit as soon as it hears, so nothing is left to do afterwards
+    std::apply([&](Result&... values) { handler->complete(std::move(error), std::move(values)...); }, result);
+  }).detach();
+}
+
+}  // namespace shoal

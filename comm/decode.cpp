@@ -1,0 +1,133 @@
+#include "comm/codec.hpp"
+#include "wire_generated.h"
+
+#include <cstring>
+
+namespace shoal {
+namespace {
+
+[[noreturn]] void malformed(const char* what) { fail(Errc::invalid_argument, "malformed message: {}", what); }
+
+std::string text(const flatbuffers::String* string) { return flatbuffers::GetString(string); }
+
+template <class Row, class Wire>
+std::vector<Row> rows(const flatbuffers::Vector<Wire>* vector) {
+  static_assert(sizeof(std::remove_pointer_t<Wire>) == sizeof(Row) && std::is_trivially_copyable_v<Row>);
+  std::vector<Row> values(vector != nullptr ? vector->size() : 0);
+  if (!values.empty()) std::memcpy(static_cast<void*>(values.data()), vector->Data(), values.size() * sizeof(Row));
+  return values;
+}
+
+template <class Table, class Get>
+auto tables(const flatbuffers::Vector<flatbuffers::Offset<Table>>* vector, Get get) {
+  std::vector<std::invoke_result_t<Get, const Table&>> values;
+  for (flatbuffers::uoffset_t i = 0; vector != nullptr && i < vector->size(); ++i)
+    values.push_back(get(*vector->Get(i)));
+  return values;
+}
+
+Error get(const wire::Error& error) {
+  if (error.code() > static_cast<int>(Errc::io)) malformed("an unknown error code");
+  return {static_cast<Errc>(error.code()), text(error.message())};
+}
+
+ChunkRange get(const wire::ChunkRange& chunks) { return {chunks.graph(), chunks.first(), chunks.count()}; }
+
+Graph get(const wire::Graph& graph) {
+  return {rows<Node>(graph.nodes()),
+          rows<NodeId>(graph.inputs()),
+          rows<std::int64_t>(graph.arguments()),
+          tables(graph.kernels(), [](const wire::Kernel& kernel) { return rows<std::int64_t>(kernel.words()); }),
+          rows<ChunkId>(graph.stored()),
+          rows<Output>(graph.outputs())};
+}
+
+WorkerInfo get(const wire::WorkerInfo& info) {
+  if (info.device() > static_cast<int>(DeviceKind::cpu)) malformed("an unknown device");
+  const auto settings = tables(info.ucx_config(), [](const wire::Setting& setting) {
+    return std::pair(text(setting.name()), text(setting.value()));
+  });
+  return {.name = text(info.name()),
+          .address = text(info.address()),
+          .host = text(info.host()),
+          .pid = info.pid(),
+          .device = static_cast<DeviceKind>(info.device()),
+          .device_name = text(info.device_name()),
+          .gpu_uuid = text(info.gpu_uuid()),
+          .memory = {.used_bytes = info.used_bytes(),
+                     .peak_bytes = info.peak_bytes(),
+                     .limit_bytes = info.limit_bytes(),
+                     .device_total_bytes = info.device_total_bytes()},
+          .ucx_config = {settings.begin(), settings.end()},
+          .tasks_run = info.tasks_run(),
+          .bytes_sent_to_workers = info.bytes_sent_to_workers(),
+          .bytes_received_from_workers = info.bytes_received_from_workers()};
+}
+
+Message get(const wire::Hello& m) { return msg::Hello{text(m.token())}; }
+Message get(const wire::Refused& m) { return msg::Refused{get(*m.error())}; }
+Message get(const wire::ClientJoin& /*m*/) { return msg::ClientJoin{}; }
+Message get(const wire::WorkerJoin& m) { return msg::WorkerJoin{get(*m.info())}; }
+Message get(const wire::Welcome& m) { return msg::Welcome{m.cluster(), m.first_request(), text(m.name())}; }
+Message get(const wire::PeerJoined& m) { return msg::PeerJoined{m.worker(), text(m.name()), text(m.address())}; }
+Message get(const wire::PeerLeft& m) { return msg::PeerLeft{m.worker()}; }
+Message get(const wire::Submit& m) {
+  msg::Submit submit{m.request(), get(*m.graph())};
+  validate(submit.graph);
+  return submit;
+}
+Message get(const wire::Placed& m) {
+  return msg::Placed{m.request(), m.run(), rows<msg::Delivery>(m.deliveries()), rows<WorkerId>(m.upload_to())};
+}
+Message get(const wire::Finished& m) { return msg::Finished{m.request()}; }
+Message get(const wire::Failed& m) { return msg::Failed{m.request(), get(*m.error())}; }
+Message get(const wire::Cancel& m) { return msg::Cancel{m.request()}; }
+Message get(const wire::Release& m) { return msg::Release{get(*m.chunks())}; }
+Message get(const wire::WhoHas& m) { return msg::WhoHas{m.request(), get(*m.chunks())}; }
+Message get(const wire::Holders& m) { return msg::Holders{m.request(), rows<WorkerId>(m.workers())}; }
+Message get(const wire::InfoRequest& m) { return msg::InfoRequest{m.request()}; }
+Message get(const wire::Info& m) {
+  return msg::Info{m.request(), tables(m.workers(), [](const wire::WorkerInfo& info) { return get(info); })};
+}
+Message get(const wire::Plan& m) {
+  Plan plan{m.run(),
+            m.graph(),
+            get(*m.part()),
+            rows<std::uint32_t>(m.priorities()),
+            rows<Remote>(m.remotes()),
+            rows<Export>(m.exports()),
+            rows<Keep>(m.keeps())};
+  validate(plan);
+  return plan;
+}
+Message get(const wire::RunDone& m) { return msg::RunDone{m.run()}; }
+Message get(const wire::RunFailed& m) { return msg::RunFailed{m.run(), get(*m.error())}; }
+Message get(const wire::Abort& m) { return msg::Abort{m.run()}; }
+Message get(const wire::Offer& m) { return msg::Offer{m.run()}; }
+Message get(const wire::Fetch& m) { return msg::Fetch{m.run(), m.item(), m.transfer(), m.for_client()}; }
+Message get(const wire::Missing& m) { return msg::Missing{m.transfer()}; }
+
+template <class... Tables>
+Message get_body(const wire::Envelope& envelope) {
+  static_assert(sizeof...(Tables) == std::variant_size_v<Message> && sizeof...(Tables) == wire::Body_MAX);
+  Message message;
+  const bool known = (... || (envelope.body_type() == wire::BodyTraits<Tables>::enum_value &&
+                              (message = get(*static_cast<const Tables*>(envelope.body())), true)));
+  if (!known) malformed("an unknown kind");
+  return message;
+}
+
+}  // namespace
+
+Message decode_message(std::span<const std::byte> bytes) {
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(),
+                                 {.max_tables = 2 * max_graph_nodes});
+  if (!wire::VerifyEnvelopeBuffer(verifier)) malformed("it does not match the schema");
+  return get_body<wire::Hello, wire::Refused, wire::ClientJoin, wire::WorkerJoin, wire::Welcome, wire::PeerJoined,
+                  wire::PeerLeft, wire::Submit, wire::Placed, wire::Finished, wire::Failed, wire::Cancel, wire::Release,
+                  wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
+                  wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing>(
+      *wire::GetEnvelope(bytes.data()));
+}
+
+}  // namespace shoal

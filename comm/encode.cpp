@@ -1,0 +1,103 @@
+#include "comm/codec.hpp"
+#include "wire_generated.h"
+
+namespace shoal {
+namespace {
+
+using Builder = flatbuffers::FlatBufferBuilder;
+
+template <class Wire, class Row>
+auto rows(Builder& builder, const std::vector<Row>& values) {
+  static_assert(sizeof(Wire) == sizeof(Row) && std::has_unique_object_representations_v<Row>);
+  return builder.CreateVectorOfStructs(reinterpret_cast<const Wire*>(values.data()), values.size());
+}
+
+template <class Range, class Put>
+auto tables(Builder& builder, const Range& values, Put put) {
+  std::vector<decltype(put(*values.begin()))> offsets;
+  offsets.reserve(values.size());
+  for (const auto& value : values) offsets.push_back(put(value));
+  return builder.CreateVector(offsets);
+}
+
+auto put(Builder& b, const Error& error) {
+  return wire::CreateErrorDirect(b, static_cast<std::uint8_t>(error.code()), error.what());
+}
+
+auto put(Builder& b, const Graph& graph) {
+  const auto kernels =
+      tables(b, graph.kernels, [&](const Words& words) { return wire::CreateKernelDirect(b, &words); });
+  return wire::CreateGraph(b, rows<wire::Node>(b, graph.nodes), b.CreateVector(graph.inputs),
+                           b.CreateVector(graph.arguments), kernels, rows<wire::ChunkId>(b, graph.stored),
+                           rows<wire::Output>(b, graph.outputs));
+}
+
+auto put(Builder& b, const WorkerInfo& info) {
+  const auto settings = tables(b, info.ucx_config, [&](const auto& setting) {
+    return wire::CreateSetting(b, b.CreateString(setting.first), b.CreateString(setting.second));
+  });
+  return wire::CreateWorkerInfo(b, b.CreateString(info.name), b.CreateString(info.address), b.CreateString(info.host),
+                                info.pid, static_cast<std::uint8_t>(info.device), b.CreateString(info.device_name),
+                                b.CreateString(info.gpu_uuid), info.memory.used_bytes, info.memory.peak_bytes,
+                                info.memory.limit_bytes, info.memory.device_total_bytes, settings, info.tasks_run,
+                                info.bytes_sent_to_workers, info.bytes_received_from_workers);
+}
+
+auto put(Builder& b, const msg::Hello& m) { return wire::CreateHello(b, b.CreateString(m.token)); }
+auto put(Builder& b, const msg::Refused& m) { return wire::CreateRefused(b, put(b, m.error)); }
+auto put(Builder& b, const msg::ClientJoin& /*m*/) { return wire::CreateClientJoin(b); }
+auto put(Builder& b, const msg::WorkerJoin& m) { return wire::CreateWorkerJoin(b, put(b, m.info)); }
+auto put(Builder& b, const msg::Welcome& m) {
+  return wire::CreateWelcome(b, m.cluster, m.first_request, b.CreateString(m.name));
+}
+auto put(Builder& b, const msg::PeerJoined& m) {
+  return wire::CreatePeerJoined(b, m.worker, b.CreateString(m.name), b.CreateString(m.address));
+}
+auto put(Builder& b, const msg::PeerLeft& m) { return wire::CreatePeerLeft(b, m.worker); }
+auto put(Builder& b, const msg::Submit& m) { return wire::CreateSubmit(b, m.request, put(b, m.graph)); }
+auto put(Builder& b, const msg::Placed& m) {
+  return wire::CreatePlaced(b, m.request, m.run, rows<wire::Delivery>(b, m.deliveries), b.CreateVector(m.upload_to));
+}
+auto put(Builder& b, const msg::Finished& m) { return wire::CreateFinished(b, m.request); }
+auto put(Builder& b, const msg::Failed& m) { return wire::CreateFailed(b, m.request, put(b, m.error)); }
+auto put(Builder& b, const msg::Cancel& m) { return wire::CreateCancel(b, m.request); }
+auto put(Builder& b, const msg::Release& m) {
+  const wire::ChunkRange chunks(m.chunks.graph, m.chunks.first, m.chunks.count);
+  return wire::CreateRelease(b, &chunks);
+}
+auto put(Builder& b, const msg::WhoHas& m) {
+  const wire::ChunkRange chunks(m.chunks.graph, m.chunks.first, m.chunks.count);
+  return wire::CreateWhoHas(b, m.request, &chunks);
+}
+auto put(Builder& b, const msg::Holders& m) { return wire::CreateHolders(b, m.request, b.CreateVector(m.workers)); }
+auto put(Builder& b, const msg::InfoRequest& m) { return wire::CreateInfoRequest(b, m.request); }
+auto put(Builder& b, const msg::Info& m) {
+  return wire::CreateInfo(b, m.request, tables(b, m.workers, [&](const WorkerInfo& info) { return put(b, info); }));
+}
+auto put(Builder& b, const Plan& m) {
+  return wire::CreatePlan(b, m.run, m.graph, put(b, m.part), b.CreateVector(m.priorities),
+                          rows<wire::Remote>(b, m.remotes), rows<wire::Export>(b, m.exports),
+                          rows<wire::Keep>(b, m.keeps));
+}
+auto put(Builder& b, const msg::RunDone& m) { return wire::CreateRunDone(b, m.run); }
+auto put(Builder& b, const msg::RunFailed& m) { return wire::CreateRunFailed(b, m.run, put(b, m.error)); }
+auto put(Builder& b, const msg::Abort& m) { return wire::CreateAbort(b, m.run); }
+auto put(Builder& b, const msg::Offer& m) { return wire::CreateOffer(b, m.run); }
+auto put(Builder& b, const msg::Fetch& m) { return wire::CreateFetch(b, m.run, m.item, m.transfer, m.for_client); }
+auto put(Builder& b, const msg::Missing& m) { return wire::CreateMissing(b, m.transfer); }
+
+template <class Table>
+auto envelope(Builder& builder, flatbuffers::Offset<Table> body) {
+  return wire::CreateEnvelope(builder, wire::BodyTraits<Table>::enum_value, body.Union());
+}
+
+}  // namespace
+
+Encoded encode_message(const Message& message) {
+  auto builder = std::make_shared<Builder>();
+  builder->Finish(std::visit([&](const auto& body) { return envelope(*builder, put(*builder, body)); }, message));
+  const auto bytes = std::as_bytes(std::span(builder->GetBufferPointer(), builder->GetSize()));
+  return {bytes, std::move(builder)};
+}
+
+}  // namespace shoal

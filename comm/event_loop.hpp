@@ -1,0 +1,34 @@
+#pragma once
+
+#include "comm/ucx_worker.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+
+namespace shoal {
+
+// Drives a UCP worker and an io_context from one thread. It polls for a short while after any event, and then sleeps
+// on UCX's descriptor inside Asio.
+class EventLoop {
+ public:
+  explicit EventLoop(UcxWorker& worker);
+  ~EventLoop();
+
+  boost::asio::io_context& io() { return io_; }
+
+  // Returns after stop(). `after_events` follows every round in which something happened.
+  void run(const std::function<void()>& after_events);
+  // From a handler of this loop.
+  void stop() { stopped_ = true; }
+
+ private:
+  bool sleep();
+
+  UcxWorker& worker_;
+  boost::asio::io_context io_{1};
+  boost::asio::posix::stream_descriptor wake_;
+  bool waiting_ = false;
+  bool stopped_ = false;
+};
+
+}  // namespace shoal

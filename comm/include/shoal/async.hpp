@@ -1,0 +1,73 @@
+// How every async_ call takes a completion token.
+//
+// An operation completes with void(std::exception_ptr, T) on its handler's executor, never inside the call that starts
+// it. It owns copies of its arguments, and counts as work on that executor, whose context must outlive it. Any kind of
+// per-operation cancellation ends it with Errc::cancelled.
+#pragma once
+
+#include <shoal/completion.hpp>
+
+#include <boost/asio/associated_cancellation_slot.hpp>
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/deferred.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/system_executor.hpp>
+
+#include <concepts>
+#include <utility>
+
+namespace shoal::detail {
+
+// Tells f(arguments, token) from f(arguments, options).
+template <class Token, class Options>
+concept TokenBeside = !std::same_as<std::remove_cvref_t<Token>, Options>;
+
+template <class AsioHandler, class... Result>
+class AsioCompletion final : public Completion<Result...> {
+ public:
+  explicit AsioCompletion(AsioHandler handler)
+      : handler_(std::move(handler)), work_(boost::asio::get_associated_executor(handler_)) {}
+
+  void on_cancel(std::function<void()> cancel) override {
+    auto slot = boost::asio::get_associated_cancellation_slot(handler_);
+    if (!slot.is_connected()) return;
+    slot.assign([cancel = std::move(cancel)](boost::asio::cancellation_type type) {
+      if (type != boost::asio::cancellation_type::none) cancel();
+    });
+  }
+
+  void complete(std::exception_ptr error, Result... result) override {
+    const auto work = std::move(work_);
+    boost::asio::post(work.get_executor(), [handler = std::move(handler_), error = std::move(error),
+                                            ... result = std::move(result)]() mutable {
+      boost::asio::get_associated_cancellation_slot(handler).clear();
+      std::move(handler)(std::move(error), std::move(result)...);
+    });
+  }
+
+ private:
+  AsioHandler handler_;
+  boost::asio::executor_work_guard<boost::asio::associated_executor_t<AsioHandler>> work_;
+};
+
+template <class... Result>
+struct Initiation {
+  using executor_type = boost::asio::system_executor;  // where asio::cancel_after puts its timer
+
+  static executor_type get_executor() noexcept { return {}; }
+
+  template <class AsioHandler, class Begin, class... Arguments>
+  void operator()(AsioHandler handler, Begin begin, const Arguments&... arguments) const {
+    begin(std::make_shared<AsioCompletion<AsioHandler, Result...>>(std::move(handler)), arguments...);
+  }
+};
+
+// `begin` is compiled once, in the library, whatever the token.
+template <class... Result, class Begin, class Token, class... Arguments>
+auto initiate(Begin begin, Token&& token, Arguments... arguments) {
+  return boost::asio::async_initiate<Token, void(std::exception_ptr, Result...)>(Initiation<Result...>(), token, begin,
+                                                                                 std::move(arguments)...);
+}
+
+}  // namespace shoal::detail

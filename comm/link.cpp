@@ -1,0 +1,173 @@
+#include "comm/link.hpp"
+
+#include "comm/codec.hpp"
+#include "core/log.hpp"
+
+#include <utility>
+
+namespace shoal {
+namespace {
+
+// Up to here a chunk rides in the message itself. A rendezvous between GPUs has a fixed cost far above a small copy.
+constexpr std::size_t max_eager_chunk_bytes = 8192;
+constexpr std::size_t max_hello_bytes = 4096;
+
+Error broken(ucs_status_t status) { return {Errc::connection_lost, ucs_status_string(status)}; }
+
+TransferOutcome outcome_of(ucs_status_t status) {
+  return status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost;
+}
+
+// Takes as long wherever the two differ.
+bool same_token(const std::string& a, const std::string& b) {
+  if (a.size() != b.size()) return false;
+  int difference = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
+  return difference == 0;
+}
+
+}  // namespace
+
+std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, std::string token, Events events) {
+  auto link = std::make_shared<Link>(worker, std::move(events));
+  parameters.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+  parameters.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+  parameters.err_handler.arg = link.get();
+  parameters.err_handler.cb = [](void* failed, ucp_ep_h, ucs_status_t status) {
+    auto self = static_cast<Link*>(failed)->shared_from_this();
+    self->worker_.defer([self, status] { self->lose(broken(status)); });
+  };
+  check_ucx(ucp_ep_create(worker.get(), &parameters, &link->endpoint_), "connect");
+  if ((parameters.field_mask & UCP_EP_PARAM_FIELD_CONN_REQUEST) != 0) {
+    link->expected_token_ = std::move(token);
+  } else {
+    link->send(msg::Hello{std::move(token)});
+  }
+  return link;
+}
+
+void Link::send(const Message& message) {
+  auto encoded = encode_message(message);
+  const Frame frame{.number = sent_++};
+  worker_.send(endpoint_, &frame, sizeof frame, encoded.bytes.data(), encoded.bytes.size(), 0,
+               [self = shared_from_this(), owner = std::move(encoded.owner)](ucs_status_t status) {
+                 if (status != UCS_OK) self->lose(broken(status));
+               });
+}
+
+void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, TransferDone done) {
+  const Frame frame{.kind = Frame::Kind::chunk, .number = transfer};
+  const auto flags = chunk.size() <= max_eager_chunk_bytes ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
+  worker_.send(endpoint_, &frame, sizeof frame, chunk.data(), chunk.size(), flags,
+               [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
+                 done(outcome_of(status));
+                 if (status != UCS_OK) self->lose(broken(status));
+               });
+}
+
+void Link::fetch(const msg::Fetch& request, std::span<std::byte> into, TransferDone done) {
+  expected_.emplace(request.transfer, Expected{into, std::move(done)});
+  send(request);
+}
+
+int Link::ping() {
+  send_signal(Frame::Kind::ping);
+  return unanswered_pings_++;
+}
+
+void Link::send_signal(Frame::Kind kind) {
+  const Frame frame{.kind = kind};
+  worker_.send(endpoint_, &frame, sizeof frame, nullptr, 0, 0, [](ucs_status_t) {});
+}
+
+void Link::arrived(const Frame& frame, void* arrival, std::size_t size_bytes) {
+  unanswered_pings_ = 0;
+  const bool listening = endpoint_ != nullptr && !refused_;
+  const bool understood = listening && frame.version == protocol_version;
+  if (understood && frame.kind == Frame::Kind::message) return receive_message(frame.number, arrival, size_bytes);
+  if (understood && frame.kind == Frame::Kind::chunk) return receive_chunk(frame.number, arrival, size_bytes);
+
+  ucp_am_data_release(worker_.get(), arrival);
+  if (understood && frame.kind == Frame::Kind::ping) send_signal(Frame::Kind::pong);
+  if (!listening || understood) return;
+  const auto mismatch = make_error(Errc::version_mismatch, "the peer speaks version {} of shoal's protocol, not {}",
+                                   frame.version, protocol_version);
+  // The refusal's own frame tells the peer, whatever it makes of the body.
+  trusted() ? lose(mismatch) : refuse(mismatch);
+}
+
+void Link::receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes) {
+  // Messages behind the Hello may be large, and may arrive first, but they cannot come before it in the sequence.
+  if (size_bytes > (!trusted() && number == 0 ? max_hello_bytes : max_message_bytes)) {
+    ucp_am_data_release(worker_.get(), arrival);
+    return lose(make_error(Errc::invalid_argument, "the peer sent a message of {} bytes, past the limit", size_bytes));
+  }
+  auto bytes = std::make_shared<std::vector<std::byte>>(size_bytes);
+  worker_.receive(arrival, bytes->data(), size_bytes, [self = shared_from_this(), number, bytes](ucs_status_t status) {
+    if (status != UCS_OK) return self->lose(broken(status));
+    self->received_.emplace(number, std::move(*bytes));
+    self->deliver_in_order();
+  });
+}
+
+void Link::receive_chunk(TransferId transfer, void* arrival, std::size_t size_bytes) {
+  const auto found = expected_.find(transfer);
+  if (found == expected_.end() || found->second.into.size() != size_bytes) {
+    ucp_am_data_release(worker_.get(), arrival);
+    return lose({Errc::invalid_argument, "the peer sent a chunk that was not asked for"});
+  }
+  auto [into, done] = std::move(expected_.extract(found).mapped());
+  worker_.receive(arrival, into.data(), size_bytes,
+                  [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
+                    done(outcome_of(status));
+                    if (status != UCS_OK) self->lose(broken(status));
+                  });
+}
+
+void Link::deliver_in_order() {
+  while (endpoint_ != nullptr && !refused_ && received_.contains(delivered_)) {
+    Message message;
+    try {
+      message = decode_message(received_.extract(delivered_++).mapped());
+    } catch (const Error& error) {
+      return lose(error);
+    }
+    deliver(std::move(message));
+  }
+}
+
+void Link::deliver(Message message) {
+  if (expected_token_) {
+    const auto* hello = std::get_if<msg::Hello>(&message);
+    if (hello == nullptr || !same_token(hello->token, *expected_token_)) {
+      return refuse({Errc::permission_denied, "the token is not this cluster's"});
+    }
+    expected_token_.reset();
+  } else if (const auto* refused = std::get_if<msg::Refused>(&message)) {
+    lose(refused->error);
+  } else if (const auto* missing = std::get_if<msg::Missing>(&message)) {
+    if (auto found = expected_.extract(missing->transfer)) found.mapped().done(TransferOutcome::missing);
+  } else {
+    events_.message(std::move(message));
+  }
+}
+
+// Closing now could drop the answer, so the peer closes, or the time allowed for a Hello runs out.
+void Link::refuse(const Error& reason) {
+  log::info("refused a connection: {}", reason.what());
+  refused_ = true;
+  received_.clear();
+  send(msg::Refused{reason});
+}
+
+void Link::lose(const Error& reason) {
+  if (endpoint_ == nullptr) return;
+  auto self = shared_from_this();
+  worker_.close(std::exchange(endpoint_, nullptr), [self](ucs_status_t) {});
+  worker_.defer([self, reason] {
+    for (auto& [transfer, expected] : std::exchange(self->expected_, {})) expected.done(TransferOutcome::lost);
+    self->events_.lost(reason);
+  });
+}
+
+}  // namespace shoal

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "comm/messages.hpp"
+#include "comm/transfer.hpp"
+#include "comm/ucx_worker.hpp"
+
+#include <map>
+#include <unordered_map>
+
+namespace shoal {
+
+inline constexpr std::uint32_t protocol_version = 1;
+
+// The header of every active message. Its layout is the same in every version of the protocol.
+struct Frame {
+  enum class Kind : std::uint32_t { message, chunk, ping, pong };
+
+  std::uint32_t version = protocol_version;
+  Kind kind = Kind::message;
+  std::uint64_t number = 0;  // a message's place in the sequence, or a chunk's transfer
+};
+
+// One UCP endpoint: messages in order, and chunks between the buffers of the two sides.
+class Link : public std::enable_shared_from_this<Link> {
+ public:
+  struct Events {
+    std::function<void(Message)> message;
+    std::function<void(const Error&)> lost;  // once, and nothing follows it
+  };
+
+  // `parameters` say whom to connect to or to accept. An accepted link hears nothing before a Hello with the token.
+  static std::shared_ptr<Link> open(UcxWorker& worker, ucp_ep_params_t parameters, std::string token, Events events);
+
+  Link(UcxWorker& worker, Events events) : worker_(worker), events_(std::move(events)) {}
+
+  ucp_ep_h endpoint() const { return endpoint_; }
+  bool trusted() const { return !expected_token_; }
+
+  void send(const Message& message);
+  void send_chunk(TransferId transfer, std::span<const std::byte> chunk, TransferDone done);
+  void fetch(const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
+
+  // Asks for a sign of life, and returns how many calls ago the last one came.
+  int ping();
+
+  // Takes over UCX's descriptor of the data.
+  void arrived(const Frame& frame, void* arrival, std::size_t size_bytes);
+
+  // Ends the transfers, then reports the loss.
+  void lose(const Error& reason);
+
+ private:
+  struct Expected {
+    std::span<std::byte> into;
+    TransferDone done;
+  };
+
+  void send_signal(Frame::Kind kind);
+  void receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes);
+  void receive_chunk(TransferId transfer, void* arrival, std::size_t size_bytes);
+  void deliver_in_order();
+  void deliver(Message message);
+  void refuse(const Error& reason);
+
+  UcxWorker& worker_;
+  Events events_;
+  ucp_ep_h endpoint_ = nullptr;  // null once lost
+  std::optional<std::string> expected_token_;
+  bool refused_ = false;
+  int unanswered_pings_ = 0;
+  std::uint64_t sent_ = 0;
+  std::uint64_t delivered_ = 0;
+  std::map<std::uint64_t, std::vector<std::byte>> received_;  // a small message can overtake a large one
+  std::unordered_map<TransferId, Expected> expected_;
+};
+
+}  // namespace shoal

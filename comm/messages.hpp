@@ -1,0 +1,130 @@
+// What clients, the scheduler and workers say to each other. wire.fbs is the encoding.
+#pragma once
+
+#include "core/plan.hpp"
+
+#include <shoal/cluster_info.hpp>
+#include <shoal/error.hpp>
+
+#include <variant>
+
+namespace shoal {
+namespace msg {
+
+// Opening a link. Whoever connects speaks first.
+struct Hello {
+  std::string token;
+};
+struct Refused {
+  Error error;
+};
+
+// Joining. The scheduler answers with a PeerJoined for each worker, then Welcome.
+struct ClientJoin {};
+struct WorkerJoin {
+  WorkerInfo info;
+};
+struct Welcome {
+  std::uint64_t cluster = 0;    // tells this cluster's chunks from another's
+  RequestId first_request = 0;  // of a client
+  std::string name{};           // of a worker
+};
+struct PeerJoined {
+  WorkerId worker;
+  std::string name;
+  std::string address;
+};
+struct PeerLeft {
+  WorkerId worker;
+};
+
+// A client's computation: Submit, Placed if chunks travel to or from the client, then Finished or Failed.
+struct Submit {
+  RequestId request;
+  Graph graph;
+};
+struct Delivery {
+  std::uint32_t output;
+  WorkerId worker;
+  std::uint32_t export_index;
+};
+struct Placed {
+  RequestId request = 0;
+  RunId run = 0;
+  std::vector<Delivery> deliveries{};  // to be fetched in this order
+  std::vector<WorkerId> upload_to{};
+};
+struct Finished {
+  RequestId request;
+};
+struct Failed {
+  RequestId request;
+  Error error;
+};
+// Stops the computation, and drops what it has kept, even if it has finished.
+struct Cancel {
+  RequestId request;
+};
+struct Release {
+  ChunkRange chunks;
+};
+
+// Questions. The scheduler passes InfoRequest on to every worker, so that the answer is current.
+struct WhoHas {
+  RequestId request;
+  ChunkRange chunks;
+};
+struct Holders {
+  RequestId request;
+  std::vector<WorkerId> workers;
+};
+struct InfoRequest {
+  RequestId request;
+};
+struct Info {
+  RequestId request;
+  std::vector<WorkerInfo> workers;
+};
+
+// A worker answers a Plan with one of the first two, unless Abort comes first.
+struct RunDone {
+  RunId run;
+};
+struct RunFailed {
+  RunId run;
+  Error error;
+};
+struct Abort {
+  RunId run;
+};
+
+// Chunks are pulled. A client's Offer tells a worker which link to pull the run's uploads from.
+struct Offer {
+  RunId run;
+};
+// Asks a worker for an export, or a client for an upload. The one answer is the chunk or Missing.
+struct Fetch {
+  RunId run;
+  std::uint32_t item;
+  TransferId transfer;
+  bool for_client = false;
+};
+// The run has ended at the holder. The scheduler will say why.
+struct Missing {
+  TransferId transfer;
+};
+
+}  // namespace msg
+
+using Message = std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
+                             msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel,
+                             msg::Release, msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone,
+                             msg::RunFailed, msg::Abort, msg::Offer, msg::Fetch, msg::Missing>;
+
+// A state machine's instruction to its shell.
+struct Send {
+  LinkId link;
+  Message message;
+};
+
+}  // namespace shoal

@@ -1,0 +1,206 @@
+#include "comm/network.hpp"
+
+#include "comm/address.hpp"
+#include "comm/event_loop.hpp"
+#include "comm/link.hpp"
+#include "core/log.hpp"
+
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <cstring>
+
+namespace shoal {
+
+using namespace std::chrono_literals;
+
+class Network::Impl {
+ public:
+  struct Entry {
+    std::shared_ptr<Link> link;
+    std::shared_ptr<void> timer{};
+  };
+
+  Impl(UcxSettings chosen, std::string cluster_token, Events handlers)
+      : settings(settings_in_force(std::move(chosen))),
+        token(std::move(cluster_token)),
+        events(std::move(handlers)),
+        worker(settings),
+        loop(worker) {
+    ucp_am_handler_param_t parameters{};
+    parameters.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                            UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
+    parameters.flags = UCP_AM_FLAG_WHOLE_MSG | UCP_AM_FLAG_PERSISTENT_DATA;
+    parameters.cb = on_active_message;
+    parameters.arg = this;
+    check_ucx(ucp_worker_set_am_recv_handler(worker.get(), &parameters), "receive active messages");
+  }
+
+  // The link, unless it has been lost.
+  Link* find(LinkId id) {
+    const auto found = links.find(id);
+    return found != links.end() && found->second.link->endpoint() != nullptr ? found->second.link.get() : nullptr;
+  }
+
+  LinkId open(const ucp_ep_params_t& parameters) {
+    const auto id = next_link++;
+    const auto forward = [this, id](Message message) { events.message(id, std::move(message)); };
+    const auto forget = [this, id](const Error& reason) {
+      std::erase_if(by_endpoint, [id](const auto& entry) { return entry.second == id; });
+      links.erase(id);
+      if (!closing) events.lost(id, reason);
+    };
+    try {
+      auto link = Link::open(worker, parameters, token, {forward, forget});
+      by_endpoint[link->endpoint()] = id;
+      links.emplace(id, Entry{std::move(link)});
+    } catch (const Error& error) {
+      worker.defer([forget, error] { forget({Errc::connection_lost, error.what()}); });
+    }
+    return id;
+  }
+
+  void accept(ucp_conn_request_h request) {
+    ucp_ep_params_t parameters{};
+    parameters.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST;
+    parameters.conn_request = request;
+    const auto id = open(parameters);
+    if (find(id) == nullptr) return;
+    links.at(id).timer = after(60s, [this, id] {
+      if (auto* link = find(id); link != nullptr && !link->trusted()) {
+        link->lose({Errc::permission_denied, "the peer presented no valid token"});
+      }
+    });
+  }
+
+  void watch(LinkId id, std::chrono::milliseconds timeout) {
+    if (find(id) == nullptr) return;
+    const auto interval = std::clamp(timeout / 4, 1ms, 1000ms);
+    links.at(id).timer = after(interval, [=, this] {
+      auto* link = find(id);
+      if (link == nullptr) return;
+      if (link->ping() * interval < timeout) return watch(id, timeout);
+      link->lose(make_error(Errc::connection_lost, "no answer for {} ms", timeout.count()));
+    });
+  }
+
+  std::shared_ptr<void> after(std::chrono::milliseconds delay, std::function<void()> work) {
+    // Anything longer would overflow the clock's nanoseconds.
+    const auto bounded = std::min<std::chrono::milliseconds>(delay, std::chrono::years(100));
+    auto timer = std::make_shared<boost::asio::steady_timer>(loop.io(), bounded);
+    timer->async_wait([wanted = std::weak_ptr(timer), work = std::move(work)](const auto&) {
+      if (!wanted.expired()) work();
+    });
+    return timer;
+  }
+
+  void close_everything() {
+    closing = true;
+    listener.reset();
+    const auto deadline = std::chrono::steady_clock::now() + 1s;
+    while ((!links.empty() || worker.busy()) && std::chrono::steady_clock::now() < deadline) {
+      for (const auto& [id, entry] : links) entry.link->lose({Errc::cancelled, "closed"});
+      worker.progress();
+    }
+  }
+
+  UcxSettings settings;
+  std::string token;
+  Events events;
+  UcxWorker worker;
+  EventLoop loop;
+  std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener{nullptr, ucp_listener_destroy};
+  std::unordered_map<LinkId, Entry> links;
+  std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
+  LinkId next_link = 1;
+  bool closing = false;
+
+ private:
+  static ucs_status_t on_active_message(void* impl, const void* header, std::size_t header_bytes, void* arrival,
+                                        std::size_t size_bytes, const ucp_am_recv_param_t* parameters) {
+    auto& self = *static_cast<Impl*>(impl);
+    if (header_bytes != sizeof(Frame) || (parameters->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP) == 0) {
+      return UCS_ERR_REJECTED;
+    }
+    const auto found = self.by_endpoint.find(parameters->reply_ep);
+    if (found == self.by_endpoint.end()) return UCS_ERR_REJECTED;
+    Frame frame;
+    std::memcpy(static_cast<void*>(&frame), header, sizeof frame);
+    self.worker.defer([=, link = self.links.at(found->second).link] { link->arrived(frame, arrival, size_bytes); });
+    // UCS_OK would drop a rendezvous while its sender sees success.
+    return UCS_INPROGRESS;
+  }
+};
+
+Network::Network(UcxSettings chosen, std::string token, Events events)
+    : impl_(std::make_unique<Impl>(std::move(chosen), std::move(token), std::move(events))) {}
+
+Network::~Network() { impl_->close_everything(); }
+
+const UcxSettings& Network::settings() const { return impl_->settings; }
+std::vector<std::string> Network::resources() const { return impl_->worker.resources(); }
+
+std::string Network::listen(const std::string& host, std::uint16_t port) {
+  const auto wanted = format_address(host, port);
+  const auto address = resolve(wanted);
+  ucp_listener_params_t parameters{};
+  parameters.field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER;
+  parameters.sockaddr = {address.get(), address.size_bytes};
+  parameters.conn_handler = {[](ucp_conn_request_h request, void* impl) { static_cast<Impl*>(impl)->accept(request); },
+                             impl_.get()};
+  ucp_listener_h listener = nullptr;
+  const auto status = ucp_listener_create(impl_->worker.get(), &parameters, &listener);
+  if (status == UCS_ERR_BUSY) fail(Errc::unavailable, "cannot listen on {}: the port is in use", wanted);
+  check_ucx(status, "listen on " + wanted);
+  impl_->listener.reset(listener);
+
+  ucp_listener_attr_t attributes{};
+  attributes.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR;
+  check_ucx(ucp_listener_query(listener, &attributes), "tell its port");
+  return format_address(attributes.sockaddr);
+}
+
+LinkId Network::connect(const std::string& address) {
+  const auto resolved = resolve(address);
+  ucp_ep_params_t parameters{};
+  parameters.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR;
+  parameters.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
+  parameters.sockaddr = {resolved.get(), resolved.size_bytes};
+  log::debug("connecting to {}", address);
+  return impl_->open(parameters);
+}
+
+void Network::close(LinkId link, const Error& reason) {
+  if (auto* found = impl_->find(link)) found->lose(reason);
+}
+
+void Network::watch(LinkId link, std::chrono::milliseconds timeout) { impl_->watch(link, timeout); }
+
+void Network::send(LinkId link, const Message& message) {
+  if (auto* found = impl_->find(link)) found->send(message);
+}
+
+void Network::send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, TransferDone done) {
+  if (auto* found = impl_->find(link)) return found->send_chunk(transfer, chunk, std::move(done));
+  impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
+}
+
+void Network::fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done) {
+  if (auto* found = impl_->find(link)) return found->fetch(request, into, std::move(done));
+  impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
+}
+
+void Network::post(std::function<void()> work) { boost::asio::post(impl_->loop.io(), std::move(work)); }
+
+std::shared_ptr<void> Network::after(std::chrono::milliseconds delay, std::function<void()> work) {
+  return impl_->after(delay, std::move(work));
+}
+
+void Network::run() {
+  impl_->loop.run(impl_->events.after_events);
+  impl_->close_everything();
+}
+
+void Network::stop() { impl_->loop.stop(); }
+
+}  // namespace shoal

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "comm/messages.hpp"
+#include "comm/transfer.hpp"
+#include "comm/ucx_settings.hpp"
+
+#include <chrono>
+#include <memory>
+#include <span>
+
+namespace shoal {
+
+// The links of one client, scheduler or worker. One thread runs it and makes every call but post(). No callback runs
+// inside the call that it answers. Using a link that has been lost is harmless.
+class Network {
+ public:
+  struct Events {
+    std::function<void(LinkId, Message)> message;
+    std::function<void(LinkId, const Error&)> lost;  // once for each link, after its fetches that had not begun
+    std::function<void()> after_events = [] {};
+  };
+
+  Network(UcxSettings chosen, std::string token, Events events);
+  ~Network();
+
+  const UcxSettings& settings() const;
+  // What UCX found and may use, as "transport/device".
+  std::vector<std::string> resources() const;
+
+  // Returns the address. With port 0 the system picks one.
+  std::string listen(const std::string& host, std::uint16_t port);
+  // Throws if the address is malformed. Any later failure is a lost link.
+  LinkId connect(const std::string& address);
+  void close(LinkId link, const Error& reason);
+  // Loses the link if its peer stays silent for this long. Time in which this process is stopped does not count.
+  void watch(LinkId link, std::chrono::milliseconds timeout);
+
+  void send(LinkId link, const Message& message);
+  // Buffers are host or device memory, and stay in use until `done`.
+  void send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, TransferDone done);
+  void fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
+
+  // Runs `work` on the network's thread, unless it stops first. From any thread.
+  void post(std::function<void()> work);
+  // Runs `work` after the delay, unless the returned handle has been dropped.
+  [[nodiscard]] std::shared_ptr<void> after(std::chrono::milliseconds delay, std::function<void()> work);
+
+  // Returns after stop(), with every link closed.
+  void run();
+  void stop();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,88 @@
+#include "core/kernel.hpp"
+
+#include "core/bits.hpp"
+
+namespace shoal {
+namespace {
+
+template <class... Values>
+void put(Words& words, Values... values) {
+  (words.push_back(static_cast<std::int64_t>(values)), ...);
+}
+
+void put_kernel(Words& words, const Program& program) {
+  put(words, program.reduction.has_value(), program.reduction.value_or(Op::add), program.instructions.size());
+  for (const auto& [code, dtype, op, operands] : program.instructions) {
+    put(words, code, dtype, op, operands[0], operands[1], operands[2]);
+  }
+  for (const auto scalar : program.scalars) put(words, scalar);
+}
+
+void put_kernel(Words& words, const Draw& draw) {
+  put(words, draw.distribution, draw.dtype, draw.seed, draw.sequence, to_bits(draw.first), to_bits(draw.second),
+      draw.low, draw.range);
+}
+
+template <class Byte>
+Byte read_byte(WordReader& reader) {
+  return static_cast<Byte>(reader.next_up_to(255));
+}
+
+Program read_program(WordReader& reader) {
+  Program program;
+  const bool reduces = reader.next() != 0;
+  if (const auto op = read_byte<Op>(reader); reduces) program.reduction = op;
+  program.instructions.resize(reader.next_up_to(max_instructions));
+  for (auto& instruction : program.instructions) {
+    instruction.code = read_byte<Opcode>(reader);
+    instruction.dtype = read_byte<DType>(reader);
+    instruction.op = read_byte<Op>(reader);
+    for (auto& operand : instruction.operands) operand = read_byte<std::uint8_t>(reader);
+  }
+  while (!reader.done()) program.scalars.push_back(reader.next_bits());
+  validate(program);
+  return program;
+}
+
+Draw read_draw(WordReader& reader) {
+  const Draw draw{.distribution = read_byte<Distribution>(reader),
+                  .dtype = read_byte<DType>(reader),
+                  .seed = reader.next_bits(),
+                  .sequence = reader.next_bits(),
+                  .first = from_bits<double>(reader.next_bits()),
+                  .second = from_bits<double>(reader.next_bits()),
+                  .low = reader.next(),
+                  .range = reader.next_bits()};
+  const bool valid = draw.distribution == Distribution::integers
+                         ? draw.dtype == DType::int64
+                         : draw.distribution < Distribution::integers && is_float(draw.dtype);
+  if (!valid) fail(Errc::invalid_argument, "malformed task: an unknown distribution");
+  return draw;
+}
+
+}  // namespace
+
+std::vector<ViewType> view_types(const Kernel& kernel) {
+  if (const auto* draw = std::get_if<Draw>(&kernel)) return {{draw->dtype, true}, {DType::int64, false}};
+  const auto& program = std::get<Program>(kernel);
+  std::vector<ViewType> types{{program.dtype(), true}};
+  for (const auto& instruction : program.instructions) {
+    if (instruction.reads_view()) types.push_back({instruction.dtype, instruction.code == Opcode::load});
+  }
+  return types;
+}
+
+Words encode(const Kernel& kernel) {
+  Words words;
+  put(words, kernel.index());
+  std::visit([&](const auto& alternative) { put_kernel(words, alternative); }, kernel);
+  return words;
+}
+
+Kernel decode_kernel(std::span<const std::int64_t> words) {
+  WordReader reader(words);
+  if (reader.next_up_to(1) == 0) return read_program(reader);
+  return read_draw(reader);
+}
+
+}  // namespace shoal

@@ -1,0 +1,74 @@
+#include "core/piece.hpp"
+
+namespace shoal {
+namespace {
+
+__extension__ using Wide = __int128;
+
+Dims read_dims(WordReader& reader, std::size_t rank) {
+  const auto words = reader.take(rank);
+  return {words.begin(), words.end()};
+}
+
+// `beyond` elements are used past the last one that the strides reach.
+void check_bounds(const Piece& piece, const View& view, Wide beyond, std::int64_t buffer_elements) {
+  Wide lowest = view.offset;
+  Wide highest = lowest + beyond;
+  for (std::size_t axis = 0; axis < piece.shape.size(); ++axis) {
+    const Wide reach = Wide{view.strides[axis]} * (piece.shape[axis] - 1);
+    (reach < 0 ? lowest : highest) += reach;
+  }
+  if (lowest < 0 || highest >= buffer_elements) fail(Errc::invalid_argument, "malformed task: a view leaves its chunk");
+}
+
+}  // namespace
+
+std::int64_t Piece::kept_size() const {
+  std::int64_t size = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) size *= is_reduced(axis) ? 1 : shape[axis];
+  return size;
+}
+
+void append(Words& arguments, const Piece& piece) {
+  arguments.insert(arguments.end(),
+                   {std::ssize(piece.shape), static_cast<std::int64_t>(piece.reduced_axes), piece.segments});
+  arguments.insert(arguments.end(), piece.shape.begin(), piece.shape.end());
+  for (const auto& view : piece.views) {
+    arguments.insert(arguments.end(), {static_cast<std::int64_t>(view.input), view.offset});
+    arguments.insert(arguments.end(), view.strides.begin(), view.strides.end());
+  }
+}
+
+void bind_pieces(std::span<const std::int64_t> arguments, std::span<const ViewType> types, Bytes output,
+                 std::span<const Bytes> inputs, std::vector<Piece>& pieces) {
+  for (WordReader reader(arguments); !reader.done();) {
+    auto& piece = pieces.emplace_back();
+    const auto rank = reader.next_up_to(max_rank + 1);  // partial results have an axis of their own
+    piece.reduced_axes = reader.next_bits();
+    piece.segments = reader.next();
+    piece.shape = read_dims(reader, rank);
+    Wide elements = 1;
+    for (const auto length : piece.shape) {
+      elements *= length;
+      if (length < 1 || elements > max_elements) fail(Errc::invalid_argument, "malformed task: an impossible shape");
+    }
+    if (piece.segments < 1) fail(Errc::invalid_argument, "malformed task: no segments");
+
+    piece.views.reserve(types.size());
+    for (const auto& type : types) {
+      const bool is_output = piece.views.empty();
+      auto& view = piece.views.emplace_back();
+      view.input = reader.next_bits();
+      view.offset = reader.next();
+      view.strides = read_dims(reader, rank);
+      if (!type.in_memory) continue;
+      if (!is_output && view.input >= inputs.size()) fail(Errc::invalid_argument, "malformed task: no such input");
+      const auto buffer = is_output ? output : inputs[view.input];
+      const Wide beyond = is_output ? Wide{piece.segments - 1} * piece.kept_size() : 0;
+      check_bounds(piece, view, beyond, std::ssize(buffer) / item_bytes(type.dtype));
+      view.data = buffer.data();
+    }
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,16 @@
+#include "core/plan.hpp"
+
+#include <algorithm>
+
+namespace shoal {
+
+void validate(const Plan& plan) {
+  validate(plan.part, plan.remotes.size());
+  const auto exists = [&](const auto& entry) { return entry.node < plan.part.nodes.size(); };
+  if (plan.priorities.size() != plan.part.nodes.size() || !std::ranges::all_of(plan.exports, exists) ||
+      !std::ranges::all_of(plan.keeps, exists)) {
+    fail(Errc::invalid_argument, "malformed plan: it refers to a node that it lacks");
+  }
+}
+
+}  // namespace shoal

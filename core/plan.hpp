@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/graph.hpp"
+
+namespace shoal {
+
+// A chunk that another worker will hand over, once, when asked.
+struct Remote {
+  WorkerId worker = 0;
+  std::uint32_t export_index = 0;  // in that worker's plan
+};
+
+struct Export {
+  NodeId node = 0;
+  std::uint32_t priority = 0;  // of the first task that needs it elsewhere
+};
+
+struct Keep {
+  NodeId node = 0;
+  std::uint32_t output = 0;
+};
+
+// One worker's part of a run.
+//
+// A priority is a position in one order of the whole graph, in which every task follows its inputs. Workers start
+// their nodes in that order, and a node only ever waits for lower priorities, so the cluster cannot deadlock.
+struct Plan {
+  RunId run = 0;
+  RequestId graph = 0;
+  Graph part{};                             // in order of priority, without outputs
+  std::vector<std::uint32_t> priorities{};  // of each node
+  std::vector<Remote> remotes{};
+  std::vector<Export> exports{};  // in order of priority
+  std::vector<Keep> keeps{};
+};
+
+// Throws unless every index in the plan is in range.
+void validate(const Plan& plan);
+
+}  // namespace shoal

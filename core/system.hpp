@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+// Facts about the machine and the process.
+namespace shoal {
+
+std::optional<std::string> environment_variable(const std::string& name);
+std::string host_name();
+std::int64_t physical_memory_bytes();
+// The CPUs that this thread may run on.
+int usable_cpus();
+// From the system's entropy.
+std::uint64_t random_word();
+
+// How long a thread polls for its next job before it sleeps. Waking a thread costs as much as a small computation,
+// but on a small machine a polling thread takes the core from one with work to do.
+std::chrono::microseconds spin_time();
+
+}  // namespace shoal

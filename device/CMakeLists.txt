@@ -1,0 +1,12 @@
+shoal_folder(device
+  SOURCES device.cpp device_thread.cpp tiling.cpp
+          cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/random.cpp cpu/tile_access.cpp
+          cuda/cuda_device.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp cuda/nvrtc.cpp cuda/pinned_pool.cpp
+          cuda/random.cpp cuda/random_kernel.cu
+  USES core
+  # The static runtime loads the driver on first use, so the library also runs where there is none.
+  LIBRARIES CUDA::cudart_static)
+target_compile_options(shoal_device PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-fno-math-errno;-fno-trapping-math>")
+shoal_embed(shoal_device ${PROJECT_SOURCE_DIR}/core/scalar_math.hpp)
+shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/cuda/fused_kernel.cuh)

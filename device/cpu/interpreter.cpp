@@ -1,0 +1,179 @@
+#include "device/cpu/interpreter.hpp"
+
+#include "core/host_memory.hpp"
+#include "device/cpu/loops.hpp"
+#include "device/cpu/tile_access.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace shoal::cpu {
+namespace {
+
+constexpr std::int64_t register_bytes = tile_elements * 8;
+
+void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes) {
+  std::memcpy(to, &bits, static_cast<std::size_t>(item_bytes));
+  for (auto filled = item_bytes; filled < tile_elements * item_bytes; filled *= 2) {
+    std::memcpy(to + filled, to, static_cast<std::size_t>(filled));
+  }
+}
+
+// The register of each instruction. A register is reused after its last reader, but a scalar's is filled only once.
+std::vector<std::int64_t> assign_registers(const Program& program) {
+  const auto& instructions = program.instructions;
+  std::vector<std::size_t> last_use(instructions.size(), instructions.size());
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    for (std::size_t k = 0; k < instructions[i].operand_count(); ++k) {
+      const auto operand = instructions[i].operands[k];
+      if (instructions[operand].code != Opcode::scalar) last_use[operand] = i;
+    }
+  }
+  std::vector<std::int64_t> registers;
+  std::vector<std::size_t> busy_until;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    auto free = std::ranges::find_if(busy_until, [i](auto until) { return until < i; });
+    if (free == busy_until.end() || instructions[i].code == Opcode::scalar) free = busy_until.emplace(busy_until.end());
+    *free = last_use[i];
+    registers.push_back(free - busy_until.begin());
+  }
+  return registers;
+}
+
+class Interpreter {
+ public:
+  explicit Interpreter(const Program& program) : program_(program), item_bytes_(item_bytes(program.dtype())) {
+    const auto registers = assign_registers(program);
+    const auto count = std::ranges::max(registers) + 1;
+    memory_ = allocate_host((count + 1) * register_bytes);
+    accumulators_ = memory_.get() + count * register_bytes;
+    auto scalar = program.scalars.begin();
+    for (const auto& instruction : program.instructions) {
+      auto* own = memory_.get() + registers[steps_.size()] * register_bytes;
+      auto& step = steps_.emplace_back(Step{instruction, item_bytes(instruction.dtype), own, own});
+      if (instruction.code == Opcode::scalar) fill(own, *scalar++, step.item_bytes);
+      if (instruction.operand_count() == 0) continue;
+      const auto operands = program.instructions[instruction.operands[0]].dtype;
+      step.loop =
+          instruction.code == Opcode::cast ? cast_loop(operands, instruction.dtype) : op_loop(instruction.op, operands);
+    }
+  }
+
+  void run(const Piece& piece) {
+    const auto tiling = tile(piece);
+    const TileAccess access(piece, tiling);
+    for (std::int64_t kept = 0; kept < tiling.kept_tiles(); ++kept) {
+      if (program_.reduction) {
+        for (std::int64_t segment = 0; segment < piece.segments; ++segment) {
+          reduce(*program_.reduction, piece, tiling, access, kept, segment);
+        }
+        continue;
+      }
+      const auto tile = locate(tiling, kept, 0);
+      auto* output = access.in_place(tile, 0, item_bytes_);
+      const auto* values = evaluate(access, tile, output);
+      if (values != output) access.store(tile, 0, item_bytes_, values, tile.width);
+    }
+  }
+
+ private:
+  struct Step {
+    Instruction instruction;
+    std::int64_t item_bytes;
+    std::byte* own_register;
+    const std::byte* values;  // of the current tile
+    Loop loop = nullptr;
+  };
+
+  static Tile locate(const Tiling& tiling, std::int64_t kept, std::int64_t reduced) {
+    const auto take = [&](const AxisGroup& group, std::int64_t count) {
+      auto& index = group.reduced ? reduced : kept;
+      return std::exchange(index, index / count) % count;
+    };
+    Tile tile;
+    tile.column = take(tiling.columns, tiling.column_tiles()) * tiling.tile_columns;
+    tile.row = take(tiling.rows, tiling.row_tiles()) * tiling.tile_rows();
+    tile.outer_kept = kept;
+    tile.outer_reduced = reduced;
+    tile.height = std::min(tiling.tile_rows(), tiling.rows.size - tile.row);
+    tile.width = std::min(tiling.tile_columns, tiling.columns.size - tile.column);
+    return tile;
+  }
+
+  // Returns the program's values, which are at `output` if that is given and the last step computes.
+  const std::byte* evaluate(const TileAccess& access, const Tile& tile, std::byte* output) {
+    std::size_t view = 0;
+    for (auto& step : steps_) {
+      const auto& [code, dtype, op, operands] = step.instruction;
+      if (code == Opcode::load) {
+        step.values = access.in_place(tile, ++view, step.item_bytes);
+        if (step.values != nullptr) continue;
+        access.load(tile, view, step.item_bytes, step.own_register);
+        step.values = step.own_register;
+      } else if (code == Opcode::position) {
+        access.load_positions(tile, ++view, step.own_register);
+      } else if (step.loop != nullptr) {
+        auto* to = &step == &steps_.back() && output != nullptr ? output : step.own_register;
+        const auto operand = [&](std::size_t k) {
+          return k < step.instruction.operand_count() ? steps_[operands[k]].values : nullptr;
+        };
+        step.loop(to, operand(0), operand(1), operand(2), tile.height * tile.width);
+        step.values = to;
+      }
+    }
+    return steps_.back().values;
+  }
+
+  void reduce(Op op, const Piece& piece, const Tiling& tiling, const TileAccess& access, std::int64_t kept,
+              std::int64_t segment) {
+    const auto loop = op_loop(op, program_.dtype());
+    const auto pitch = tiling.tile_columns;
+    // Folds `height` rows of `width` values into the first accumulators of as many rows.
+    const auto fold = [&](const std::byte* values, std::int64_t values_pitch, std::int64_t height, std::int64_t width) {
+      if (width == pitch) return loop(accumulators_, accumulators_, values, nullptr, height * width);
+      for (std::int64_t y = 0; y < height; ++y) {
+        auto* row = accumulators_ + y * pitch * item_bytes_;
+        loop(row, row, values + y * values_pitch * item_bytes_, nullptr, width);
+      }
+    };
+
+    fill(accumulators_, identity_bits(op, program_.dtype()), item_bytes_);
+    const auto per_segment = ceil_div(tiling.reduced_tiles(), piece.segments);
+    const auto end = std::min(tiling.reduced_tiles(), (segment + 1) * per_segment);
+    for (auto reduced = segment * per_segment; reduced < end; ++reduced) {
+      const auto tile = locate(tiling, kept, reduced);
+      fold(evaluate(access, tile, nullptr), tile.width, tile.height, tile.width);
+    }
+
+    auto result = locate(tiling, kept, 0);
+    if (tiling.rows.reduced) {
+      for (auto half = tiling.tile_rows() / 2; half > 0; half /= 2) {
+        fold(accumulators_ + half * pitch * item_bytes_, pitch, half, pitch);
+      }
+      result.height = 1;
+    }
+    if (tiling.columns.reduced) {
+      for (auto half = pitch / 2; half > 0; half /= 2) {
+        fold(accumulators_ + half * item_bytes_, pitch, result.height, half);
+      }
+      result.width = 1;
+    }
+    access.store(result, segment * piece.kept_size(), item_bytes_, accumulators_, pitch);
+  }
+
+  const Program& program_;
+  std::int64_t item_bytes_;
+  HostMemory memory_;
+  std::byte* accumulators_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+void interpret(const Program& program, std::span<const Piece> pieces) {
+  Interpreter interpreter(program);
+  for (const auto& piece : pieces) interpreter.run(piece);
+}
+
+}  // namespace shoal::cpu

@@ -1,0 +1,91 @@
+#include "device/cpu/tile_access.hpp"
+
+#include <cstring>
+
+namespace shoal::cpu {
+namespace {
+
+// Calls visitor with the size as a constant, so that copying an element compiles to one move.
+template <class Visitor>
+void with_constant(std::int64_t item_bytes, Visitor visitor) {
+  if (item_bytes == 8) return visitor(std::integral_constant<std::int64_t, 8>{});
+  if (item_bytes == 4) return visitor(std::integral_constant<std::int64_t, 4>{});
+  if (item_bytes == 2) return visitor(std::integral_constant<std::int64_t, 2>{});
+  return visitor(std::integral_constant<std::int64_t, 1>{});
+}
+
+}  // namespace
+
+std::int64_t TileAccess::outer_offset(const Tile& tile, std::size_t view) const {
+  return piece_.views[view].offset + tiling_.outer_kept.offset(tile.outer_kept, view) +
+         tiling_.outer_reduced.offset(tile.outer_reduced, view);
+}
+
+template <class Visitor>
+void TileAccess::for_each(const Tile& tile, std::size_t view, Visitor visit) const {
+  const auto& [outer_kept, outer_reduced, rows, columns, tile_columns, transposed_views] = tiling_;
+  const auto outer = outer_offset(tile, view);
+  const auto height = tile.height;
+  const auto width = tile.width;
+
+  if (columns.axes.size() > 1) {
+    for (std::int64_t x = 0; x < width; ++x) {
+      const auto start = outer + columns.offset(tile.column + x, view);
+      for (std::int64_t y = 0; y < height; ++y) visit(y, x, start + rows.offset(tile.row + y, view));
+    }
+    return;
+  }
+
+  const auto stride = columns.axes.empty() ? 0 : columns.axes[0].strides[view];
+  const auto corner = outer + tile.column * stride;
+  if (((transposed_views >> view) & 1U) != 0) {
+    const auto row_stride = rows.axes[0].strides[view];
+    const auto start = corner + tile.row * row_stride;
+    for (std::int64_t x = 0; x < width; ++x) {
+      for (std::int64_t y = 0; y < height; ++y) visit(y, x, start + x * stride + y * row_stride);
+    }
+    return;
+  }
+  for (std::int64_t y = 0; y < height; ++y) {
+    const auto start = corner + rows.offset(tile.row + y, view);
+    if (stride == 1) {
+#pragma omp simd
+      for (std::int64_t x = 0; x < width; ++x) visit(y, x, start + x);
+    } else {
+      for (std::int64_t x = 0; x < width; ++x) visit(y, x, start + x * stride);
+    }
+  }
+}
+
+std::byte* TileAccess::in_place(const Tile& tile, std::size_t view, std::int64_t item_bytes) const {
+  const auto& columns = tiling_.columns.axes;
+  if (tile.height != 1 || columns.size() != 1 || columns[0].strides[view] != 1) return nullptr;
+  const auto offset = outer_offset(tile, view) + tiling_.rows.offset(tile.row, view) + tile.column;
+  return piece_.views[view].data + offset * item_bytes;
+}
+
+void TileAccess::load(const Tile& tile, std::size_t view, std::int64_t item_bytes, std::byte* to) const {
+  with_constant(item_bytes, [&](auto size) {
+    for_each(tile, view, [=, from = piece_.views[view].data, width = tile.width](auto y, auto x, auto offset) {
+      std::memcpy(to + (y * width + x) * size, from + offset * size, size);
+    });
+  });
+}
+
+void TileAccess::load_positions(const Tile& tile, std::size_t view, std::byte* to) const {
+  for_each(tile, view,
+           [positions = reinterpret_cast<std::int64_t*>(to), width = tile.width](auto y, auto x, auto offset) {
+             positions[y * width + x] = offset;
+           });
+}
+
+void TileAccess::store(const Tile& tile, std::int64_t shift, std::int64_t item_bytes, const std::byte* from,
+                       std::int64_t pitch) const {
+  with_constant(item_bytes, [&](auto size) {
+    for_each(tile, 0, [=, to = piece_.views[0].data + shift * size](auto y, auto x, auto offset) {
+      std::memcpy(to + offset * size, from + (y * pitch + x) * size, size);
+    });
+  });
+}
+
+}  // namespace shoal::cpu

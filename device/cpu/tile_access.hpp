@@ -1,0 +1,40 @@
+#pragma once
+
+#include "device/tiling.hpp"
+
+// Moves one tile between a strided view and a register, which holds it packed in row-major order.
+namespace shoal::cpu {
+
+struct Tile {
+  std::int64_t outer_kept = 0;
+  std::int64_t outer_reduced = 0;
+  std::int64_t row = 0;
+  std::int64_t column = 0;
+  std::int64_t height = 1;
+  std::int64_t width = 1;
+};
+
+class TileAccess {
+ public:
+  TileAccess(const Piece& piece, const Tiling& tiling) : piece_(piece), tiling_(tiling) {}
+
+  // The tile in the view's own memory if it is packed there already, and else null.
+  std::byte* in_place(const Tile& tile, std::size_t view, std::int64_t item_bytes) const;
+
+  void load(const Tile& tile, std::size_t view, std::int64_t item_bytes, std::byte* to) const;
+  void load_positions(const Tile& tile, std::size_t view, std::byte* to) const;
+  // Writes to the output, `shift` elements further on. The rows of `from` are `pitch` elements apart.
+  void store(const Tile& tile, std::int64_t shift, std::int64_t item_bytes, const std::byte* from,
+             std::int64_t pitch) const;
+
+ private:
+  std::int64_t outer_offset(const Tile& tile, std::size_t view) const;
+  // Calls visit(row, column, offset in the view) for each element.
+  template <class Visitor>
+  void for_each(const Tile& tile, std::size_t view, Visitor visit) const;
+
+  const Piece& piece_;
+  const Tiling& tiling_;
+};
+
+}  // namespace shoal::cpu

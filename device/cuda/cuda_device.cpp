@@ -1,0 +1,121 @@
+#include "device/cuda/cuda_device.hpp"
+
+#include "device/cuda/check.hpp"
+#include "device/cuda/fused_launcher.hpp"
+#include "device/cuda/pinned_pool.hpp"
+#include "device/cuda/random.hpp"
+
+#include <fmt/ranges.h>
+
+#include <deque>
+
+namespace shoal::cuda {
+namespace {
+
+using Stream = std::unique_ptr<CUstream_st, Destroy<cudaStreamDestroy>>;
+using Event = std::unique_ptr<CUevent_st, Destroy<cudaEventDestroy>>;
+using Slab = std::unique_ptr<void, Destroy<cudaFree>>;
+
+DeviceInfo describe(const cudaDeviceProp& gpu) {
+  const auto hex = [&](std::size_t first, std::size_t count) {
+    return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(gpu.uuid.bytes).subspan(first, count)), ""));
+  };
+  return {.kind = DeviceKind::cuda,
+          .name = gpu.name,
+          .uuid = fmt::format("GPU-{}-{}-{}-{}-{}", hex(0, 4), hex(4, 2), hex(6, 2), hex(8, 2), hex(10, 6)),
+          .pci_id = fmt::format("{:04x}:{:02x}:{:02x}.0", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID),
+          .total_bytes = gpu.totalGlobalMem > 0 ? std::optional<std::int64_t>(gpu.totalGlobalMem) : std::nullopt};
+}
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(int index, const cudaDeviceProp& gpu)
+      : index_(index), info_(describe(gpu)), fused_(gpu.major * 10 + gpu.minor) {
+    attach_thread();
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream", Errc::unavailable);
+    stream_.reset(stream);
+  }
+
+  ~CudaDevice() override { cudaStreamSynchronize(stream_.get()); }
+
+  const DeviceInfo& info() const override { return info_; }
+  void attach_thread() const override { check(cudaSetDevice(index_), "select the GPU", Errc::unavailable); }
+
+  // Not cudaMallocAsync: cuda_ipc cannot map its memory, and UCX then copies through the host without a word.
+  std::byte* allocate_slab(std::int64_t size_bytes) override {
+    void* slab = nullptr;
+    const auto status = cudaMalloc(&slab, static_cast<std::size_t>(size_bytes));
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(status, "allocate memory");
+    return static_cast<std::byte*>(slabs_.emplace_back(slab).get());
+  }
+
+  HostMemory allocate_staging(std::int64_t size_bytes) override { return pinned_.allocate(size_bytes); }
+
+  void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes) override {
+    if (size_bytes == 0) return;
+    check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(size_bytes), cudaMemcpyDefault, stream_.get()), "copy");
+  }
+
+  void run(std::span<const Launch> launches) override {
+    std::vector<std::vector<FusedCall>> calls(launches.size());
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      if (const auto* program = std::get_if<Program>(launches[i].kernel)) {
+        calls[i] = fused_.prepare(*program, launches[i].pieces);
+      }
+    }
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      if (const auto* draw = std::get_if<Draw>(launches[i].kernel)) generate(*draw, launches[i].pieces, stream_.get());
+      for (auto& call : calls[i]) FusedLauncher::launch(call, stream_.get());
+    }
+  }
+
+  void mark() override {
+    if (spare_events_.empty()) {
+      cudaEvent_t event = nullptr;
+      check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+      spare_events_.emplace_back(event);
+    }
+    check(cudaEventRecord(spare_events_.back().get(), stream_.get()), "record an event");
+    marks_.push_back(std::move(spare_events_.back()));
+    spare_events_.pop_back();
+  }
+
+  bool pass_mark() override {
+    const auto status = cudaEventQuery(marks_.front().get());
+    if (status == cudaErrorNotReady) return false;
+    spare_events_.push_back(std::move(marks_.front()));
+    marks_.pop_front();
+    check(status, "run a kernel");
+    return true;
+  }
+
+ private:
+  int index_;
+  DeviceInfo info_;
+  Stream stream_;
+  std::vector<Slab> slabs_;
+  PinnedPool pinned_;
+  FusedLauncher fused_;
+  std::deque<Event> marks_;
+  std::vector<Event> spare_events_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open(const std::string& uuid) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "find a GPU", Errc::unavailable);
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp gpu{};
+    check(cudaGetDeviceProperties(&gpu, index), "describe a GPU", Errc::unavailable);
+    if (uuid.empty() || describe(gpu).uuid == uuid) return std::make_unique<CudaDevice>(index, gpu);
+  }
+  fail(Errc::unavailable, "the GPU {} is not visible here", uuid);
+}
+
+}  // namespace shoal::cuda

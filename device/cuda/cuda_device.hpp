@@ -1,0 +1,9 @@
+#pragma once
+
+#include "device/device.hpp"
+
+namespace shoal::cuda {
+
+std::unique_ptr<Device> open(const std::string& uuid);
+
+}  // namespace shoal::cuda

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/host_memory.hpp"
+#include "core/piece.hpp"
+
+#include <shoal/cluster_info.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace shoal {
+
+struct DeviceInfo {
+  DeviceKind kind = DeviceKind::cpu;
+  std::string name{};
+  std::string uuid{};    // of a GPU
+  std::string pci_id{};  // of a GPU, as in sysfs
+  std::optional<std::int64_t> total_bytes{};
+};
+
+// A kernel over bound pieces that do not depend on each other.
+struct Launch {
+  const Kernel* kernel = nullptr;
+  std::vector<Piece> pieces{};
+};
+
+// A GPU or a CPU core. Work happens in the order of the calls, perhaps after they return. One thread makes them all,
+// but for info() and attach_thread(). Failures throw Error.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  // Every thread that uses the device or its memory, through UCX too, calls this first.
+  virtual void attach_thread() const = 0;
+
+  // Memory that UCX can map into a peer, and that lives as long as the device. Null if there is not that much.
+  virtual std::byte* allocate_slab(std::int64_t size_bytes) = 0;
+
+  // Host memory that the device copies to and from at full speed. Any thread may drop it, before the device goes.
+  virtual HostMemory allocate_staging(std::int64_t size_bytes) = 0;
+
+  // Each side is device or host memory.
+  virtual void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes) = 0;
+
+  virtual void run(std::span<const Launch> launches) = 0;
+
+  // Marks the end of the work so far.
+  virtual void mark() = 0;
+  // Whether the work before the oldest mark has finished. If it has, or this throws, that mark is gone.
+  virtual bool pass_mark() = 0;
+
+  // Waits for all the work so far. There must be no marks.
+  void finish();
+};
+
+// `kind` is cpu, or cuda for the GPU with this UUID, by default the first visible one. Throws Errc::unavailable with
+// the reason if there is none.
+std::unique_ptr<Device> open_device(DeviceKind kind, const std::string& gpu_uuid = {});
+
+}  // namespace shoal

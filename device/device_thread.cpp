@@ -1,0 +1,74 @@
+#include "device/device_thread.hpp"
+
+#include "core/system.hpp"
+
+namespace shoal {
+
+DeviceThread::DeviceThread(Device& device)
+    : device_(device), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+DeviceThread::~DeviceThread() = default;
+
+void DeviceThread::submit(Job job, Done done) {
+  {
+    const std::scoped_lock lock(mutex_);
+    submitted_.push_back({std::move(job), std::move(done)});
+    ++submitted_count_;
+  }
+  wake_.notify_one();
+}
+
+void DeviceThread::run(const std::stop_token& stop) {
+  using Clock = std::chrono::steady_clock;
+  device_.attach_thread();
+  auto last_active = Clock::now();
+  while (!stop.stop_requested() || !started_.empty()) {
+    if (!started_.empty() && finish_oldest()) {
+      last_active = Clock::now();
+    } else if (submitted_count_ > 0 && !stop.stop_requested()) {
+      start_next();
+    } else if (!started_.empty() || Clock::now() - last_active < spin_time()) {
+      std::this_thread::yield();
+    } else {
+      std::unique_lock lock(mutex_);
+      wake_.wait(lock, stop, [this] { return !submitted_.empty(); });
+    }
+  }
+}
+
+void DeviceThread::start_next() {
+  {
+    const std::scoped_lock lock(mutex_);
+    started_.push_back(std::move(submitted_.front()));
+    submitted_.pop_front();
+    --submitted_count_;
+  }
+  auto& entry = started_.back();
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const std::exception&) {
+      if (!entry.error) entry.error = current_error(Errc::task_failed);
+    }
+  };
+  attempt([&] { entry.job(device_); });
+  // A job that failed may have started kernels, and its memory is in use until they end.
+  attempt([&] {
+    device_.mark();
+    entry.marked = true;
+  });
+}
+
+bool DeviceThread::finish_oldest() {
+  auto& entry = started_.front();
+  try {
+    if (entry.marked && !device_.pass_mark()) return false;
+  } catch (const Error& error) {
+    if (!entry.error) entry.error = error;
+  }
+  entry.done(std::move(entry.error));
+  started_.pop_front();
+  return true;
+}
+
+}  // namespace shoal

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "device/device.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace shoal {
+
+// Runs jobs on a device in order, so that kernels, compiles and allocations never block their submitter.
+class DeviceThread {
+ public:
+  using Job = std::function<void(Device&)>;
+  // Called on this thread when the device has finished what the job started.
+  using Done = std::function<void(std::optional<Error>)>;
+
+  explicit DeviceThread(Device& device);
+  // Drops the jobs that have not started, and waits for the others.
+  ~DeviceThread();
+
+  void submit(Job job, Done done);
+
+ private:
+  struct Entry {
+    Job job;
+    Done done;
+    std::optional<Error> error{};
+    bool marked = false;
+  };
+
+  void run(const std::stop_token& stop);
+  void start_next();
+  bool finish_oldest();
+
+  Device& device_;
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::deque<Entry> submitted_;
+  std::atomic<std::size_t> submitted_count_ = 0;  // polled without the mutex
+  std::deque<Entry> started_;
+  std::jthread thread_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/piece.hpp"
+
+#include <array>
+
+namespace shoal {
+
+inline constexpr std::int64_t tile_elements = 1024;
+
+struct Axis {
+  std::int64_t length = 1;
+  std::array<std::int64_t, max_reads + 1> strides{};  // of each view
+};
+
+// Axes that are walked together by one row-major index.
+struct AxisGroup {
+  std::vector<Axis> axes{};
+  std::int64_t size = 1;
+  bool reduced = false;
+
+  // Appends an axis of the piece, merged into the one before if every view allows it.
+  void add(const Piece& piece, std::size_t axis);
+  std::int64_t offset(std::int64_t index, std::size_t view) const;
+};
+
+// How both devices walk a piece: in tiles of rows by columns, for every index of the outer axes.
+//
+// A reduction keeps one accumulator per tile element, runs through a segment of the reduced tiles in order, and then
+// folds the accumulators by halves. Its tiling follows from the piece's shape alone, never from strides, so neither
+// fusion nor the device changes the order of its operations.
+struct Tiling {
+  AxisGroup outer_kept{};
+  AxisGroup outer_reduced{};
+  AxisGroup rows{};
+  AxisGroup columns{};
+  std::int64_t tile_columns = tile_elements;
+  std::uint32_t transposed_views = 0;  // a bit for each view whose memory runs down the rows
+
+  std::int64_t tile_rows() const { return tile_elements / tile_columns; }
+  std::int64_t row_tiles() const { return ceil_div(rows.size, tile_rows()); }
+  std::int64_t column_tiles() const { return ceil_div(columns.size, tile_columns); }
+  // Tiles with results of their own.
+  std::int64_t kept_tiles() const;
+  // Tiles that fold into each of those.
+  std::int64_t reduced_tiles() const;
+};
+
+Tiling tile(const Piece& piece);
+
+// A piece of a Draw as runs of consecutive positions, which are consecutive in its output too.
+struct Runs {
+  AxisGroup starts{};
+  std::int64_t length = 1;
+};
+
+Runs find_runs(const Piece& piece);
+
+}  // namespace shoal

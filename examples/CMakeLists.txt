@@ -1,0 +1,8 @@
+# Each checks its own result, and runs as a test.
+foreach(example transpose_add)
+  add_executable(${example} ${example}.cpp)
+  shoal_compile_options(${example})
+  target_link_libraries(${example} PRIVATE shoal::shoal)
+  add_dependencies(${example} shoal_cli)
+  add_test(NAME "example ${example}" COMMAND ${example})
+endforeach()

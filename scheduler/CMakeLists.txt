@@ -1,0 +1,3 @@
+shoal_folder(scheduler
+  SOURCES catalogue.cpp order.cpp placement.cpp planner.cpp scheduler.cpp scheduler_state.cpp
+  USES core comm)

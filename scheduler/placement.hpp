@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/graph.hpp"
+
+namespace shoal {
+
+// A worker by its position among those that a graph is placed on.
+using Seat = std::uint32_t;
+
+// The seat whose share of a contiguously placed array holds this chunk.
+Seat contiguous_seat(const Output& output, Seat seats);
+
+// A seat for every node in `order`. `stored_at` has one for each of the graph's stored chunks.
+//
+// A source goes with its first consumer. A task goes where the fewest of its input bytes are missing, counting the
+// copies that earlier tasks bring in. Only work that makes far more than it would move may leave its inputs, and it
+// does so when their worker is well ahead of the least loaded.
+std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, std::span<const Seat> stored_at, Seat seats);
+
+}  // namespace shoal

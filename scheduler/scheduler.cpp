@@ -1,0 +1,40 @@
+#include "scheduler/scheduler.hpp"
+
+#include "core/log.hpp"
+#include "core/system.hpp"
+
+namespace shoal {
+
+Scheduler::Scheduler(const SchedulerConfig& config)
+    : worker_timeout_(config.worker_timeout),
+      state_(random_word()),
+      network_(config.ucx, config.token,
+               {.message = std::bind_front(&Scheduler::on_message, this),
+                .lost = std::bind_front(&Scheduler::on_lost, this)}),
+      address_(network_.listen(config.host, config.port)),
+      thread_([this] { network_.run(); }) {
+  log::info("scheduler listening on {}", address_);
+}
+
+Scheduler::~Scheduler() {
+  network_.post([this] { network_.stop(); });
+}
+
+void Scheduler::on_message(LinkId link, Message message) {
+  if (const auto* join = std::get_if<msg::WorkerJoin>(&message)) {
+    log::info("a worker joined from {} (pid {} on {})", join->info.address, join->info.pid, join->info.host);
+    network_.watch(link, worker_timeout_);
+  }
+  send_all(state_.received(link, std::move(message)));
+}
+
+void Scheduler::on_lost(LinkId link, const Error& reason) {
+  if (state_.is_worker(link)) log::warning("lost a worker: {}", reason.what());
+  send_all(state_.lost(link, reason));
+}
+
+void Scheduler::send_all(const std::vector<Send>& sends) {
+  for (const auto& [link, message] : sends) network_.send(link, message);
+}
+
+}  // namespace shoal

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "comm/network.hpp"
+#include "scheduler/scheduler_state.hpp"
+
+#include <thread>
+
+namespace shoal {
+
+struct SchedulerConfig {
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 0;
+  std::string token{};
+  UcxSettings ucx{};
+  std::chrono::milliseconds worker_timeout{30'000};
+};
+
+// Serves a SchedulerState on a thread of its own, until it is destroyed.
+class Scheduler {
+ public:
+  explicit Scheduler(const SchedulerConfig& config);
+  ~Scheduler();
+
+  const std::string& address() const { return address_; }
+
+ private:
+  void on_message(LinkId link, Message message);
+  void on_lost(LinkId link, const Error& reason);
+  void send_all(const std::vector<Send>& sends);
+
+  std::chrono::milliseconds worker_timeout_;
+  SchedulerState state_;
+  Network network_;
+  std::string address_;
+  std::jthread thread_;
+};
+
+}  // namespace shoal

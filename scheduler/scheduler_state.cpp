@@ -1,0 +1,221 @@
+#include "scheduler/scheduler_state.hpp"
+
+#include "core/overloaded.hpp"
+#include "scheduler/planner.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace shoal {
+namespace {
+
+constexpr RequestId requests_per_client = RequestId{1} << request_counter_bits;
+
+ChunkRange all_chunks(RequestId graph) { return {graph, 0, std::numeric_limits<std::uint64_t>::max()}; }
+
+}  // namespace
+
+std::vector<Send> SchedulerState::received(LinkId link, Message message) {
+  if (clients_.contains(link)) {
+    from_client(link, std::move(message));
+  } else if (is_worker(link)) {
+    from_worker(worker_of_.at(link), std::move(message));
+  } else if (auto* join = std::get_if<msg::WorkerJoin>(&message)) {
+    join_worker(link, std::move(join->info));
+  } else if (std::holds_alternative<msg::ClientJoin>(message)) {
+    join_client(link);
+  }
+  return std::exchange(sends_, {});
+}
+
+std::vector<Send> SchedulerState::lost(LinkId link, const Error& reason) {
+  if (clients_.contains(link)) lose_client(link);
+  if (is_worker(link)) lose_worker(worker_of_.at(link), reason);
+  return std::exchange(sends_, {});
+}
+
+void SchedulerState::join_client(LinkId link) {
+  const auto first_request = ++clients_joined_ * requests_per_client;
+  clients_[link] = first_request;
+  introduce_workers(link);
+  send(link, msg::Welcome{.cluster = cluster_, .first_request = first_request});
+}
+
+void SchedulerState::join_worker(LinkId link, WorkerInfo info) {
+  const auto id = next_worker_++;
+  info.name = fmt::format("worker-{}", id);
+  broadcast(msg::PeerJoined{id, info.name, info.address});
+  introduce_workers(link);
+  send(link, msg::Welcome{.cluster = cluster_, .name = info.name});
+  workers_[id] = {link, std::move(info)};
+  worker_of_[link] = id;
+}
+
+void SchedulerState::from_client(LinkId link, Message message) {
+  std::visit(
+      Overloaded{[&](const msg::Submit& m) { submit(link, m.request, m.graph); },
+                 [&](const msg::Cancel& m) { cancel(m.request); }, [&](const msg::Release& m) { release(m.chunks); },
+                 [&](const msg::WhoHas& m) { answer_who_has(link, m); },
+                 [&](const msg::InfoRequest& m) { start_survey(link, m.request); }, [](const auto&) {}},
+      std::as_const(message));
+}
+
+// A report on a run that has ended is late, and harmless.
+void SchedulerState::from_worker(WorkerId worker, Message message) {
+  if (const auto* done = std::get_if<msg::RunDone>(&message)) {
+    const auto run = runs_.find(done->run);
+    if (run == runs_.end()) return;
+    run->second.unfinished.erase(worker);
+    if (!run->second.unfinished.empty()) return;
+    send(run->second.client, msg::Finished{run->second.request});
+    end_run(done->run);
+  } else if (const auto* failed = std::get_if<msg::RunFailed>(&message)) {
+    if (!runs_.contains(failed->run)) return;
+    fail_run(failed->run,
+             make_error(failed->error.code(), "{}: {}", workers_.at(worker).info.name, failed->error.what()));
+  } else if (auto* info = std::get_if<msg::Info>(&message)) {
+    const auto survey = surveys_.find(info->request);
+    if (survey == surveys_.end() || info->workers.size() != 1) return;
+    survey->second.silent.erase(worker);
+    survey->second.answers[worker] = std::move(info->workers[0]);
+    finish_surveys();
+  }
+}
+
+void SchedulerState::lose_client(LinkId link) {
+  const auto first = clients_.extract(link).mapped();
+  const auto end = first + requests_per_client;
+  for (auto run = run_of_.lower_bound(first); run != run_of_.end() && run->first < end;) cancel((run++)->first);
+  for (const auto graph : catalogue_.graphs(first, end)) release(all_chunks(graph));
+  surveys_.erase(surveys_.lower_bound(first), surveys_.lower_bound(end));
+}
+
+void SchedulerState::lose_worker(WorkerId worker, const Error& reason) {
+  const auto [link, info] = std::move(workers_.extract(worker).mapped());
+  worker_of_.erase(link);
+  departed_[worker] = fmt::format("{} (pid {} on {}) was lost: {}", info.name, info.pid, info.host, reason.what());
+  for (auto run = runs_.begin(); run != runs_.end();) {
+    const auto& [id, state] = *run++;
+    if (state.workers.contains(worker)) fail_run(id, {Errc::connection_lost, departed_[worker]});
+  }
+  broadcast(msg::PeerLeft{worker});
+  for (auto& [request, survey] : surveys_) {
+    survey.silent.erase(worker);
+    survey.answers.erase(worker);
+  }
+  finish_surveys();
+}
+
+void SchedulerState::submit(LinkId client, RequestId request, const Graph& graph) {
+  std::vector<WorkerId> workers;
+  for (const auto& [id, worker] : workers_) workers.push_back(id);
+  Planned planned;
+  try {
+    std::vector<Seat> stored_at;
+    stored_at.reserve(graph.stored.size());
+    for (const auto chunk : graph.stored) {
+      stored_at.push_back(static_cast<Seat>(std::ranges::lower_bound(workers, holder(chunk)) - workers.begin()));
+    }
+    if (workers.empty()) {
+      fail(Errc::unavailable, "the cluster has no workers{}",
+           departed_.empty() ? "" : "; " + departed_.rbegin()->second);
+    }
+    planned = plan_graph(graph, workers, stored_at);
+  } catch (const Error& error) {
+    return send(client, msg::Failed{request, error});
+  }
+
+  const auto id = next_run_++;
+  Run run{request, client, {}, {}};
+  for (Seat seat = 0; seat < workers.size(); ++seat) {
+    auto& plan = planned.plans[seat];
+    if (plan.part.nodes.empty()) continue;
+    plan.run = id;
+    plan.graph = request;
+    run.workers.insert(workers[seat]);
+    send(workers_.at(workers[seat]).link, std::move(plan));
+  }
+  if (run.workers.empty()) return send(client, msg::Finished{request});
+  if (!planned.deliveries.empty() || !planned.upload_to.empty()) {
+    send(client, msg::Placed{request, id, std::move(planned.deliveries), std::move(planned.upload_to)});
+  }
+  catalogue_.add(request, graph.outputs, planned.output_at);
+  run.unfinished = run.workers;
+  runs_[id] = std::move(run);
+  run_of_[request] = id;
+}
+
+void SchedulerState::end_run(RunId id) { run_of_.erase(runs_.extract(id).mapped().request); }
+
+void SchedulerState::fail_run(RunId id, const Error& error) {
+  const auto& run = runs_.at(id);
+  send(run.client, msg::Failed{run.request, error});
+  cancel(run.request);
+}
+
+void SchedulerState::cancel(RequestId request) {
+  if (const auto found = run_of_.find(request); found != run_of_.end()) {
+    const auto id = found->second;
+    for (const auto worker : runs_.at(id).unfinished) {
+      if (workers_.contains(worker)) send(workers_.at(worker).link, msg::Abort{id});
+    }
+    end_run(id);
+  }
+  release(all_chunks(request));
+}
+
+void SchedulerState::release(ChunkRange chunks) {
+  for (const auto worker : catalogue_.release(chunks)) {
+    if (workers_.contains(worker)) send(workers_.at(worker).link, msg::Release{chunks});
+  }
+}
+
+void SchedulerState::answer_who_has(LinkId client, const msg::WhoHas& question) {
+  try {
+    msg::Holders answer{question.request, {}};
+    const auto& [graph, first, count] = question.chunks;
+    for (std::uint64_t i = 0; i < count; ++i) answer.workers.push_back(holder({graph, first + i}));
+    send(client, std::move(answer));
+  } catch (const Error& error) {
+    send(client, msg::Failed{question.request, error});
+  }
+}
+
+void SchedulerState::start_survey(LinkId client, RequestId request) {
+  auto& survey = surveys_[request] = {client};
+  for (const auto& [id, worker] : workers_) {
+    survey.silent.insert(id);
+    send(worker.link, msg::InfoRequest{request});
+  }
+  finish_surveys();
+}
+
+void SchedulerState::finish_surveys() {
+  std::erase_if(surveys_, [this](const auto& entry) {
+    const auto& [request, survey] = entry;
+    if (!survey.silent.empty()) return false;
+    msg::Info info{request, {}};
+    for (const auto& [worker, answer] : survey.answers) info.workers.push_back(answer);
+    send(survey.client, std::move(info));
+    return true;
+  });
+}
+
+WorkerId SchedulerState::holder(ChunkId chunk) const {
+  const auto worker = catalogue_.holder(chunk);
+  if (!worker) fail(Errc::data_lost, "a persisted array is gone: the client that persisted it has closed");
+  if (!workers_.contains(*worker)) fail(Errc::data_lost, "a persisted array is gone: {}", departed_.at(*worker));
+  return *worker;
+}
+
+void SchedulerState::introduce_workers(LinkId link) {
+  for (const auto& [id, worker] : workers_) send(link, msg::PeerJoined{id, worker.info.name, worker.info.address});
+}
+
+void SchedulerState::broadcast(const Message& message) {
+  for (const auto& [id, worker] : workers_) send(worker.link, message);
+  for (const auto& [link, first_request] : clients_) send(link, message);
+}
+
+}  // namespace shoal

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "comm/messages.hpp"
+#include "scheduler/catalogue.hpp"
+#include "scheduler/placement.hpp"
+
+namespace shoal {
+
+// The scheduler's logic: an event goes in, and messages to send come out. It has no socket, clock or thread.
+class SchedulerState {
+ public:
+  explicit SchedulerState(std::uint64_t cluster) : cluster_(cluster) {}
+
+  std::vector<Send> received(LinkId link, Message message);
+  std::vector<Send> lost(LinkId link, const Error& reason);
+
+  bool is_worker(LinkId link) const { return worker_of_.contains(link); }
+
+ private:
+  struct Worker {
+    LinkId link;
+    WorkerInfo info;
+  };
+  struct Run {
+    RequestId request;
+    LinkId client;
+    std::set<WorkerId> workers;  // with a plan
+    std::set<WorkerId> unfinished;
+  };
+  struct Survey {
+    LinkId client;
+    std::set<WorkerId> silent{};
+    std::map<WorkerId, WorkerInfo> answers{};
+  };
+
+  void join_client(LinkId link);
+  void join_worker(LinkId link, WorkerInfo info);
+  void from_client(LinkId link, Message message);
+  void from_worker(WorkerId worker, Message message);
+  void lose_client(LinkId link);
+  void lose_worker(WorkerId worker, const Error& reason);
+
+  void submit(LinkId client, RequestId request, const Graph& graph);
+  void end_run(RunId id);
+  void fail_run(RunId id, const Error& error);
+  void cancel(RequestId request);
+  void release(ChunkRange chunks);
+  void answer_who_has(LinkId client, const msg::WhoHas& question);
+  void start_survey(LinkId client, RequestId request);
+  void finish_surveys();
+
+  // Throws data_lost if no worker has it.
+  WorkerId holder(ChunkId chunk) const;
+  void introduce_workers(LinkId link);
+  void broadcast(const Message& message);
+  void send(LinkId link, Message message) { sends_.push_back({link, std::move(message)}); }
+
+  std::uint64_t cluster_;
+  std::map<LinkId, RequestId> clients_;  // to the first of their requests
+  std::map<WorkerId, Worker> workers_;
+  std::map<LinkId, WorkerId> worker_of_;
+  std::map<WorkerId, std::string> departed_;  // to what happened
+  std::map<RunId, Run> runs_;
+  std::map<RequestId, RunId> run_of_;
+  std::map<RequestId, Survey> surveys_;
+  Catalogue catalogue_;
+  std::uint64_t clients_joined_ = 0;
+  WorkerId next_worker_ = 0;
+  RunId next_run_ = 1;
+  std::vector<Send> sends_;
+};
+
+}  // namespace shoal

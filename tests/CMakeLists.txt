@@ -1,0 +1,18 @@
+find_package(Catch2 3 CONFIG REQUIRED)
+include(Catch)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(shoal_tests ${sources})
+shoal_compile_options(shoal_tests)
+shoal_expose_headers(shoal_tests PRIVATE)
+# Tests spend their time in the library, and their authors' in the compiler.
+target_compile_options(shoal_tests PRIVATE -O0)
+target_link_libraries(shoal_tests PRIVATE shoal shoal_client_headers shoal_worker_headers Catch2::Catch2WithMain
+  nlohmann_json::nlohmann_json CUDA::toolkit ucx::ucp)
+add_dependencies(shoal_tests shoal_cli)
+
+# Tags become labels, so `ctest -L gpu` selects and `ctest -LE gpu` excludes.
+catch_discover_tests(shoal_tests ADD_TAGS_AS_LABELS DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 4)
+
+add_test(NAME "an outside project finds the installed package"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/find_package.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})

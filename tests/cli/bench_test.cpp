@@ -1,0 +1,43 @@
+#include "tests/support/hardware.hpp"
+#include "tests/support/shell.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace shoal::test {
+
+TEST_ON_BOTH_DEVICES("shoal bench times and verifies every workload, quietly") {
+  const auto ran =
+      run_shell("shoal bench --size 200 --chunk-size 50 --workers 2 --iterations 5 --disable-nvlink --json --device " +
+                std::string(to_string(device)));
+  CHECK(ran.err.empty());
+  REQUIRE(ran.status == 0);
+  const auto report = nlohmann::json::parse(ran.out);
+  CHECK_FALSE(contains(report["transports"], "cuda_ipc"));
+  std::map<std::string, std::int64_t> moved;
+  for (const auto& row : report["results"]) {
+    CHECK(row["min_ms"] <= row["median_ms"]);
+    CHECK(row["median_ms"] <= row["p99_ms"]);
+    CHECK(row["floor_ratio"].is_number() == (device == DeviceKind::cuda));
+    moved[row["workload"]] = row["moved_bytes"];
+  }
+  for (const auto* name : {"resident", "transpose_sum", "fetch", "sum"}) CHECK(moved.contains(name));
+  CHECK(moved.at("generate") == 0);
+  CHECK(moved.at("exchange") == 4 * 50 * 50 * 8);
+}
+
+TEST_CASE("shoal bench prints a table, and logs when asked to") {
+  const auto ran = run_shell("SHOAL_LOG_LEVEL=INFO shoal bench sum --size 10 --workers 1 --iterations 1 --device cpu");
+  CHECK(contains(ran.out, "median ms"));
+  CHECK(contains(ran.err, "a worker joined"));
+}
+
+TEST_CASE("a bad command line is an error that names the argument") {
+  for (const std::string bad : {"--size 0", "--size 1.5", "--device tpu", "--device-memory-limit lots", "sorting"}) {
+    const auto ran = run_shell("shoal bench " + bad);
+    CHECK(ran.status == 2);
+    CHECK(ran.out.empty());
+    CHECK(contains(ran.err, bad.substr(0, bad.find(' '))));
+  }
+}
+
+}  // namespace shoal::test

@@ -1,0 +1,133 @@
+#include "comm/network.hpp"
+
+#include "tests/support/errors.hpp"
+
+#include <catch2/generators/catch_generators.hpp>
+
+#include <future>
+#include <numeric>
+#include <thread>
+
+namespace shoal {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A network on a thread of its own, that records what it hears.
+class Party {
+ public:
+  explicit Party(const std::string& transports = "tcp,sm", const std::string& token = "secret")
+      : network({{"TLS", transports}}, token,
+                {.message =
+                     [this](LinkId link, Message message) {
+                       last_link = link;
+                       messages.push_back(std::move(message));
+                     },
+                 .lost = [this](LinkId, const Error& reason) { losses.push_back(reason); }}),
+        address(network.listen("127.0.0.1", 0)),
+        thread_([this] { network.run(); }) {}
+  ~Party() {
+    network.post([this] { network.stop(); });
+  }
+
+  template <class Work>
+  auto in_turn(Work work) {
+    std::packaged_task task(work);
+    network.post([&] { task(); });
+    return task.get_future().get();
+  }
+  bool sees(const std::function<bool()>& condition) {
+    return test::eventually([&] { return in_turn(condition); });
+  }
+  LinkId connect(const std::string& to) {
+    return in_turn([&] { return network.connect(to); });
+  }
+
+  std::vector<Message> messages;
+  std::vector<Error> losses;
+  LinkId last_link = 0;
+  Network network;
+  std::string address;
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace
+
+TEST_CASE("small messages do not overtake large ones") {
+  const auto* transports = GENERATE("tcp", "tcp,sm");
+  Party server(transports);
+  Party client(transports);
+  const auto link = client.connect(server.address);
+  client.in_turn([&] {
+    for (RequestId i = 0; i < 20; ++i)
+      client.network.send(link, msg::Holders{i, std::vector<WorkerId>(i % 2 == 0 ? 1'000'000 : 1)});
+  });
+  REQUIRE(server.sees([&] { return server.messages.size() == 20; }));
+  for (RequestId i = 0; i < 20; ++i) CHECK(std::get<msg::Holders>(server.messages[i]).request == i);
+}
+
+TEST_CASE("a fetch ends with the chunk, with missing, or with the link") {
+  const auto* transports = GENERATE("tcp", "tcp,sm");
+  const std::size_t size = GENERATE(0, 8, 5'000'000);
+  std::vector<std::uint8_t> sent(size);
+  std::iota(sent.begin(), sent.end(), 1);
+  std::vector<std::uint8_t> received(size);
+  std::map<TransferId, TransferOutcome> outcomes;
+
+  Party fetcher(transports);
+  {
+    Party holder(transports);
+    const auto link = fetcher.connect(holder.address);
+    fetcher.in_turn([&] {
+      for (const TransferId id : {1, 2, 3}) {
+        fetcher.network.fetch(link, {0, 0, id}, std::as_writable_bytes(std::span(received)),
+                              [&, id](auto outcome) { outcomes[id] = outcome; });
+      }
+    });
+    REQUIRE(holder.sees([&] { return holder.messages.size() == 3; }));
+    holder.in_turn([&] {
+      holder.network.send_chunk(holder.last_link, 1, std::as_bytes(std::span(sent)), [](auto) {});
+      holder.network.send(holder.last_link, msg::Missing{2});
+    });
+    REQUIRE(fetcher.sees([&] { return outcomes.size() == 2; }));
+  }
+  REQUIRE(fetcher.sees([&] { return !fetcher.losses.empty(); }));
+  CHECK((received == sent));
+  CHECK(outcomes ==
+        decltype(outcomes){{1, TransferOutcome::done}, {2, TransferOutcome::missing}, {3, TransferOutcome::lost}});
+}
+
+TEST_CASE("a peer with the wrong token is told so, and is not heard") {
+  Party server;
+  Party stranger("tcp,sm", "guess");
+  const auto link = stranger.connect(server.address);
+  stranger.in_turn([&] { stranger.network.send(link, msg::ClientJoin{}); });
+  REQUIRE(stranger.sees([&] { return !stranger.losses.empty(); }));
+  CHECK(stranger.losses[0].code() == Errc::permission_denied);
+  REQUIRE(server.sees([&] { return !server.losses.empty(); }));
+  CHECK(server.messages.empty());
+}
+
+TEST_CASE("connecting to a closed port is a lost link") {
+  Party client;
+  client.connect(std::string(Party().address));
+  REQUIRE(client.sees([&] { return !client.losses.empty(); }));
+  CHECK(client.losses[0].code() == Errc::connection_lost);
+}
+
+TEST_CASE("a watched peer that stops answering is lost") {
+  Party server;
+  Party client;
+  const auto link = client.connect(server.address);
+  std::promise<void> thaw;
+  server.network.post([frozen = thaw.get_future().share()] { frozen.wait(); });
+  client.in_turn([&] { client.network.watch(link, 50ms); });
+  const bool lost = client.sees([&] { return !client.losses.empty(); });
+  thaw.set_value();
+  REQUIRE(lost);
+  CHECK(std::string(client.losses[0].what()) == "no answer for 50 ms");
+}
+
+}  // namespace shoal

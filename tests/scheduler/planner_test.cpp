@@ -1,0 +1,107 @@
+#include "scheduler/planner.hpp"
+
+#include "array/lowering.hpp"
+#include "scheduler/order.hpp"
+
+#include <shoal/elementwise.hpp>
+#include <shoal/random.hpp>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace shoal {
+namespace {
+
+constexpr std::int64_t chunk_bytes = 8'000'000;
+
+Array normals(std::int64_t side) { return RandomState(1).normal(0, 1, {side * 1000, side * 1000}, {.chunks = 1000}); }
+
+Array stored_like(const Array& array) {
+  const auto& model = *expression_of(array);
+  return array_of(make_expression(expr::Stored{0, {}, nullptr}, model.dtype, model.grid));
+}
+
+Graph graph_of(const Array& array, Fate fate = Fate::keep) {
+  return lower({&expression_of(array), 1}, {&fate, 1}, 0).graph;
+}
+
+struct Outcome {
+  std::int64_t moved_bytes = 0;
+  std::vector<std::int64_t> tasks;
+  std::vector<WorkerId> output_at;
+};
+
+Outcome plan(const Graph& graph, WorkerId count, const std::vector<Seat>& stored_at = {}) {
+  std::vector<WorkerId> workers(count);
+  std::iota(workers.begin(), workers.end(), 0);
+  const auto planned = plan_graph(graph, workers, stored_at);
+  Outcome outcome{0, {}, planned.output_at};
+  for (const auto& each : planned.plans) {
+    validate(each);
+    CHECK(std::ranges::is_sorted(each.priorities));
+    CHECK(std::ranges::is_sorted(each.exports, {}, &Export::priority));
+    outcome.tasks.push_back(std::ranges::count(each.part.nodes, Source::task, &Node::source));
+    for (const auto& node : each.part.nodes) outcome.moved_bytes += node.source == Source::remote ? node.size_bytes : 0;
+  }
+  return outcome;
+}
+
+}  // namespace
+
+TEST_CASE("tasks that share inputs go to one worker, and the load is even") {
+  const auto [side, workers] = GENERATE(table<int, WorkerId>({{4, 2}, {10, 2}, {10, 4}, {40, 8}}));
+  const auto a = normals(side);
+  const auto outcome = plan(graph_of(a * a.T() - 2), workers);
+  CHECK(outcome.moved_bytes == 0);
+  const auto fair = 2.0 * side * side / workers;
+  CHECK(static_cast<double>(std::ranges::min(outcome.tasks)) >= 0.8 * fair);
+  CHECK(static_cast<double>(std::ranges::max(outcome.tasks)) <= 1.2 * fair);
+}
+
+TEST_CASE("only partial results move for a sum") {
+  const auto a = normals(6);
+  const auto outcome = plan(graph_of((a + a.T()).sum(), Fate::fetch), 3);
+  CHECK(outcome.moved_bytes < chunk_bytes / 100);
+  CHECK(std::ranges::min(outcome.tasks) >= 20);
+}
+
+TEST_CASE("work follows persisted data, however uneven") {
+  const auto a = stored_like(normals(4));
+  const auto outcome = plan(graph_of(a - a.mean() + normals(4)), 2, std::vector<Seat>(16, 1));
+  CHECK(outcome.moved_bytes < 1000);
+  CHECK(outcome.output_at == std::vector<WorkerId>(16, 1));
+}
+
+TEST_CASE("of two mirrored chunks on different workers, one crosses") {
+  const auto a = stored_like(normals(4));
+  std::vector<Seat> by_rows(16, 0);
+  std::fill(by_rows.begin() + 8, by_rows.end(), 1);
+  const auto outcome = plan(graph_of(a + a.T()), 2, by_rows);
+  CHECK(outcome.moved_bytes == 4 * chunk_bytes);
+  CHECK(outcome.tasks == std::vector<std::int64_t>{8, 8});
+}
+
+TEST_CASE("contiguous placement gives each worker one run of chunks, made in place") {
+  const auto outcome = plan(graph_of(normals(3) + 1, Fate::keep_contiguous), 3);
+  CHECK(outcome.output_at == std::vector<WorkerId>{0, 0, 0, 1, 1, 1, 2, 2, 2});
+  CHECK(outcome.moved_bytes == 0);
+}
+
+TEST_CASE("the order keeps only a pair of chunks alive through a transposed sum") {
+  const auto a = normals(12);
+  const auto graph = graph_of((a + a.T()).sum());
+  std::vector<int> uses(graph.nodes.size());
+  for (const auto input : graph.inputs) ++uses[input];
+  std::int64_t alive = 0;
+  std::int64_t peak = 0;
+  for (const auto id : depth_first_order(graph)) {
+    peak = std::max(peak, alive += graph.nodes[id].size_bytes);
+    for (const auto input : graph.inputs_of(id)) alive -= --uses[input] == 0 ? graph.nodes[input].size_bytes : 0;
+  }
+  CHECK(peak < 3 * chunk_bytes);
+}
+
+}  // namespace shoal

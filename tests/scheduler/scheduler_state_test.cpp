@@ -1,0 +1,81 @@
+#include "scheduler/scheduler_state.hpp"
+
+#include "tests/support/shell.hpp"
+#include "tests/support/variants.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+
+namespace shoal {
+namespace {
+
+constexpr LinkId first_worker = 1;
+constexpr LinkId second_worker = 2;
+constexpr LinkId client = 3;
+
+template <class T>
+std::vector<T> sent_to(LinkId link, const std::vector<Send>& sends) {
+  std::vector<Message> messages;
+  for (const auto& send : sends) {
+    if (send.link == link) messages.push_back(send.message);
+  }
+  return test::all_of_kind<T>(messages);
+}
+
+// Two workers, each with a task of one graph that keeps both results.
+struct Running {
+  Running() {
+    state.received(first_worker, msg::WorkerJoin{});
+    state.received(second_worker, msg::WorkerJoin{});
+    request = sent_to<msg::Welcome>(client, state.received(client, msg::ClientJoin{})).at(0).first_request;
+    Graph graph{.kernels = {{}}};
+    for (const auto index : {0U, 1U}) graph.outputs.push_back({graph.add({.size_bytes = 8}), Fate::keep, index, 2});
+    run = sent_to<Plan>(second_worker, state.received(client, msg::Submit{request, graph})).at(0).run;
+  }
+
+  std::vector<Send> finish() {
+    CHECK(state.received(first_worker, msg::RunDone{run}).empty());
+    return state.received(second_worker, msg::RunDone{run});
+  }
+
+  SchedulerState state{1};
+  RequestId request;
+  RunId run;
+};
+
+const Error reset(Errc::connection_lost, "reset");
+
+}  // namespace
+
+TEST_CASE_METHOD(Running, "a graph finishes when its last worker does") {
+  CHECK(sent_to<msg::Finished>(client, finish()).size() == 1);
+  const auto answer = state.received(client, msg::WhoHas{request + 1, {request, 0, 2}});
+  CHECK(sent_to<msg::Holders>(client, answer).at(0).workers == std::vector<WorkerId>{0, 1});
+}
+
+TEST_CASE_METHOD(Running, "a lost worker fails its runs, and late reports are harmless") {
+  const auto sends = state.lost(first_worker, reset);
+  CHECK(test::contains(sent_to<msg::Failed>(client, sends).at(0).error.what(), "worker-0"));
+  CHECK(sent_to<msg::Abort>(second_worker, sends).size() == 1);
+  CHECK(sent_to<msg::Release>(second_worker, sends).size() == 1);
+  CHECK(state.received(second_worker, msg::RunDone{run}).empty());
+  CHECK(state.received(second_worker, msg::RunFailed{run, reset}).empty());
+}
+
+TEST_CASE_METHOD(Running, "a cancel that crosses the result still frees it") {
+  finish();
+  CHECK(sent_to<msg::Release>(first_worker, state.received(client, msg::Cancel{request})).size() == 1);
+}
+
+TEST_CASE_METHOD(Running, "a lost client's work is stopped and its chunks are freed") {
+  const auto sends = state.lost(client, reset);
+  CHECK(sent_to<msg::Abort>(first_worker, sends).size() == 1);
+  CHECK(sent_to<msg::Release>(first_worker, sends).size() == 1);
+}
+
+TEST_CASE_METHOD(Running, "info does not wait for a worker that is lost") {
+  state.received(client, msg::InfoRequest{request + 1});
+  CHECK(state.received(first_worker, msg::Info{request + 1, {{}}}).empty());
+  CHECK(sent_to<msg::Info>(client, state.lost(second_worker, reset)).at(0).workers.size() == 1);
+}
+
+}  // namespace shoal

@@ -1,0 +1,114 @@
+#include "worker/worker_state.hpp"
+
+#include "tests/support/variants.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+
+namespace shoal {
+namespace {
+
+using test::all_of_kind;
+
+constexpr LinkId peer = 5;
+
+struct SmallWorker {
+  SmallWorker() { state.slab_added(memory.data(), std::ssize(memory)); }
+
+  // A plan of nodes of 1 kB, each reading the one before if it can.
+  static Plan chain(RunId run, const std::vector<Source>& sources) {
+    Plan plan{.run = run, .graph = run, .part = {.kernels = {{}}}, .remotes = {{1, 0}}};
+    for (const auto source : sources) {
+      const auto before = static_cast<NodeId>(plan.part.nodes.size() - 1);
+      const bool reads = source == Source::task && !plan.part.nodes.empty();
+      plan.priorities.push_back(plan.part.add({.size_bytes = 1024, .source = source}, {&before, reads ? 1U : 0U}));
+    }
+    return plan;
+  }
+
+  template <class T>
+  std::vector<T> reported() {
+    std::vector<Message> messages;
+    for (const auto& report : all_of_kind<Report>(state.advance())) messages.push_back(report.message);
+    return all_of_kind<T>(messages);
+  }
+
+  std::vector<std::byte> memory = std::vector<std::byte>(4096);
+  WorkerState state{{}, {.memory_bytes = 4096, .batch_bytes = 1 << 20}};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(SmallWorker, "dependent tasks start together, in waves, and free their inputs") {
+  auto plan = chain(1, {Source::task, Source::task, Source::task});
+  plan.keeps = {{2, 0}};
+  state.from_scheduler(plan);
+  const auto calls = all_of_kind<Batch>(state.advance()).at(0).calls;
+  REQUIRE(calls.size() == 3);
+  CHECK(calls[2].wave == 2);
+  state.batch_ended({});
+  CHECK(reported<msg::RunDone>().size() == 1);
+  CHECK(state.info().memory.used_bytes == 1024);
+  state.from_scheduler(msg::Release{{1, 0, 1}});
+  CHECK(state.info().memory.used_bytes == 0);
+}
+
+TEST_CASE_METHOD(SmallWorker, "a fetch that comes before its plan is answered once the kernel has finished") {
+  state.from_peer(peer, msg::Fetch{1, 0, 77});
+  CHECK(state.advance().empty());
+  auto plan = chain(1, {Source::task});
+  plan.exports = {{0, 1}};
+  state.from_scheduler(plan);
+  CHECK(all_of_kind<SendChunk>(state.advance()).empty());
+  state.batch_ended({});
+  const auto send = all_of_kind<SendChunk>(state.advance()).at(0);
+  CHECK(send.asked_as == 77);
+  state.transfer_ended(send.transfer, TransferOutcome::done);
+  CHECK(reported<msg::RunDone>().size() == 1);
+
+  state.from_peer(peer, msg::Fetch{1, 0, 78});
+  CHECK(std::get<msg::Missing>(all_of_kind<Send>(state.advance()).at(0).message).transfer == 78);
+}
+
+TEST_CASE_METHOD(SmallWorker, "an aborted run's buffer stays reserved until its transfer ends") {
+  state.from_scheduler(chain(1, {Source::remote, Source::task}));
+  const auto fetch = all_of_kind<FetchChunk>(state.advance()).at(0);
+  state.from_scheduler(msg::Abort{1});
+  CHECK(state.info().memory.used_bytes == 1024);
+  state.transfer_ended(fetch.request.transfer, TransferOutcome::done);
+  CHECK(state.advance().empty());
+  CHECK(state.info().memory.used_bytes == 0);
+}
+
+TEST_CASE_METHOD(SmallWorker, "a long chain runs in the memory of a few chunks") {
+  state.from_scheduler(chain(1, std::vector(20, Source::task)));
+  while (state.info().tasks_run < 20) {
+    REQUIRE(all_of_kind<Batch>(state.advance()).size() == 1);
+    state.batch_ended({});
+  }
+  CHECK(reported<msg::RunDone>().size() == 1);
+}
+
+TEST_CASE_METHOD(SmallWorker, "a run that cannot fit fails once nothing is left to wait for") {
+  auto plan = chain(1, std::vector(5, Source::task));
+  for (NodeId id = 0; id < 5; ++id) plan.keeps.push_back({id, id});
+  state.from_scheduler(plan);
+  CHECK(reported<msg::RunFailed>().empty());
+  state.batch_ended({});
+  CHECK(reported<msg::RunFailed>().at(0).error.code() == Errc::out_of_memory);
+}
+
+TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel fails too") {
+  auto first = chain(1, {Source::task});
+  first.keeps = {{0, 0}};
+  auto second = chain(2, {Source::stored, Source::task});
+  second.part.stored = {{1, 0}};
+  state.from_scheduler(first);
+  state.advance();
+  state.from_scheduler(second);
+  REQUIRE(all_of_kind<Batch>(state.advance()).size() == 1);
+  state.batch_ended(Error(Errc::task_failed, "broken"));
+  state.batch_ended({});
+  CHECK(reported<msg::RunFailed>().size() == 2);
+}
+
+}  // namespace shoal

@@ -1,0 +1,3 @@
+shoal_folder(worker
+  SOURCES batch_runner.cpp extent_pool.cpp run.cpp slab_growth.cpp worker.cpp worker_advance.cpp worker_events.cpp
+  USES core comm device)

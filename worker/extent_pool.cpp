@@ -1,0 +1,54 @@
+#include "worker/extent_pool.hpp"
+
+#include <algorithm>
+
+namespace shoal {
+
+void ExtentPool::add_slab(std::byte* start, std::int64_t size_bytes) {
+  slab_starts_.insert(start);
+  slab_bytes_ += size_bytes;
+  insert_free(start, size_bytes);
+}
+
+std::optional<ExtentPool::Extent> ExtentPool::reserve(std::int64_t size_bytes) {
+  const auto needed = rounded(size_bytes);
+  if (needed == 0) return Extent(nullptr, {this, 0});
+  const auto best = free_by_size_.lower_bound({needed, nullptr});
+  if (best == free_by_size_.end()) return {};
+  const auto [available, start] = *best;
+  erase_free(free_by_start_.find(start));
+  if (available > needed) insert_free(start + needed, available - needed);
+  used_bytes_ += needed;
+  peak_bytes_ = std::max(peak_bytes_, used_bytes_);
+  return Extent(start, {this, needed});
+}
+
+void ExtentPool::give_back(std::byte* start, std::int64_t size_bytes) {
+  used_bytes_ -= size_bytes;
+  if (const auto next = free_by_start_.find(start + size_bytes);
+      next != free_by_start_.end() && !slab_starts_.contains(next->first)) {
+    size_bytes += next->second;
+    erase_free(next);
+  }
+  if (auto before = free_by_start_.lower_bound(start); before != free_by_start_.begin()) {
+    --before;
+    if (before->first + before->second == start && !slab_starts_.contains(start)) {
+      start = before->first;
+      size_bytes += before->second;
+      erase_free(before);
+    }
+  }
+  insert_free(start, size_bytes);
+}
+
+void ExtentPool::insert_free(std::byte* start, std::int64_t size_bytes) {
+  free_by_start_.emplace(start, size_bytes);
+  free_by_size_.emplace(size_bytes, start);
+}
+
+void ExtentPool::erase_free(ByStart::iterator extent) {
+  free_by_size_.erase({extent->second, extent->first});
+  free_by_start_.erase(extent);
+}
+
+}  // namespace shoal

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/piece.hpp"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+namespace shoal {
+
+// Cuts slabs into extents, best fit first. It only counts addresses, and never touches the memory.
+class ExtentPool {
+  struct GiveBack {
+    ExtentPool* pool;
+    std::int64_t size_bytes;
+
+    void operator()(std::byte* start) const { pool->give_back(start, size_bytes); }
+  };
+
+ public:
+  // Returns to its pool when dropped. Null if it is empty.
+  using Extent = std::unique_ptr<std::byte, GiveBack>;
+
+  // What a chunk of this size takes.
+  static std::int64_t rounded(std::int64_t size_bytes) { return ceil_div(size_bytes, 256) * 256; }
+
+  void add_slab(std::byte* start, std::int64_t size_bytes);
+  std::optional<Extent> reserve(std::int64_t size_bytes);
+
+  std::int64_t slab_bytes() const { return slab_bytes_; }
+  std::int64_t used_bytes() const { return used_bytes_; }
+  std::int64_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  using ByStart = std::map<std::byte*, std::int64_t>;
+
+  void give_back(std::byte* start, std::int64_t size_bytes);
+  void insert_free(std::byte* start, std::int64_t size_bytes);
+  void erase_free(ByStart::iterator extent);
+
+  std::set<std::byte*> slab_starts_;  // UCX needs a buffer to lie in one allocation, so extents never join here
+  ByStart free_by_start_;
+  std::set<std::pair<std::int64_t, std::byte*>> free_by_size_;
+  std::int64_t slab_bytes_ = 0;
+  std::int64_t used_bytes_ = 0;
+  std::int64_t peak_bytes_ = 0;
+};
+
+}  // namespace shoal

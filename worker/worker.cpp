@@ -1,0 +1,128 @@
+#include "worker/worker.hpp"
+
+#include "core/log.hpp"
+#include "core/system.hpp"
+#include "worker/batch_runner.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+namespace shoal {
+namespace {
+
+WorkerInfo describe(const DeviceInfo& device, std::string address, const UcxSettings& settings) {
+  return {.address = std::move(address),
+          .host = host_name(),
+          .pid = getpid(),
+          .device = device.kind,
+          .device_name = device.name,
+          .gpu_uuid = device.uuid,
+          .memory = {.device_total_bytes = device.total_bytes},
+          .ucx_config = settings};
+}
+
+// A GPU wants large launches. A CPU gains nothing from them, and loses its cache.
+WorkerLimits limits_for(DeviceKind kind, std::int64_t memory_bytes) {
+  const std::int64_t batch_bytes = kind == DeviceKind::cuda ? std::int64_t{2} << 30 : 8 << 20;
+  return {memory_bytes, std::clamp<std::int64_t>(memory_bytes / 16, 1, batch_bytes)};
+}
+
+}  // namespace
+
+Worker::Worker(Device& device, const WorkerConfig& config)
+    : on_gpu_(device.info().kind == DeviceKind::cuda),
+      scheduler_address_(config.scheduler_address),
+      network_(config.ucx, config.token,
+               {.message = std::bind_front(&Worker::on_message, this),
+                .lost = std::bind_front(&Worker::on_lost, this),
+                .after_events = [this] { carry_out_actions(); }}),
+      peers_(network_),
+      state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
+             limits_for(device.info().kind, config.memory_limit_bytes)),
+      device_thread_(device) {}
+
+void Worker::run(std::function<void()> joined) {
+  joined_ = std::move(joined);
+  scheduler_ = network_.connect(scheduler_address_);
+  network_.send(scheduler_, msg::WorkerJoin{state_.info()});
+  network_.run();
+  if (join_error_) throw Error(*join_error_);
+}
+
+void Worker::on_message(LinkId link, Message message) {
+  if (link != scheduler_) return state_.from_peer(link, message);
+  if (auto* peer = std::get_if<msg::PeerJoined>(&message)) return peers_.joined(std::move(*peer));
+  if (const auto* peer = std::get_if<msg::PeerLeft>(&message)) return peers_.left(peer->worker);
+  if (std::holds_alternative<msg::Welcome>(message) && joined_) std::exchange(joined_, {})();
+  state_.from_scheduler(std::move(message));
+}
+
+void Worker::on_lost(LinkId link, const Error& reason) {
+  peers_.link_lost(link);
+  state_.link_lost(link);
+  if (link != scheduler_) return;
+  if (joined_) join_error_ = make_error(reason.code(), "cannot join {}: {}", scheduler_address_, reason.what());
+  log::info("the scheduler has gone: {}", reason.what());
+  network_.stop();
+}
+
+void Worker::carry_out_actions() {
+  for (auto& action : state_.advance()) std::visit([this](auto& chosen) { carry_out(chosen); }, action);
+}
+
+void Worker::carry_out(const Report& report) { network_.send(scheduler_, report.message); }
+
+void Worker::carry_out(const Send& send) { network_.send(send.link, send.message); }
+
+void Worker::carry_out(const AddSlab& slab) {
+  const auto start = std::make_shared<std::byte*>();
+  on_device([=](Device& device) { *start = device.allocate_slab(slab.size_bytes); },
+            [=, this](const auto& error) {
+              if (error) log::warning("{}", error->what());
+              state_.slab_added(*start, slab.size_bytes);
+            });
+}
+
+void Worker::carry_out(Batch& batch) {
+  on_device([batch = std::move(batch)](Device& device) { run_batch(device, batch); },
+            [this](const auto& error) { state_.batch_ended(error); });
+}
+
+void Worker::carry_out(const SendChunk& send) {
+  if (!on_gpu_ || !send.for_client)
+    return network_.send_chunk(send.link, send.asked_as, send.chunk, ends(send.transfer));
+
+  // A client has no GPU, and UCX would reach it from device memory in small synchronous pieces.
+  const auto staging = std::make_shared<HostMemory>();
+  const auto download = [=](Device& device) {
+    *staging = device.allocate_staging(std::ssize(send.chunk));
+    device.copy(staging->get(), send.chunk.data(), std::ssize(send.chunk));
+  };
+  on_device(download, [=, this](const auto& error) {
+    if (error) {
+      network_.send(send.link, msg::Missing{send.asked_as});
+      return state_.transfer_failed(send.transfer, *error);
+    }
+    network_.send_chunk(send.link, send.asked_as, {staging->get(), send.chunk.size()},
+                        [staging, done = ends(send.transfer)](TransferOutcome outcome) { done(outcome); });
+  });
+}
+
+void Worker::carry_out(const FetchChunk& fetch) {
+  const auto* worker = std::get_if<WorkerId>(&fetch.holder);
+  const auto link = worker != nullptr ? peers_.link_to(*worker) : std::get<LinkId>(fetch.holder);
+  network_.fetch(link, fetch.request, fetch.into, ends(fetch.request.transfer));
+}
+
+void Worker::on_device(DeviceThread::Job job, std::function<void(const std::optional<Error>&)> done) {
+  device_thread_.submit(std::move(job), [this, done = std::move(done)](std::optional<Error> error) mutable {
+    network_.post([done = std::move(done), error = std::move(error)] { done(error); });
+  });
+}
+
+TransferDone Worker::ends(TransferId transfer) {
+  return [this, transfer](TransferOutcome outcome) { state_.transfer_ended(transfer, outcome); };
+}
+
+}  // namespace shoal
