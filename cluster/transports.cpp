@@ -59,6 +59,7 @@ UcxSettings choose_transports(const ClusterOptions& options, const Interface& in
                               const std::optional<std::string>& gpu_pci_id, const Topology& topology) {
   const auto ports = infiniband_ports(options, interface, gpu_pci_id, topology);
   const bool ucx = options.protocol == Protocol::ucx;
+  const bool cuda_ipc = gpu_pci_id && ucx && options.enable_nvlink.value_or(true);
   const bool rdmacm = options.enable_rdmacm.value_or(false);
   if (rdmacm && (ports.empty() || interface.loopback)) {
     fail(Errc::unavailable,
@@ -67,10 +68,13 @@ UcxSettings choose_transports(const ClusterOptions& options, const Interface& in
 
   std::vector<std::string> transports;
   if (options.enable_tcp_over_ucx.value_or(true)) transports.emplace_back("tcp");
-  if (ucx) transports.insert(transports.end(), {"posix", "sysv", "cma"});
+  // Without cuda_ipc, shared memory would carry a GPU's chunks in 8 kB pieces, several times slower than TCP.
+  const bool prefer_tcp = gpu_pci_id && !cuda_ipc && !transports.empty();
+  if (ucx && !prefer_tcp) transports.insert(transports.end(), {"posix", "sysv"});
+  if (ucx) transports.emplace_back("cma");
   if (!ports.empty()) transports.emplace_back("rc");
   if (gpu_pci_id) transports.emplace_back("cuda_copy");
-  if (gpu_pci_id && ucx && options.enable_nvlink.value_or(true)) transports.emplace_back("cuda_ipc");
+  if (cuda_ipc) transports.emplace_back("cuda_ipc");
 
   auto devices = named_devices(options);
   if (devices.empty()) devices = ports;

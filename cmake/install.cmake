@@ -2,7 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 
-install(TARGETS shoal EXPORT shoal LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS shoal shoal_before_ucx EXPORT shoal LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS shoal_cli RUNTIME DESTINATION bin)
 install(EXPORT shoal NAMESPACE shoal:: FILE shoal-targets.cmake DESTINATION lib/cmake/shoal)
 

@@ -3,10 +3,15 @@ add_custom_command(
   COMMAND flatbuffers::flatc --cpp -o generated ${CMAKE_CURRENT_SOURCE_DIR}/wire.fbs
   DEPENDS wire.fbs)
 
+add_library(shoal_before_ucx SHARED before_ucx.cpp)
+shoal_compile_options(shoal_before_ucx)
+shoal_expose_headers(shoal_before_ucx PRIVATE)
+
+# The loader initialises a library's dependencies from the last to the first, so all of UCX is named before ours.
 shoal_folder(comm
   SOURCES address.cpp decode.cpp encode.cpp event_loop.cpp link.cpp network.cpp peers.cpp ucx_settings.cpp
           ucx_worker.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/wire_generated.h
   USES core
-  LIBRARIES ucx::ucp ucx::ucs)
+  LIBRARIES ucx::ucp ucx::uct ucx::ucs shoal_before_ucx)
 target_include_directories(shoal_comm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
   $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)

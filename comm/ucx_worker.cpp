@@ -1,5 +1,6 @@
 #include "comm/ucx_worker.hpp"
 
+#include "comm/before_ucx.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "core/system.hpp"
@@ -25,8 +26,9 @@ ucs_log_func_rc_t forward_log(const char* /*file*/, unsigned /*line*/, const cha
   return UCS_LOG_FUNC_RC_STOP;
 }
 
-// UCX takes SIGHUP over when it loads, to switch debug output on. The signal is the program's.
-[[gnu::constructor]] void give_sighup_back() {
+[[gnu::constructor]] void after_ucx_has_loaded() {
+  restore_environment();
+  // UCX takes SIGHUP over, to switch debug output on. The signal is the program's.
   if (!environment_variable("UCX_DEBUG_SIGNO")) ucs_debug_disable_signal(SIGHUP);
 }
 

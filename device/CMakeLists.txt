@@ -1,6 +1,6 @@
 shoal_folder(device
   SOURCES device.cpp device_thread.cpp tiling.cpp
-          cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/random.cpp cpu/tile_access.cpp
+          cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/philox.cpp cpu/random.cpp cpu/tile_access.cpp
           cuda/cuda_device.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp cuda/nvrtc.cpp cuda/pinned_pool.cpp
           cuda/random.cpp cuda/random_kernel.cu
   USES core

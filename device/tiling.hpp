@@ -34,10 +34,11 @@ struct Tiling {
   AxisGroup outer_reduced{};
   AxisGroup rows{};
   AxisGroup columns{};
+  std::int64_t tile_size = tile_elements;
   std::int64_t tile_columns = tile_elements;
   std::uint32_t transposed_views = 0;  // a bit for each view whose memory runs down the rows
 
-  std::int64_t tile_rows() const { return tile_elements / tile_columns; }
+  std::int64_t tile_rows() const { return tile_size / tile_columns; }
   std::int64_t row_tiles() const { return ceil_div(rows.size, tile_rows()); }
   std::int64_t column_tiles() const { return ceil_div(columns.size, tile_columns); }
   // Tiles with results of their own.

@@ -14,8 +14,8 @@ inline double small_to_double(std::uint64_t value) {
 }
 
 // cuRAND's uniform in (0, 1] from two words.
-inline double open_unit(std::uint32_t low, std::uint32_t high) {
-  const auto bits = low ^ (std::uint64_t{high} << 21);
+inline double open_unit(std::uint64_t words) {
+  const auto bits = (words & 0xffffffff) ^ (words >> 32 << 21);
   return (small_to_double(bits >> 32) * 0x1p32 + small_to_double(bits & 0xffffffff)) * 0x1p-53 + 0x1p-54;
 }
 
@@ -36,11 +36,11 @@ struct NormalPair {
   double first, second;
 };
 
-inline NormalPair box_muller(std::uint32_t x, std::uint32_t y, std::uint32_t z, std::uint32_t w) {
-  const double radius = std::sqrt(-2 * log_of_positive(open_unit(x, y)));
+inline NormalPair box_muller(std::uint64_t front, std::uint64_t back) {
+  const double radius = std::sqrt(-2 * log_of_positive(open_unit(front)));
 
   // The angle is a whole number of quarter turns, and a rest within an eighth of a turn for the Taylor series.
-  const double quarters = 4 * open_unit(z, w);
+  const double quarters = 4 * open_unit(back);
   const double rounded = quarters + 0x1p52;
   const auto quadrant = std::bit_cast<std::uint64_t>(rounded);
   const double rest = (quarters - (rounded - 0x1p52)) * (std::numbers::pi / 2);

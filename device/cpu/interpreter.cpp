@@ -11,11 +11,21 @@
 namespace shoal::cpu {
 namespace {
 
-constexpr std::int64_t register_bytes = tile_elements * 8;
+// Each row of a transposed tile is on a page of its own, so a CPU wants longer rows than a GPU. A reduction's tiles
+// are not free to differ.
+Tiling cpu_tiling(const Piece& piece) {
+  constexpr std::int64_t side = 128;
+  auto tiling = tile(piece);
+  if (piece.reduced_axes == 0 && tiling.transposed_views != 0 && product(piece.shape) >= 4 * side * side) {
+    tiling.tile_size = side * side;
+    tiling.tile_columns = side;
+  }
+  return tiling;
+}
 
-void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes) {
+void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes, std::int64_t count) {
   std::memcpy(to, &bits, static_cast<std::size_t>(item_bytes));
-  for (auto filled = item_bytes; filled < tile_elements * item_bytes; filled *= 2) {
+  for (auto filled = item_bytes; filled < count * item_bytes; filled *= 2) {
     std::memcpy(to + filled, to, static_cast<std::size_t>(filled));
   }
 }
@@ -43,7 +53,9 @@ std::vector<std::int64_t> assign_registers(const Program& program) {
 
 class Interpreter {
  public:
-  explicit Interpreter(const Program& program) : program_(program), item_bytes_(item_bytes(program.dtype())) {
+  Interpreter(const Program& program, std::int64_t tile_size)
+      : program_(program), item_bytes_(item_bytes(program.dtype())) {
+    const auto register_bytes = tile_size * 8;
     const auto registers = assign_registers(program);
     const auto count = std::ranges::max(registers) + 1;
     memory_ = allocate_host((count + 1) * register_bytes);
@@ -52,7 +64,7 @@ class Interpreter {
     for (const auto& instruction : program.instructions) {
       auto* own = memory_.get() + registers[steps_.size()] * register_bytes;
       auto& step = steps_.emplace_back(Step{instruction, item_bytes(instruction.dtype), own, own});
-      if (instruction.code == Opcode::scalar) fill(own, *scalar++, step.item_bytes);
+      if (instruction.code == Opcode::scalar) fill(own, *scalar++, step.item_bytes, tile_size);
       if (instruction.operand_count() == 0) continue;
       const auto operands = program.instructions[instruction.operands[0]].dtype;
       step.loop =
@@ -60,8 +72,7 @@ class Interpreter {
     }
   }
 
-  void run(const Piece& piece) {
-    const auto tiling = tile(piece);
+  void run(const Piece& piece, const Tiling& tiling) {
     const TileAccess access(piece, tiling);
     for (std::int64_t kept = 0; kept < tiling.kept_tiles(); ++kept) {
       if (program_.reduction) {
@@ -138,7 +149,7 @@ class Interpreter {
       }
     };
 
-    fill(accumulators_, identity_bits(op, program_.dtype()), item_bytes_);
+    fill(accumulators_, identity_bits(op, program_.dtype()), item_bytes_, tiling.tile_size);
     const auto per_segment = ceil_div(tiling.reduced_tiles(), piece.segments);
     const auto end = std::min(tiling.reduced_tiles(), (segment + 1) * per_segment);
     for (auto reduced = segment * per_segment; reduced < end; ++reduced) {
@@ -172,8 +183,13 @@ class Interpreter {
 }  // namespace
 
 void interpret(const Program& program, std::span<const Piece> pieces) {
-  Interpreter interpreter(program);
-  for (const auto& piece : pieces) interpreter.run(piece);
+  std::optional<Interpreter> interpreter;
+  std::int64_t capacity = 0;
+  for (const auto& piece : pieces) {
+    const auto tiling = cpu_tiling(piece);
+    if (tiling.tile_size > capacity) interpreter.emplace(program, capacity = tiling.tile_size);
+    interpreter->run(piece, tiling);
+  }
 }
 
 }  // namespace shoal::cpu

@@ -11,29 +11,12 @@
 namespace shoal::cpu {
 namespace {
 
-constexpr std::size_t batch_pairs = 256;
-
-// Consecutive Philox blocks, a word to an array, as vector instructions want them.
-struct Blocks {
-  std::array<std::uint32_t, 2 * batch_pairs> x, y, z, w;
-};
-
-SHOAL_VECTORISED void fill_blocks(const Draw& draw, std::uint64_t first, std::size_t count, Blocks& blocks) {
-  const auto seed = draw.seed;
-  const auto sequence = draw.sequence;
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto block = philox(seed, sequence, first + i);
-    blocks.x[i] = block.x;
-    blocks.y[i] = block.y;
-    blocks.z[i] = block.z;
-    blocks.w[i] = block.w;
-  }
-}
+constexpr std::size_t batch_pairs = PhiloxBlocks::capacity / 2;
 
 template <class T>
-SHOAL_VECTORISED void fill_normals(Draw draw, const Blocks& blocks, std::size_t pairs, T* values) {
+SHOAL_VECTORISED void fill_normals(Draw draw, const PhiloxBlocks& blocks, std::size_t pairs, T* values) {
   for (std::size_t i = 0; i < pairs; ++i) {
-    const auto pair = box_muller(blocks.x[i], blocks.y[i], blocks.z[i], blocks.w[i]);
+    const auto pair = box_muller(blocks.front[i], blocks.back[i]);
     values[2 * i] = normal_variate<T>(draw, pair.first);
     values[2 * i + 1] = normal_variate<T>(draw, pair.second);
   }
@@ -41,18 +24,16 @@ SHOAL_VECTORISED void fill_normals(Draw draw, const Blocks& blocks, std::size_t 
 
 template <class T>
 void fill_pairs(const Draw& draw, std::uint64_t first_pair, std::size_t pairs, T* values) {
-  Blocks blocks;
-  const auto front = [&](std::size_t i) { return join_words(blocks.x[i], blocks.y[i]); };
-  const auto back = [&](std::size_t i) { return join_words(blocks.z[i], blocks.w[i]); };
+  PhiloxBlocks blocks;
   if constexpr (std::is_integral_v<T>) {
-    fill_blocks(draw, 2 * first_pair, 2 * pairs, blocks);
-    for (std::size_t i = 0; i < 2 * pairs; ++i) values[i] = integer_variate(draw, front(i), back(i));
+    philox(draw.seed, draw.sequence, 2 * first_pair, 2 * pairs, blocks);
+    for (std::size_t i = 0; i < 2 * pairs; ++i) values[i] = integer_variate(draw, blocks.front[i], blocks.back[i]);
   } else {
-    fill_blocks(draw, first_pair, pairs, blocks);
+    philox(draw.seed, draw.sequence, first_pair, pairs, blocks);
     if (draw.distribution == Distribution::normal) return fill_normals(draw, blocks, pairs, values);
     for (std::size_t i = 0; i < pairs; ++i) {
-      values[2 * i] = uniform_variate<T>(draw, front(i));
-      values[2 * i + 1] = uniform_variate<T>(draw, back(i));
+      values[2 * i] = uniform_variate<T>(draw, blocks.front[i]);
+      values[2 * i + 1] = uniform_variate<T>(draw, blocks.back[i]);
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "device/cpu/tile_access.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace shoal::cpu {
@@ -22,8 +23,9 @@ std::int64_t TileAccess::outer_offset(const Tile& tile, std::size_t view) const 
 }
 
 template <class Visitor>
-void TileAccess::for_each(const Tile& tile, std::size_t view, Visitor visit) const {
-  const auto& [outer_kept, outer_reduced, rows, columns, tile_columns, transposed_views] = tiling_;
+void TileAccess::for_each(const Tile& tile, std::size_t view, std::int64_t item_bytes, Visitor visit) const {
+  const auto& rows = tiling_.rows;
+  const auto& columns = tiling_.columns;
   const auto outer = outer_offset(tile, view);
   const auto height = tile.height;
   const auto width = tile.width;
@@ -36,19 +38,34 @@ void TileAccess::for_each(const Tile& tile, std::size_t view, Visitor visit) con
     return;
   }
 
+  // A tile's runs are too short and too many for the hardware to foresee, so each asks for one further on.
+  const auto prefetch = [=, data = piece_.views[view].data](std::int64_t offset, std::int64_t count) {
+    if (data == nullptr) return;
+    for (std::int64_t at = 0; at < count * item_bytes; at += 64)
+      __builtin_prefetch(data + offset * item_bytes + at, 0, 2);
+  };
   const auto stride = columns.axes.empty() ? 0 : columns.axes[0].strides[view];
   const auto corner = outer + tile.column * stride;
-  if (((transposed_views >> view) & 1U) != 0) {
+  const auto columns_left = columns.size - tile.column;
+  if (((tiling_.transposed_views >> view) & 1U) != 0) {
+    constexpr std::int64_t band = 8;  // columns at a time, which fill a cache line of the register
     const auto row_stride = rows.axes[0].strides[view];
     const auto start = corner + tile.row * row_stride;
-    for (std::int64_t x = 0; x < width; ++x) {
-      for (std::int64_t y = 0; y < height; ++y) visit(y, x, start + x * stride + y * row_stride);
+    for (std::int64_t first = 0; first < width; first += band) {
+      for (auto x = first + 2 * band; row_stride == 1 && x < std::min(first + 3 * band, columns_left); ++x) {
+        prefetch(start + x * stride, height);
+      }
+      const auto count = std::min(band, width - first);
+      for (std::int64_t y = 0; y < height; ++y) {
+        for (std::int64_t x = first; x < first + count; ++x) visit(y, x, start + x * stride + y * row_stride);
+      }
     }
     return;
   }
   for (std::int64_t y = 0; y < height; ++y) {
     const auto start = corner + rows.offset(tile.row + y, view);
     if (stride == 1) {
+      prefetch(start + width, std::min(width, columns_left - width));
 #pragma omp simd
       for (std::int64_t x = 0; x < width; ++x) visit(y, x, start + x);
     } else {
@@ -66,14 +83,14 @@ std::byte* TileAccess::in_place(const Tile& tile, std::size_t view, std::int64_t
 
 void TileAccess::load(const Tile& tile, std::size_t view, std::int64_t item_bytes, std::byte* to) const {
   with_constant(item_bytes, [&](auto size) {
-    for_each(tile, view, [=, from = piece_.views[view].data, width = tile.width](auto y, auto x, auto offset) {
+    for_each(tile, view, size, [=, from = piece_.views[view].data, width = tile.width](auto y, auto x, auto offset) {
       std::memcpy(to + (y * width + x) * size, from + offset * size, size);
     });
   });
 }
 
 void TileAccess::load_positions(const Tile& tile, std::size_t view, std::byte* to) const {
-  for_each(tile, view,
+  for_each(tile, view, 8,
            [positions = reinterpret_cast<std::int64_t*>(to), width = tile.width](auto y, auto x, auto offset) {
              positions[y * width + x] = offset;
            });
@@ -82,7 +99,7 @@ void TileAccess::load_positions(const Tile& tile, std::size_t view, std::byte* t
 void TileAccess::store(const Tile& tile, std::int64_t shift, std::int64_t item_bytes, const std::byte* from,
                        std::int64_t pitch) const {
   with_constant(item_bytes, [&](auto size) {
-    for_each(tile, 0, [=, to = piece_.views[0].data + shift * size](auto y, auto x, auto offset) {
+    for_each(tile, 0, size, [=, to = piece_.views[0].data + shift * size](auto y, auto x, auto offset) {
       std::memcpy(to + offset * size, from + (y * pitch + x) * size, size);
     });
   });

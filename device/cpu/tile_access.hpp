@@ -31,7 +31,7 @@ class TileAccess {
   std::int64_t outer_offset(const Tile& tile, std::size_t view) const;
   // Calls visit(row, column, offset in the view) for each element.
   template <class Visitor>
-  void for_each(const Tile& tile, std::size_t view, Visitor visit) const;
+  void for_each(const Tile& tile, std::size_t view, std::int64_t item_bytes, Visitor visit) const;
 
   const Piece& piece_;
   const Tiling& tiling_;

@@ -137,6 +137,7 @@ void reduce(const Piece& piece, const unsigned long* scalars, Index kept, Index 
   for (int i = 0; i < per_thread; ++i) accumulators[i] = from_bits<Result>(identity);
   const Index first = segment * static_cast<Index>(piece.tiles_per_segment);
   const Index end = min(first + static_cast<Index>(piece.tiles_per_segment), static_cast<Index>(piece.reduced_tiles));
+#pragma unroll 2
   for (Index reduced = first; reduced < end; ++reduced) {
     for_each_value(locate(piece, kept, reduced), scalars,
                    [&](int i, Result value) { accumulators[i] = combine(accumulators[i], value); });
@@ -148,17 +149,19 @@ void reduce(const Piece& piece, const unsigned long* scalars, Index kept, Index 
   __syncthreads();
   constexpr int height = rows_reduced ? 1 : tile_rows;
   constexpr int width = columns_reduced ? 1 : tile_columns;
-#pragma unroll
+#pragma unroll 1
   for (int half = tile_rows / 2; half >= height; half /= 2) {
+#pragma unroll 1
     for (int at = threadIdx.x; at < half * tile_columns; at += threads) {
       folded[at] = combine(folded[at], folded[at + half * tile_columns]);
     }
     __syncthreads();
   }
-#pragma unroll
+#pragma unroll 1
   for (int half = tile_columns / 2; half >= width; half /= 2) {
+#pragma unroll 1
     for (int n = threadIdx.x; n < height * half; n += threads) {
-      const int at = n / half * tile_columns + n % half;
+      const int at = (n >> (__ffs(half) - 1)) * tile_columns + (n & (half - 1));
       folded[at] = combine(folded[at], folded[at + half]);
     }
     __syncthreads();

@@ -14,8 +14,9 @@ namespace {
 using namespace std::chrono_literals;
 
 std::future<HostArray> start_endless_work(const TestCluster& on) {
+  const auto before = on.total(&WorkerInfo::tasks_run);
   auto pending = std::async(std::launch::async, [&] { return on.client.compute(endless_work()); });
-  REQUIRE(eventually([&] { return on.total(&WorkerInfo::tasks_run) > 0; }));
+  REQUIRE(eventually([&] { return on.total(&WorkerInfo::tasks_run) > before; }));
   return pending;
 }
 

@@ -76,7 +76,7 @@ std::vector<Result> run_on(const TestDevice& device, const Program& program,
 TEST_ON_BOTH_DEVICES("a kernel reads any layout") {
   const TestDevice on(device);
   for (const Dims& shape :
-       std::vector<Dims>{{}, {1}, {1025}, {33, 65}, {700, 3}, {3, 700}, {17, 5, 40}, {2, 3, 1, 4, 5}}) {
+       std::vector<Dims>{{}, {1}, {1025}, {33, 65}, {300, 261}, {700, 3}, {3, 700}, {17, 5, 40}, {2, 3, 1, 4, 5}}) {
     const auto values = noise<std::int64_t>(product(shape));
     const auto views = layouts(shape, on.upload(values));
     for (const auto& second : views) {

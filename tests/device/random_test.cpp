@@ -36,8 +36,13 @@ std::uint64_t position_of(std::int64_t i, std::int64_t columns) {
 }  // namespace
 
 TEST_CASE("Philox gives its known answer") {
-  const auto [x, y, z, w] = cpu::philox(0, 0, 0);
-  CHECK(std::array{x, y, z, w} == std::array<std::uint32_t, 4>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8});
+  // One block takes the scalar path, and many the vector path.
+  for (const auto count : {1, 64}) {
+    cpu::PhiloxBlocks blocks{};
+    cpu::philox(0, 0, 0, count, blocks);
+    CHECK(blocks.front[0] == join_words(0x6627e8d5, 0xe169c58d));
+    CHECK(blocks.back[0] == join_words(0xbc57ac4c, 0x9b00dbd8));
+  }
 }
 
 TEST_ON_BOTH_DEVICES("a kernel's normals are cuRAND's at their positions") {
