@@ -15,6 +15,9 @@ dependencies:
   - cuda-cudart-dev=13.0
   - cuda-nvrtc-dev=13.0
   - libcurand-dev=10.4
+  - libcublas-dev=13
+  - libopenblas=0.3
+  - dlpack=1.3
   - ucx=1.22
   - libboost-headers=1.91
   - spdlog=1.17
@@ -23,8 +26,10 @@ dependencies:
   - cli11=2.7
   - nlohmann_json=3.12
   - catch2=3.16
-  # Linters, and the peer of the benchmarks
+  # Linters, packaging, and the peers of the tests and benchmarks
+  - patchelf
   - clang-tools=22.1
+  - clang-22=22.1  # the built-in headers that clang-tidy needs
   - python=3.12
   - ruff=0.16
   - mypy=1.20

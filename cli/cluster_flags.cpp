@@ -1,5 +1,7 @@
 #include "cli/cluster_flags.hpp"
 
+#include "cluster/transports.hpp"
+
 #include <sstream>
 
 namespace shoal::cli {
@@ -9,10 +11,7 @@ void add_transport_flags(Command command, ClusterOptions& options) {
                [&](const auto& name) { options.interface = name; });
   command.choice("--protocol", {"ucx", "tcp"}, "tcp holds UCX to its TCP transport (default: ucx)",
                  [&](const auto& name) { options.protocol = name == "tcp" ? Protocol::tcp : Protocol::ucx; });
-  command.toggle("tcp-over-ucx", "TCP", options.enable_tcp_over_ucx);
-  command.toggle("infiniband", "InfiniBand", options.enable_infiniband);
-  command.toggle("nvlink", "cuda_ipc, which carries NVLink", options.enable_nvlink);
-  command.toggle("rdmacm", "RDMA's connection manager", options.enable_rdmacm);
+  for (const auto& each : transport_switches) command.toggle(each.flag, each.what, options.*each.field);
   command.text("--ucx-net-devices", "LIST", "InfiniBand ports such as mlx5_0:1, or auto for the closest to each GPU",
                [&](const auto& devices) { options.ucx_net_devices = devices; });
 }
@@ -26,6 +25,10 @@ void add_worker_flags(Command command, ClusterOptions& options) {
                  });
   command.text("--device-memory-limit", "SIZE", "For each worker: 8GB, 512MiB, or a fraction such as 0.8",
                [&](const auto& size) { options.device_memory_limit = MemoryLimit(size); });
+  command.text("--host-memory-limit", "SIZE", "For each worker, of spill before disk (workers do not spill yet)",
+               [&](const auto& size) { options.host_memory_limit = MemoryLimit(size); });
+  command.text("--local-directory", "PATH", "Where workers would spill to disk",
+               [&](const auto& path) { options.local_directory = std::filesystem::absolute(path); });
   add_transport_flags(command, options);
 }
 
@@ -37,6 +40,17 @@ void add_cluster_flags(Command command, ClusterOptions& options) {
     for (std::string entry; std::getline(entries, entry, ',');) options.gpus.emplace_back(entry);
   });
   add_worker_flags(command, options);
+}
+
+void add_scheduler_flags(Command command, ClusterOptions& options, std::uint16_t& port) {
+  command.number("--port", 0, 65535, "The scheduler's (default: one that the system picks)",
+                 [&](auto number) { port = static_cast<std::uint16_t>(number); });
+  command.duration("--worker-timeout", "A worker that is silent for this long is lost (default: 30s)", options.worker_timeout);
+}
+
+void add_cluster_file_flag(Command command, std::filesystem::path& file) {
+  command.text("--cluster-file", "PATH", "Default: $SHOAL_CLUSTER_FILE, or ~/.local/state/shoal/cluster.json",
+               [&](const auto& path) { file = path; });
 }
 
 }  // namespace shoal::cli

@@ -10,7 +10,9 @@ namespace shoal::cli {
 void add_transport_flags(Command command, ClusterOptions& options);
 // Those, and the ones about a single worker's device and memory.
 void add_worker_flags(Command command, ClusterOptions& options);
-// All of them.
+// Those, and the ones that choose the workers.
 void add_cluster_flags(Command command, ClusterOptions& options);
+void add_scheduler_flags(Command command, ClusterOptions& options, std::uint16_t& port);
+void add_cluster_file_flag(Command command, std::filesystem::path& file);
 
 }  // namespace shoal::cli

@@ -40,6 +40,17 @@ void Command::number(const std::string& name, std::int64_t least, std::int64_t m
   });
 }
 
+void Command::duration(const std::string& name, const std::string& help, std::chrono::milliseconds& into) const {
+  text(name, "TIME", help, [&into](const std::string& value) {
+    static const std::map<std::string, double> units{{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}};
+    double count = 0;
+    const auto unit = units.find(CLI::detail::trim_copy(std::from_chars(value.data(), value.data() + value.size(), count).ptr));
+    const auto ms = unit != units.end() ? count * unit->second : 0;
+    if (std::isnan(ms) || ms < 1 || ms > 1e12) fail(Errc::invalid_argument, "{:?} is not a time; write it like 30s or 500ms", value);
+    into = std::chrono::milliseconds(std::llround(ms));
+  });
+}
+
 void Command::choice(const std::string& name, const std::vector<std::string>& choices, const std::string& help,
                      std::function<void(const std::string&)> take) const {
   text(name, fmt::to_string(fmt::join(choices, "|")), help, [=, take = std::move(take)](const std::string& value) {
@@ -65,11 +76,16 @@ void Command::toggle(const std::string& name, const std::string& what, std::opti
   app_->add_flag_callback("--disable-" + name, [&into] { into = false; }, "Do not use " + what)->excludes(enable);
 }
 
+bool Command::any_given_but(const std::vector<std::string>& names) const {
+  return std::ranges::any_of(app_->parse_order(), [&](const auto* option) { return std::ranges::count(names, option->get_name()) == 0; });
+}
+
 void Command::action(std::function<void()> run) const { app_->require_subcommand(0)->callback(std::move(run)); }
 
 int run_command_line(int argc, char** argv, const std::function<void(Command)>& add_commands) {
   CLI::App app("An asynchronous task cluster for chunked GPU arrays.", "shoal");
   app.set_version_flag("--version", "shoal " SHOAL_VERSION);
+  app.footer("Examples:\n  shoal cluster start --workers 2\n  shoal bench\n  shoal cluster stop");
   app.require_subcommand(1);
   app.get_formatter()->enable_footer_formatting(false);
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -25,6 +26,8 @@ class Command {
             std::function<void(const std::string&)> take) const;
   void number(const std::string& name, std::int64_t least, std::int64_t most, const std::string& help,
               std::function<void(std::int64_t)> take) const;
+  // As in 30s, 500ms or 2m; seconds without a unit.
+  void duration(const std::string& name, const std::string& help, std::chrono::milliseconds& into) const;
   void choice(const std::string& name, const std::vector<std::string>& choices, const std::string& help,
               std::function<void(const std::string&)> take) const;
   // Any number of positional choices.
@@ -33,6 +36,9 @@ class Command {
   void flag(const std::string& name, const std::string& help, bool& into) const;
   // --enable-<name> and --disable-<name>.
   void toggle(const std::string& name, const std::string& what, std::optional<bool>& into) const;
+
+  // Whether the command line has set any option but those named.
+  bool any_given_but(const std::vector<std::string>& names) const;
 
   // What the command does. Without this it needs a subcommand.
   void action(std::function<void()> run) const;

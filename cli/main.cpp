@@ -3,7 +3,11 @@
 int main(int argc, char** argv) {
   using namespace shoal::cli;
   return run_command_line(argc, argv, [](Command program) {
-    add_bench(program);
+    add_cluster(program);
+    add_scheduler(program);
     add_worker(program);
+    add_launch(program);
+    add_bench(program);
+    add_doctor(program);
   });
 }

@@ -1,69 +1,42 @@
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
-#include "cluster/gpus.hpp"
+#include "cli/work.hpp"
+#include "cluster/cluster_file.hpp"
 #include "cluster/start_report.hpp"
-#include "cluster/transports.hpp"
-#include "core/system.hpp"
-#include "worker/worker.hpp"
-
-#include <cstdlib>
 
 namespace shoal::cli {
 namespace {
 
-struct WorkerArguments {
-  ClusterOptions options;
+struct WorkerArguments : WorkArguments {
+  std::filesystem::path cluster_file;
   std::string address;
-  std::optional<int> parent;  // a LocalCluster's process, which waits for a report
+  std::optional<int> parent;  // the process that started it, has chosen its device, and waits for a report
 };
 
-[[noreturn]] void work(const WorkerArguments& arguments, const std::function<void()>& joined) {
-  const auto& options = arguments.options;
-  check_consistent(options);
-  const auto interface =
-      options.interface.empty() ? interface_towards(arguments.address) : find_interface(options.interface);
-  const auto kind = options.device != DeviceKind::automatic
-                        ? options.device
-                        : choose_workers(options, this_machine(options.device))[0].device;
-  // UCX looks for the GPU's context when it starts.
-  const auto device = open_device(kind);
-  const auto& info = device->info();
-  const auto gpu = kind == DeviceKind::cuda ? std::optional(info.pci_id) : std::nullopt;
-  if (gpu) pin_to(Topology().nearby_cpus(*gpu));
-
-  const auto limit =
-      options.device_memory_limit.value_or(0.8).bytes(info.total_bytes.value_or(physical_memory_bytes()));
-  Worker worker(*device, {.scheduler_address = arguments.address,
-                          .token = environment_variable("SHOAL_TOKEN").value_or(""),
-                          .host = interface.host,
-                          .ucx = choose_transports(options, interface, gpu),
-                          .memory_limit_bytes = limit});
-  check_present(options, kind, worker.network().resources());
-  worker.run(joined);
-  // Unwinding would wait for kernels whose results nobody wants.
-  std::_Exit(0);
-}
-
-void run_worker(const WorkerArguments& arguments) {
-  if (!arguments.parent) work(arguments, [] {});
-  exit_with(*arguments.parent);
-  Descriptor status(status_descriptor);
-  try {
-    work(arguments, [&] { report_start(std::move(status), {}); });
-  } catch (const std::exception&) {
-    if (!status) throw;
-    report_start(std::move(status), current_error(Errc::unavailable));
-    std::_Exit(1);
+void run_worker(WorkerArguments& arguments) {
+  arguments.find_cluster = [&] { return find_contact(arguments.cluster_file, arguments.address, ""); };
+  if (!arguments.parent) {
+    arguments.options.n_workers = 1;
+    work(arguments, choose_workers(arguments.options, this_machine(arguments.options.device))[0]);
   }
+  run_reporting([&](const auto& ready) {
+    arguments.joined = ready;
+    arguments.patience = {};
+    work(arguments, {arguments.options.device, "", 1}, arguments.parent);
+  });
 }
 
 }  // namespace
 
 void add_worker(Command parent) {
   const auto arguments = std::make_shared<WorkerArguments>();
-  const auto command = parent.subcommand("worker", "Run one worker, on the first visible GPU");
-  command.text("--address", "ADDRESS", "The scheduler's; its token goes in SHOAL_TOKEN",
+  const auto command = parent.subcommand("worker", "Run one worker, on the first visible GPU. SIGTERM makes it hand its chunks over and leave",
+                                         "  CUDA_VISIBLE_DEVICES=1,0 shoal worker --cluster-file /shared/run.json\n"
+                                         "  SHOAL_TOKEN=$(cat token) shoal worker --address ucx://node1:8786");
+  add_cluster_file_flag(command, arguments->cluster_file);
+  command.text("--address", "ADDRESS", "The scheduler's, in place of a cluster file; the token goes in SHOAL_TOKEN",
                [=](const auto& address) { arguments->address = address; });
+  command.duration("--scheduler-wait", "How long to wait for the scheduler to appear (default: 2m)", arguments->patience);
   command.number("--parent", 1, INT32_MAX, "", [=](auto pid) { arguments->parent = static_cast<int>(pid); });
   add_worker_flags(command, arguments->options);
   command.action([=] { run_worker(*arguments); });

@@ -25,6 +25,7 @@ class Call : public std::enable_shared_from_this<Call> {
   virtual bool needs(WorkerId /*worker*/) const { return false; }
 
   RequestId request = 0;
+  RunId routed_run = 0;
   std::optional<std::chrono::milliseconds> timeout;
   // Called once: with null when the call holds its result.
   std::function<void(Call&, std::exception_ptr)> ended;

@@ -37,8 +37,7 @@ auto wait_for_call(const Client& client, Pick pick, const Arguments&... argument
 }
 
 template <class Kind, class... Result, class Pick, class... Arguments>
-void begin_call(const detail::Handler<Result...>& handler, const Client& client, Pick pick,
-                const Arguments&... arguments) {
+void begin_call(const detail::Handler<Result...>& handler, const Client& client, [[maybe_unused]] Pick pick, const Arguments&... arguments) {
   std::shared_ptr<Kind> call;
   try {
     call = std::make_shared<Kind>(detail::Session::of(client), arguments...);

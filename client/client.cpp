@@ -1,6 +1,7 @@
 #include "client/calling.hpp"
 #include "client/computation.hpp"
 #include "client/questions.hpp"
+#include "cluster/cluster_file.hpp"
 #include "cluster/running_cluster.hpp"
 #include "comm/background.hpp"
 
@@ -21,6 +22,11 @@ std::shared_ptr<Session> connect_to(const LocalCluster& cluster, const std::stop
   return std::make_shared<Session>(running.contact(), std::chrono::seconds(30), stop);
 }
 
+std::shared_ptr<Session> connect_to(const ClientOptions& options, const std::stop_token& stop) {
+  if (options.timeout.count() < 1) fail(Errc::invalid_argument, "the timeout must be positive");
+  return std::make_shared<Session>(find_contact(options.cluster_file, options.address, options.token), options.timeout, stop);
+}
+
 }  // namespace
 
 Session& Session::of(const Client& client) {
@@ -28,10 +34,16 @@ Session& Session::of(const Client& client) {
   return *client.session_;
 }
 
-Client Client::connect(const LocalCluster& cluster) { return Client(connect_to(cluster, {})); }
+Client Client::connect_local(const LocalCluster& cluster) { return Client(connect_to(cluster, {})); }
 
 void Client::begin_connect_local(const Handler<Client>& handler, const LocalCluster& cluster) {
   complete_in_background(handler, [cluster](const std::stop_token& stop) { return Client(connect_to(cluster, stop)); });
+}
+
+Client Client::connect(const ClientOptions& options) { return Client(connect_to(options, {})); }
+
+void Client::begin_connect(const Handler<Client>& handler, const ClientOptions& options) {
+  complete_in_background(handler, [options](const std::stop_token& stop) { return Client(connect_to(options, stop)); });
 }
 
 HostArray Client::compute(const Array& array, const ComputeOptions& options) const {
@@ -74,6 +86,14 @@ std::vector<std::string> Client::who_has(const Array& persisted) const {
 void Client::begin_who_has(const Handler<std::vector<std::string>>& handler, const Client& client,
                            const Array& persisted) {
   begin_call<WhoHasCall>(handler, client, as_it_is, persisted);
+}
+
+void Client::wait_for_workers(int count, const WaitOptions& options) const {
+  wait_for_call<WorkersCall>(*this, as_it_is, count, options);
+}
+
+void Client::begin_wait_for_workers(const Handler<>& handler, const Client& client, int count, const WaitOptions& options) {
+  begin_call<WorkersCall>(handler, client, as_it_is, count, options);
 }
 
 void Client::close() const { Session::of(*this).close(); }

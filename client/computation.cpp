@@ -63,7 +63,11 @@ void Computation::receive(detail::Session& session, LinkId link, Message message
     if (!placed_.upload_to.empty()) session.route(placed_.run, request);
     for (const auto worker : placed_.upload_to) {
       workers_.insert(worker);
-      session.network().send(session.peers().link_to(worker), msg::Offer{placed_.run});
+      const auto link_to_worker = session.peers().link_to(worker);
+      if (link_to_worker == 0) {
+        return session.fail(request, make_error(Errc::connection_lost, "cannot reach {}", session.peers().name(worker)));
+      }
+      session.network().send(link_to_worker, msg::Offer{placed_.run});
     }
     fetch_more(session);
   } else if (const auto* asked = std::get_if<msg::Fetch>(&message)) {
@@ -102,7 +106,7 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
   const auto arrived = [=, this, &session, &root, self = shared_from_this()](TransferOutcome outcome) {
     // After Missing the scheduler says what went wrong.
     if (!session.pending(request) || outcome == TransferOutcome::missing) return;
-    if (outcome == TransferOutcome::lost) {
+    if (outcome != TransferOutcome::done) {
       return session.fail(request,
                           make_error(Errc::connection_lost, "lost the connection to {} while fetching a result",
                                      session.peers().name(delivery.worker)));

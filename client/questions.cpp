@@ -29,4 +29,16 @@ void WhoHasCall::receive(detail::Session& session, LinkId /*link*/, Message mess
   session.finish(request);
 }
 
+void WorkersCall::start(detail::Session& session) {
+  timer = session.network().after(patience_, [this, &session] {
+    session.fail(request, make_error(Errc::unavailable, "the cluster has {} of {} workers after {} ms",
+                                     session.peers().size(), count_, patience_.count()));
+  });
+  worker_joined(session);
+}
+
+void WorkersCall::worker_joined(detail::Session& session) {
+  if (std::ssize(session.peers()) >= count_) session.finish(request);
+}
+
 }  // namespace shoal

@@ -1,9 +1,10 @@
-// Calls that the scheduler answers with one message.
+// Calls that ask about the cluster.
 #pragma once
 
 #include "client/call.hpp"
 
 #include <shoal/array.hpp>
+#include <shoal/client_options.hpp>
 
 namespace shoal {
 
@@ -25,6 +26,19 @@ class WhoHasCall final : public CallFor<std::vector<std::string>> {
  private:
   Array persisted_;
   ChunkRange chunks_;
+};
+
+class WorkersCall final : public CallFor<std::monostate> {
+ public:
+  WorkersCall(detail::Session& /*session*/, int count, const WaitOptions& options) : count_(count), patience_(options.timeout) {}
+
+  void start(detail::Session& session) override;
+  void receive(detail::Session& /*session*/, LinkId /*link*/, Message /*message*/) override {}
+  void worker_joined(detail::Session& session) override;
+
+ private:
+  int count_;
+  std::chrono::milliseconds patience_;
 };
 
 }  // namespace shoal

@@ -43,6 +43,11 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
 
 Session::~Session() { close(); }
 
+bool Session::connected() {
+  const std::scoped_lock lock(joining_);
+  return !broken_;
+}
+
 void Session::begin(const std::shared_ptr<Call>& call) {
   if (mailbox_->post([call](Session& session) { session.start(call); })) return;
   call->ended(*call, std::make_exception_ptr(closed()));
@@ -76,8 +81,8 @@ void Session::fail(RequestId request, const Error& error) {
 void Session::end(RequestId request, std::exception_ptr error) {
   const auto entry = calls_.extract(request);
   if (!entry) return;
-  std::erase_if(request_of_, [request](const auto& route) { return route.second == request; });
   auto& call = *entry.mapped();
+  request_of_.erase(call.routed_run);
   call.timer.reset();
   std::exchange(call.ended, {})(call, std::move(error));
 }

@@ -29,6 +29,7 @@ class Session {
   std::uint64_t cluster() const { return cluster_; }
   RequestId next_request() { return next_request_++; }
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+  bool connected();
   void begin(const std::shared_ptr<Call>& call);
   void close();
 
@@ -38,7 +39,7 @@ class Session {
   Peers& peers() { return peers_; }
   void tell_scheduler(const Message& message) { network_.send(scheduler_, message); }
   // Sends workers' Fetches for this run to the call.
-  void route(RunId run, RequestId request) { request_of_[run] = request; }
+  void route(RunId run, RequestId request) { request_of_[calls_.at(request)->routed_run = run] = request; }
   bool pending(RequestId request) const { return calls_.contains(request); }
   // These do nothing to a call that has ended. A failure also undoes the call's work on the cluster.
   void finish(RequestId request) { end(request, nullptr); }
@@ -63,7 +64,7 @@ class Session {
   std::map<RequestId, std::shared_ptr<Call>> calls_;
   std::map<RunId, RequestId> request_of_;
 
-  std::mutex joining_;  // for the constructor's wait on these two
+  std::mutex joining_;  // for other threads' look at these two
   std::condition_variable_any changed_;
   std::uint64_t cluster_ = 0;
   std::optional<Error> broken_;

@@ -8,7 +8,7 @@ namespace shoal {
 struct Contact {
   std::string address{};
   std::string token{};
-  ClusterOptions transports{};  // only the protocol and the enable_ switches count
+  ClusterOptions transports{};  // only the protocol, the enable_ switches and ucx_net_devices count
 };
 
 // 128 random bits in hex. It reaches workers through SHOAL_TOKEN, since anyone can read a command line.

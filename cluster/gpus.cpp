@@ -1,8 +1,7 @@
 #include "cluster/gpus.hpp"
 
+#include "cluster/nvml.hpp"
 #include "core/fail.hpp"
-#include "core/log.hpp"
-#include "core/shared_library.hpp"
 #include "core/system.hpp"
 
 #include <fmt/ranges.h>
@@ -18,22 +17,6 @@ constexpr int max_default_cpu_workers = 16;
 
 bool is_index(const std::string& entry) {
   return !entry.empty() && entry.size() < 10 && entry.find_first_not_of("0123456789") == std::string::npos;
-}
-
-int count_gpus() {
-  try {
-    const SharedLibrary nvml("libnvidia-ml.so.1");
-    if (const auto status = nvml.find<int()>("nvmlInit_v2")(); status != 0) {
-      fail(Errc::unavailable, "NVML failed to start with error {}", status);
-    }
-    unsigned count = 0;
-    nvml.find<int(unsigned*)>("nvmlDeviceGetCount_v2")(&count);
-    nvml.find<int()>("nvmlShutdown")();
-    return static_cast<int>(count);
-  } catch (const Error& error) {
-    log::debug("no GPUs: {}", error.what());
-    return 0;
-  }
 }
 
 std::vector<std::string> usable_gpus(const ClusterOptions& options, const Machine& machine) {
@@ -70,7 +53,11 @@ std::vector<std::string> parse_gpu_list(const std::string& list) {
 }
 
 Machine this_machine(DeviceKind wanted) {
-  return {wanted == DeviceKind::cpu ? 0 : count_gpus(), environment_variable("CUDA_VISIBLE_DEVICES"), usable_cpus()};
+  return {wanted == DeviceKind::cpu ? 0 : static_cast<int>(ask_driver().gpu_names.size()), environment_variable("CUDA_VISIBLE_DEVICES"), usable_cpus()};
+}
+
+MemoryLimit memory_limit(const ClusterOptions& options, const WorkerSlot& slot) {
+  return options.device_memory_limit.value_or(0.8 / slot.sharing);
 }
 
 std::vector<WorkerSlot> choose_workers(const ClusterOptions& options, const Machine& machine) {

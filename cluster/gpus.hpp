@@ -24,6 +24,8 @@ struct WorkerSlot {
   int sharing;  // the workers on its device, itself included
 };
 
+MemoryLimit memory_limit(const ClusterOptions& options, const WorkerSlot& slot);
+
 // The workers that these options ask for. Throws if the machine cannot have them.
 std::vector<WorkerSlot> choose_workers(const ClusterOptions& options, const Machine& machine);
 

@@ -15,9 +15,7 @@
 #include <vector>
 
 namespace shoal {
-namespace {
 
-// Every usable address of the interfaces that are up, IPv4 first.
 std::vector<Interface> live_interfaces() {
   ifaddrs* first = nullptr;
   if (getifaddrs(&first) != 0) fail(Errc::unavailable, "cannot list the network interfaces: {}", errno_text());
@@ -33,8 +31,6 @@ std::vector<Interface> live_interfaces() {
   }
   return found;
 }
-
-}  // namespace
 
 Interface find_interface(const std::string& name) {
   std::set<std::string> names;

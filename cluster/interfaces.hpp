@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace shoal {
 
@@ -9,6 +10,9 @@ struct Interface {
   std::string host;  // its address; IPv4 if it has one
   bool loopback;
 };
+
+// Every usable address of the interfaces that are up, IPv4 first.
+std::vector<Interface> live_interfaces();
 
 // By name, or loopback for an empty one. Throws if it is absent or down.
 Interface find_interface(const std::string& name);

@@ -1,6 +1,7 @@
 #include "cluster/process.hpp"
 
 #include "core/fail.hpp"
+#include "core/system.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -55,11 +56,25 @@ Process::Process(int pid) : pid_(pid), handle_(static_cast<int>(syscall(SYS_pidf
   }
 }
 
+Process::Process(int pid, const std::string& birth) : Process(pid) {
+  if (birth.empty() || birth_of(pid) != birth || wait_for(std::chrono::milliseconds(0))) handle_ = Descriptor();
+}
+
 void Process::signal(int number) const { syscall(SYS_pidfd_send_signal, handle_.get(), number, nullptr, 0); }
 
 bool Process::wait_for(std::chrono::milliseconds timeout) const {
   pollfd ended{handle_.get(), POLLIN, 0};
   return !handle_ || TEMP_FAILURE_RETRY(poll(&ended, 1, static_cast<int>(timeout.count()))) > 0;
+}
+
+bool Process::wait_until(std::chrono::steady_clock::time_point deadline) const {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+  return wait_for(std::max(left, std::chrono::milliseconds(0)));
+}
+
+void Process::kill() const {
+  signal(SIGKILL);
+  wait_for(std::chrono::seconds(10));
 }
 
 std::string Process::reap() const {
@@ -77,10 +92,6 @@ Process spawn_shoal(const SpawnOptions& options) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (options.output >= 0) {
-    posix_spawn_file_actions_adddup2(&actions, options.output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, options.output, STDERR_FILENO);
-  }
   if (options.status >= 0) posix_spawn_file_actions_adddup2(&actions, options.status, status_descriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   // UCX's descriptors lack close-on-exec.

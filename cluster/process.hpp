@@ -19,12 +19,18 @@ class Process {
   // An empty handle if there is no such process.
   explicit Process(int pid);
 
+  // An empty handle unless that very process still runs: see birth_of().
+  Process(int pid, const std::string& birth);
+
   int pid() const { return pid_; }
   explicit operator bool() const { return static_cast<bool>(handle_); }
 
   void signal(int number) const;
   // Whether it ended in time. A negative timeout waits for ever.
   bool wait_for(std::chrono::milliseconds timeout) const;
+  bool wait_until(std::chrono::steady_clock::time_point deadline) const;
+  // Sends SIGKILL, and waits a bounded time for it to act.
+  void kill() const;
   // Collects a child that has ended, and says how it did.
   std::string reap() const;
 
@@ -37,7 +43,6 @@ struct SpawnOptions {
   std::vector<std::string> arguments{};
   std::map<std::string, std::string> environment{};  // on top of this process's
   int status = -1;                                   // becomes descriptor 3
-  int output = -1;                                   // becomes stdout and stderr; by default they are inherited
 };
 
 inline constexpr int status_descriptor = 3;

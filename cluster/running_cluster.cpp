@@ -4,23 +4,33 @@
 #include "core/fail.hpp"
 #include "scheduler/scheduler.hpp"
 
+#include <utility>
+
 namespace shoal::detail {
 
-RunningCluster::RunningCluster(const ClusterOptions& options, std::uint16_t port, const std::stop_token& stop)
-    : contact_{.token = new_token(), .transports = options} {
+using namespace std::chrono_literals;
+
+RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hosting, const std::stop_token& stop)
+    : contact_{.token = hosting.token.empty() ? new_token() : hosting.token, .transports = options} {
   check_consistent(options);
   const auto interface = find_interface(options.interface);
-  const auto slots = choose_workers(options, this_machine(options.device));
+  const auto slots = hosting.slots ? *hosting.slots : choose_workers(options, this_machine(options.device));
+  const auto remember = [this](const msg::WorkerJoin& join) {
+    std::erase_if(joined_, [](const Process& worker) { return worker.wait_for(0ms); });
+    joined_.emplace_back(join.info.pid, join.birth);
+  };
   scheduler_ = std::make_unique<Scheduler>(SchedulerConfig{.host = interface.host,
-                                                           .port = port,
+                                                           .port = hosting.port,
                                                            .token = contact_.token,
                                                            .ucx = choose_transports(options, interface, {}),
-                                                           .worker_timeout = options.worker_timeout});
+                                                           .worker_timeout = options.worker_timeout,
+                                                           .worker_joined = remember,
+                                                           .shutdown_asked = hosting.shutdown_asked});
   contact_.address = scheduler_->address();
   workers_.emplace().start(slots, options, contact_, stop);
 }
 
-RunningCluster::~RunningCluster() = default;
+RunningCluster::~RunningCluster() { close(); }
 
 RunningCluster& RunningCluster::of(const LocalCluster& cluster) {
   if (!cluster.running_) fail(Errc::invalid_argument, "this LocalCluster is an empty handle");
@@ -34,8 +44,13 @@ bool RunningCluster::closed() {
 
 void RunningCluster::close() {
   const std::scoped_lock lock(mutex_);
-  scheduler_.reset();
+  scheduler_.reset();  // first, so that it does not report the workers' end as a loss
   workers_.reset();
+  // Other workers end by themselves now, unless they are frozen.
+  const auto deadline = std::chrono::steady_clock::now() + 3s;
+  for (const auto& worker : std::exchange(joined_, {})) {
+    if (!worker.wait_until(deadline)) worker.kill();
+  }
 }
 
 }  // namespace shoal::detail

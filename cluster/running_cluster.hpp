@@ -6,22 +6,33 @@
 
 #include <mutex>
 
+#include <functional>
+
 namespace shoal {
 
 class Scheduler;
 
 namespace detail {
 
+// What a cluster that others connect to has beyond ClusterOptions.
+struct Hosting {
+  std::uint16_t port = 0;
+  std::string token{};                             // by default a new one
+  std::optional<std::vector<WorkerSlot>> slots{};  // by default those that the options ask for
+  std::function<void()> shutdown_asked = [] {};
+};
+
 // A scheduler on a thread of this process, and its worker processes.
 class RunningCluster {
  public:
   // Returns when every worker has joined.
-  RunningCluster(const ClusterOptions& options, std::uint16_t port, const std::stop_token& stop);
+  RunningCluster(const ClusterOptions& options, const Hosting& hosting, const std::stop_token& stop);
   ~RunningCluster();
 
   static RunningCluster& of(const LocalCluster& cluster);
 
   const Contact& contact() const { return contact_; }
+  std::vector<int> worker_pids() const { return workers_->pids(); }
   bool closed();
   void close();
 
@@ -29,7 +40,8 @@ class RunningCluster {
   Contact contact_;
   std::mutex mutex_;
   std::optional<WorkerPool> workers_;
-  std::unique_ptr<Scheduler> scheduler_;  // goes first, so that it does not report the workers' end as a loss
+  std::vector<Process> joined_;  // every worker on this machine, whoever started it
+  std::unique_ptr<Scheduler> scheduler_;
 };
 
 }  // namespace detail

@@ -15,10 +15,20 @@ constexpr char ready = 127;
 
 }  // namespace
 
-void report_start(Descriptor status, const std::optional<Error>& failure) {
-  const auto report =
-      failure ? static_cast<char>(failure->code()) + std::string(failure->what()) : std::string(1, ready);
-  send(status.get(), report.data(), report.size(), MSG_NOSIGNAL);
+void run_reporting(const std::function<void(const std::function<void()>&)>& body) {
+  Descriptor status(status_descriptor);
+  const auto report = [&](const std::string& bytes) {
+    send(status.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    status = Descriptor();
+  };
+  try {
+    body([&] { report({ready}); });
+  } catch (const std::exception&) {
+    if (!status) throw;
+    const auto error = current_error(Errc::unavailable);
+    report(static_cast<char>(error.code()) + std::string(error.what()));
+    std::_Exit(1);
+  }
 }
 
 StartingProcess spawn_reporting(SpawnOptions options) {

@@ -4,14 +4,14 @@
 
 #include <shoal/error.hpp>
 
-#include <optional>
+#include <functional>
 #include <stop_token>
 
 // How a child tells its parent that it is ready, or why it is not: one report on a socket.
 namespace shoal {
 
-// In the child. Closes the descriptor.
-void report_start(Descriptor status, const std::optional<Error>& failure);
+// In the child. Reports when `body` calls its argument, or else what `body` throws, and then exits.
+void run_reporting(const std::function<void(const std::function<void()>& ready)>& body);
 
 struct StartingProcess {
   Process process;

@@ -48,10 +48,9 @@ void check_consistent(const ClusterOptions& options) {
   if (!options.enable_tcp_over_ucx.value_or(true)) {
     fail(Errc::invalid_argument, "the protocol is tcp, but enable_tcp_over_ucx is false");
   }
-  for (const auto& [name, setting] :
-       {std::pair("enable_infiniband", options.enable_infiniband), std::pair("enable_nvlink", options.enable_nvlink),
-        std::pair("enable_rdmacm", options.enable_rdmacm)}) {
-    if (setting.value_or(false)) fail(Errc::invalid_argument, "{} needs the protocol ucx, not tcp", name);
+  for (const auto& each : transport_switches) {
+    if (each.field == &ClusterOptions::enable_tcp_over_ucx || !(options.*each.field).value_or(false)) continue;
+    fail(Errc::invalid_argument, "{} needs the protocol ucx, not tcp", each.name);
   }
 }
 

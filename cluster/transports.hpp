@@ -6,7 +6,22 @@
 
 #include <shoal/cluster_options.hpp>
 
+#include <array>
+
 namespace shoal {
+
+struct TransportSwitch {
+  const char* name;
+  const char* flag;  // after --enable- or --disable-
+  const char* what;
+  std::optional<bool> ClusterOptions::*field;
+};
+
+inline constexpr std::array transport_switches{
+    TransportSwitch{"enable_tcp_over_ucx", "tcp-over-ucx", "TCP", &ClusterOptions::enable_tcp_over_ucx},
+    TransportSwitch{"enable_infiniband", "infiniband", "InfiniBand", &ClusterOptions::enable_infiniband},
+    TransportSwitch{"enable_nvlink", "nvlink", "cuda_ipc, which carries NVLink", &ClusterOptions::enable_nvlink},
+    TransportSwitch{"enable_rdmacm", "rdmacm", "RDMA's connection manager", &ClusterOptions::enable_rdmacm}};
 
 // Throws if the options contradict each other.
 void check_consistent(const ClusterOptions& options);

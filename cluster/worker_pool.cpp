@@ -1,7 +1,10 @@
 #include "cluster/worker_pool.hpp"
 
+#include "cluster/transports.hpp"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace shoal {
@@ -9,12 +12,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double default_memory_fraction = 0.8;
 
 // The command line of `shoal worker`.
 std::vector<std::string> worker_arguments(const WorkerSlot& slot, const ClusterOptions& options,
                                           const std::string& address) {
-  const auto limit = options.device_memory_limit.value_or(default_memory_fraction / slot.sharing);
+  const auto limit = memory_limit(options, slot);
   std::vector<std::string> arguments{"worker",
                                      "--address=" + address,
                                      fmt::format("--parent={}", getpid()),
@@ -23,10 +25,10 @@ std::vector<std::string> worker_arguments(const WorkerSlot& slot, const ClusterO
                                      options.protocol == Protocol::tcp ? "--protocol=tcp" : "--protocol=ucx"};
   if (!options.interface.empty()) arguments.push_back("--interface=" + options.interface);
   if (!options.ucx_net_devices.empty()) arguments.push_back("--ucx-net-devices=" + options.ucx_net_devices);
-  for (const auto& [name, setting] :
-       {std::pair("tcp-over-ucx", options.enable_tcp_over_ucx), std::pair("infiniband", options.enable_infiniband),
-        std::pair("nvlink", options.enable_nvlink), std::pair("rdmacm", options.enable_rdmacm)}) {
-    if (setting) arguments.push_back(fmt::format("--{}-{}", *setting ? "enable" : "disable", name));
+  if (options.host_memory_limit) arguments.push_back("--host-memory-limit=" + to_string(*options.host_memory_limit));
+  if (!options.local_directory.empty()) arguments.push_back("--local-directory=" + options.local_directory.string());
+  for (const auto& each : transport_switches) {
+    if (const auto setting = options.*each.field) arguments.push_back(fmt::format("--{}-{}", *setting ? "enable" : "disable", each.flag));
   }
   return arguments;
 }
@@ -38,9 +40,14 @@ WorkerPool::~WorkerPool() {
   for (const auto& worker : workers_) worker.process.signal(SIGKILL);
   const auto deadline = std::chrono::steady_clock::now() + 10s;
   for (const auto& worker : workers_) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    if (worker.process.wait_for(std::max(left, 0ms))) worker.process.reap();
+    if (worker.process.wait_until(deadline)) worker.process.reap();
   }
+}
+
+std::vector<int> WorkerPool::pids() const {
+  std::vector<int> all(workers_.size());
+  std::ranges::transform(workers_, all.begin(), [](const auto& worker) { return worker.process.pid(); });
+  return all;
 }
 
 void WorkerPool::start(const std::vector<WorkerSlot>& slots, const ClusterOptions& options, const Contact& scheduler,

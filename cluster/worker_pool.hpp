@@ -18,6 +18,8 @@ class WorkerPool {
   void start(const std::vector<WorkerSlot>& slots, const ClusterOptions& options, const Contact& scheduler,
              const std::stop_token& stop);
 
+  std::vector<int> pids() const;
+
  private:
   std::vector<StartingProcess> workers_;
 };

@@ -67,7 +67,7 @@ WorkerInfo get(const wire::WorkerInfo& info) {
 Message get(const wire::Hello& m) { return msg::Hello{text(m.token())}; }
 Message get(const wire::Refused& m) { return msg::Refused{get(*m.error())}; }
 Message get(const wire::ClientJoin& /*m*/) { return msg::ClientJoin{}; }
-Message get(const wire::WorkerJoin& m) { return msg::WorkerJoin{get(*m.info())}; }
+Message get(const wire::WorkerJoin& m) { return msg::WorkerJoin{get(*m.info()), text(m.birth())}; }
 Message get(const wire::Welcome& m) { return msg::Welcome{m.cluster(), m.first_request(), text(m.name())}; }
 Message get(const wire::PeerJoined& m) { return msg::PeerJoined{m.worker(), text(m.name()), text(m.address())}; }
 Message get(const wire::PeerLeft& m) { return msg::PeerLeft{m.worker()}; }
@@ -91,7 +91,6 @@ Message get(const wire::Info& m) {
 }
 Message get(const wire::Plan& m) {
   Plan plan{m.run(),
-            m.graph(),
             get(*m.part()),
             rows<std::uint32_t>(m.priorities()),
             rows<Remote>(m.remotes()),
@@ -106,6 +105,9 @@ Message get(const wire::Abort& m) { return msg::Abort{m.run()}; }
 Message get(const wire::Offer& m) { return msg::Offer{m.run()}; }
 Message get(const wire::Fetch& m) { return msg::Fetch{m.run(), m.item(), m.transfer(), m.for_client()}; }
 Message get(const wire::Missing& m) { return msg::Missing{m.transfer()}; }
+Message get(const wire::Retire& /*m*/) { return msg::Retire{}; }
+Message get(const wire::Dismiss& m) { return m.error() != nullptr ? msg::Dismiss{get(*m.error())} : msg::Dismiss{}; }
+Message get(const wire::Shutdown& /*m*/) { return msg::Shutdown{}; }
 
 template <class... Tables>
 Message get_body(const wire::Envelope& envelope) {
@@ -126,7 +128,7 @@ Message decode_message(std::span<const std::byte> bytes) {
   return get_body<wire::Hello, wire::Refused, wire::ClientJoin, wire::WorkerJoin, wire::Welcome, wire::PeerJoined,
                   wire::PeerLeft, wire::Submit, wire::Placed, wire::Finished, wire::Failed, wire::Cancel, wire::Release,
                   wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
-                  wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing>(
+                  wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss, wire::Shutdown>(
       *wire::GetEnvelope(bytes.data()));
 }
 

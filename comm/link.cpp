@@ -14,10 +14,6 @@ constexpr std::size_t max_hello_bytes = 4096;
 
 Error broken(ucs_status_t status) { return {Errc::connection_lost, ucs_status_string(status)}; }
 
-TransferOutcome outcome_of(ucs_status_t status) {
-  return status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost;
-}
-
 // Takes as long wherever the two differ.
 bool same_token(const std::string& a, const std::string& b) {
   if (a.size() != b.size()) return false;
@@ -60,7 +56,7 @@ void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Tra
   const auto flags = chunk.size() <= max_eager_chunk_bytes ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   worker_.send(endpoint_, &frame, sizeof frame, chunk.data(), chunk.size(), flags,
                [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
-                 done(outcome_of(status));
+                 done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost);
                  if (status != UCS_OK) self->lose(broken(status));
                });
 }
@@ -117,9 +113,8 @@ void Link::receive_chunk(TransferId transfer, void* arrival, std::size_t size_by
     return lose({Errc::invalid_argument, "the peer sent a chunk that was not asked for"});
   }
   auto [into, done] = std::move(expected_.extract(found).mapped());
-  worker_.receive(arrival, into.data(), size_bytes,
-                  [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
-                    done(outcome_of(status));
+  worker_.receive(arrival, into.data(), size_bytes, [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
+ done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::cut_off);
                     if (status != UCS_OK) self->lose(broken(status));
                   });
 }
@@ -129,8 +124,8 @@ void Link::deliver_in_order() {
     Message message;
     try {
       message = decode_message(received_.extract(delivered_++).mapped());
-    } catch (const Error& error) {
-      return lose(error);
+    } catch (const std::exception&) {
+      return lose(current_error(Errc::invalid_argument));
     }
     deliver(std::move(message));
   }

@@ -22,7 +22,8 @@ struct Refused {
 // Joining. The scheduler answers with a PeerJoined for each worker, then Welcome.
 struct ClientJoin {};
 struct WorkerJoin {
-  WorkerInfo info;
+  WorkerInfo info{};
+  std::string birth{};  // see birth_of()
 };
 struct Welcome {
   std::uint64_t cluster = 0;    // tells this cluster's chunks from another's
@@ -114,12 +115,20 @@ struct Missing {
   TransferId transfer;
 };
 
+// A worker asks to leave. The scheduler moves its chunks to its peers, and then dismisses it.
+struct Retire {};
+struct Dismiss {
+  std::optional<Error> error{};  // why its chunks were not handed over
+};
+// A client asks the whole cluster to stop.
+struct Shutdown {};
+
 }  // namespace msg
 
 using Message = std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
                              msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel,
                              msg::Release, msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone,
-                             msg::RunFailed, msg::Abort, msg::Offer, msg::Fetch, msg::Missing>;
+                             msg::RunFailed, msg::Abort, msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown>;
 
 // A state machine's instruction to its shell.
 struct Send {

@@ -19,7 +19,7 @@ class Peers {
 
   std::size_t size() const { return peers_.size(); }
   std::string name(WorkerId worker) const;
-  // A link that is already lost, if the worker has left.
+  // Zero, which acts as a lost link, if the worker has left or its address is no use.
   LinkId link_to(WorkerId worker);
 
  private:

@@ -53,7 +53,33 @@ ucp_context_h open_context(const UcxSettings& settings) {
   return context;
 }
 
+std::vector<std::string> resources_of(ucp_context_h context) {
+  // UCP has no query for these, only a report with a line "#  resource 0 : md 0 dev 0 flags -- tcp/lo" for each.
+  char* text = nullptr;
+  std::size_t size = 0;
+  auto* stream = open_memstream(&text, &size);
+  if (stream == nullptr) throw std::bad_alloc();
+  ucp_context_print_info(context, stream);
+  std::fclose(stream);
+  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+
+  std::vector<std::string> found;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find(" resource ") != std::string::npos) found.push_back(line.substr(line.rfind(' ') + 1));
+  }
+  return found;
+}
+
 }  // namespace
+
+std::string ucx_version() { return ucp_get_version_string(); }
+
+std::vector<std::string> ucx_resources() {
+  const std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context(
+      open_context(settings_in_force({{"TLS", "all"}, {"NET_DEVICES", "all"}})), ucp_cleanup);
+  return resources_of(context.get());
+}
 
 void check_ucx(ucs_status_t status, const std::string& doing) {
   if (status != UCS_OK) fail(Errc::unavailable, "UCX cannot {}: {}", doing, ucs_status_string(status));
@@ -71,23 +97,7 @@ UcxWorker::UcxWorker(const UcxSettings& settings) {
 
 UcxWorker::~UcxWorker() = default;
 
-std::vector<std::string> UcxWorker::resources() const {
-  // UCP has no query for these, only a report with a line "#  resource 0 : md 0 dev 0 flags -- tcp/lo" for each.
-  char* text = nullptr;
-  std::size_t size = 0;
-  auto* stream = open_memstream(&text, &size);
-  if (stream == nullptr) throw std::bad_alloc();
-  ucp_context_print_info(context_.get(), stream);
-  std::fclose(stream);
-  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
-
-  std::vector<std::string> found;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find(" resource ") != std::string::npos) found.push_back(line.substr(line.rfind(' ') + 1));
-  }
-  return found;
-}
+std::vector<std::string> UcxWorker::resources() const { return resources_of(context_.get()); }
 
 bool UcxWorker::progress() {
   const bool progressed = ucp_worker_progress(get()) != 0 || !deferred_.empty();

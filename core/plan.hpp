@@ -16,8 +16,9 @@ struct Export {
 };
 
 struct Keep {
-  NodeId node = 0;
+  RequestId graph = 0;
   std::uint32_t output = 0;
+  NodeId node = 0;
 };
 
 // One worker's part of a run.
@@ -26,7 +27,6 @@ struct Keep {
 // their nodes in that order, and a node only ever waits for lower priorities, so the cluster cannot deadlock.
 struct Plan {
   RunId run = 0;
-  RequestId graph = 0;
   Graph part{};                             // in order of priority, without outputs
   std::vector<std::uint32_t> priorities{};  // of each node
   std::vector<Remote> remotes{};

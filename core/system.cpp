@@ -6,7 +6,9 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <fstream>
 #include <random>
+#include <sstream>
 
 namespace shoal {
 
@@ -30,6 +32,18 @@ int usable_cpus() {
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
   return CPU_COUNT(&cpus);
+}
+
+std::string birth_of(int pid) {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  std::string stat;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), stat, '\0');
+  // The start time is the 20th field after the name, which may hold any character.
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string field;
+  for (int i = 0; i < 20; ++i) fields >> field;
+  return fields ? boot + "/" + field : "";
 }
 
 std::uint64_t random_word() {

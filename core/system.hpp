@@ -13,6 +13,8 @@ std::string host_name();
 std::int64_t physical_memory_bytes();
 // The CPUs that this thread may run on.
 int usable_cpus();
+// Tells a process from any other that has had, or will have, its pid on any machine. Empty if there is none.
+std::string birth_of(int pid);
 // From the system's entropy.
 std::uint64_t random_word();
 

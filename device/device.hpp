@@ -26,18 +26,23 @@ struct Launch {
 };
 
 // A GPU or a CPU core. Work happens in the order of the calls, perhaps after they return. One thread makes them all,
-// but for info() and attach_thread(). Failures throw Error.
+// but for the const ones. Failures throw Error.
 class Device {
  public:
   virtual ~Device() = default;
 
   virtual const DeviceInfo& info() const = 0;
 
+  // Whether a fault has made every later call fail.
+  virtual bool broken() const { return false; }
+
   // Every thread that uses the device or its memory, through UCX too, calls this first.
   virtual void attach_thread() const = 0;
 
-  // Memory that UCX can map into a peer, and that lives as long as the device. Null if there is not that much.
+  // Memory that UCX can map into a peer, until it is freed or the device goes. Null if there is not that much.
   virtual std::byte* allocate_slab(std::int64_t size_bytes) = 0;
+
+  virtual void free_slab(std::byte* start) = 0;
 
   // Host memory that the device copies to and from at full speed. Any thread may drop it, before the device goes.
   virtual HostMemory allocate_staging(std::int64_t size_bytes) = 0;

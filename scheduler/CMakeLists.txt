@@ -1,3 +1,4 @@
 shoal_folder(scheduler
-  SOURCES catalogue.cpp order.cpp placement.cpp planner.cpp scheduler.cpp scheduler_state.cpp
+  SOURCES catalogue.cpp order.cpp placement.cpp planner.cpp scheduler.cpp scheduler_handover.cpp
+          scheduler_state.cpp
   USES core comm)

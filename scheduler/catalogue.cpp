@@ -4,14 +4,17 @@
 
 namespace shoal {
 
-void Catalogue::add(RequestId graph, std::span<const Output> outputs, std::span<const WorkerId> output_at) {
-  Kept kept{std::vector<std::optional<WorkerId>>(outputs.size())};
+void Catalogue::add(RequestId id, const Graph& graph, std::span<const WorkerId> output_at) {
+  const auto& outputs = graph.outputs;
+  Kept kept{std::vector<std::optional<WorkerId>>(outputs.size()), std::vector<std::int64_t>(outputs.size())};
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].fate == Fate::fetch) continue;
     kept.holders[i] = output_at[i];
+    kept.sizes_bytes[i] = graph.nodes[outputs[i].node].size_bytes;
+    bytes_at_[output_at[i]] += kept.sizes_bytes[i];
     ++kept.count;
   }
-  if (kept.count > 0) graphs_[graph] = std::move(kept);
+  if (kept.count > 0) graphs_[id] = std::move(kept);
 }
 
 std::optional<WorkerId> Catalogue::holder(ChunkId chunk) const {
@@ -28,11 +31,33 @@ std::set<WorkerId> Catalogue::release(ChunkRange chunks) {
   for (auto i = chunks.first; i < kept.holders.size() && i - chunks.first < chunks.count; ++i) {
     if (const auto holder = std::exchange(kept.holders[i], {})) {
       holders.insert(*holder);
+      bytes_at_[*holder] -= kept.sizes_bytes[i];
       --kept.count;
     }
   }
   if (kept.count == 0) graphs_.erase(found);
   return holders;
+}
+
+std::int64_t Catalogue::bytes_at(WorkerId worker) const { return bytes_at_.contains(worker) ? bytes_at_.at(worker) : 0; }
+
+std::vector<Catalogue::Held> Catalogue::held_by(WorkerId worker) const {
+  std::vector<Held> held;
+  for (const auto& [graph, kept] : graphs_) {
+    for (std::size_t i = 0; i < kept.holders.size(); ++i) {
+      if (kept.holders[i] == worker) held.push_back({{graph, i}, kept.sizes_bytes[i]});
+    }
+  }
+  return held;
+}
+
+void Catalogue::move(ChunkId chunk, WorkerId to) {
+  const auto from = holder(chunk);
+  if (!from) return;
+  auto& kept = graphs_.at(chunk.graph);
+  kept.holders[chunk.output] = to;
+  bytes_at_[*from] -= kept.sizes_bytes[chunk.output];
+  bytes_at_[to] += kept.sizes_bytes[chunk.output];
 }
 
 std::vector<RequestId> Catalogue::graphs(RequestId first, RequestId end) const {

@@ -4,8 +4,8 @@
 
 namespace shoal {
 
-// The nodes that the outputs need, each after its inputs, in an order that keeps few chunks alive: a task follows as
-// soon as its inputs are there, and a new source is opened only when nothing else can run.
+// The nodes that the outputs need, each after its inputs, in an order that keeps few chunks alive: the tasks that use up a
+// chunk follow it closely, with the sources that they need.
 std::vector<NodeId> depth_first_order(const Graph& graph);
 
 }  // namespace shoal

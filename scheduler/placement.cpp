@@ -20,15 +20,19 @@ constexpr std::size_t max_known_copies = 4;
 
 class Placer {
  public:
-  Placer(const Graph& graph, std::span<const NodeId> order, std::span<const Seat> stored_at, Seat seats)
+  Placer(const Graph& graph, std::span<const NodeId> order, const Seating& seating, Seat seats)
       : graph_(graph),
         seat_of_(graph.nodes.size(), unplaced),
         copies_(graph.nodes.size()),
         loads_(seats),
         held_(seats) {
-    for (Seat seat = 0; seat < seats; ++seat) by_load_.emplace(0, seat);
+    const auto heaviest = static_cast<double>(std::ranges::max(seating.burden));
+    for (Seat seat = 0; seat < seats; ++seat) {
+      loads_[seat] = static_cast<double>(seating.burden[seat]) / (heaviest + 1);
+      by_load_.emplace(loads_[seat], seat);
+    }
     for (const auto id : order) {
-      if (graph.nodes[id].source == Source::stored) seat_of_[id] = stored_at[graph.nodes[id].item];
+      if (graph.nodes[id].source == Source::stored) seat_of_[id] = seating.stored_at[graph.nodes[id].item];
       slack_ += cost(id) * tolerated_lead / seats;
     }
     for (const auto& output : graph.outputs) {
@@ -153,9 +157,8 @@ Seat contiguous_seat(const Output& output, Seat seats) {
   return static_cast<Seat>(std::uint64_t{output.index} * seats / output.count);
 }
 
-std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, std::span<const Seat> stored_at,
-                        Seat seats) {
-  return Placer(graph, order, stored_at, seats).seats();
+std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, const Seating& seating) {
+  return Placer(graph, order, seating, static_cast<Seat>(seating.workers.size())).seats();
 }
 
 }  // namespace shoal

@@ -7,14 +7,21 @@ namespace shoal {
 // A worker by its position among those that a graph is placed on.
 using Seat = std::uint32_t;
 
+struct Seating {
+  std::vector<WorkerId> workers{};
+  std::vector<Seat> stored_at{};  // for each of the graph's stored chunks
+  // How full and busy each worker is from other graphs. It only breaks ties, so small graphs spread out.
+  std::vector<std::int64_t> burden{};
+};
+
 // The seat whose share of a contiguously placed array holds this chunk.
 Seat contiguous_seat(const Output& output, Seat seats);
 
-// A seat for every node in `order`. `stored_at` has one for each of the graph's stored chunks.
+// A seat for every node in `order`.
 //
 // A source goes with its first consumer. A task goes where the fewest of its input bytes are missing, counting the
 // copies that earlier tasks bring in. Only work that makes far more than it would move may leave its inputs, and it
 // does so when their worker is well ahead of the least loaded.
-std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, std::span<const Seat> stored_at, Seat seats);
+std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, const Seating& seating);
 
 }  // namespace shoal

@@ -13,8 +13,8 @@ std::uint32_t next_index(const auto& vector) { return static_cast<std::uint32_t>
 
 class Cutter {
  public:
-  Cutter(const Graph& graph, std::span<const WorkerId> workers, std::vector<Seat> seat_of)
-      : graph_(graph),
+  Cutter(RequestId id, const Graph& graph, std::span<const WorkerId> workers, std::vector<Seat> seat_of)
+      : id_(id), graph_(graph),
         workers_(workers),
         seat_of_(std::move(seat_of)),
         local_id_(graph.nodes.size()),
@@ -67,7 +67,7 @@ class Cutter {
     if (output.fate == Fate::fetch) {
       planned_.deliveries.push_back({index, workers_[seat], add_export(output.node)});
     } else {
-      planned_.plans[seat].keeps.push_back({bring(output.node, seat), index});
+      planned_.plans[seat].keeps.push_back({id_, index, bring(output.node, seat)});
     }
   }
 
@@ -91,6 +91,7 @@ class Cutter {
     return entry->second;
   }
 
+  RequestId id_;
   const Graph& graph_;
   std::span<const WorkerId> workers_;
   std::vector<Seat> seat_of_;
@@ -104,9 +105,9 @@ class Cutter {
 
 }  // namespace
 
-Planned plan_graph(const Graph& graph, std::span<const WorkerId> workers, std::span<const Seat> stored_at) {
+Planned plan_graph(RequestId id, const Graph& graph, const Seating& seating) {
   const auto order = depth_first_order(graph);
-  return Cutter(graph, workers, place(graph, order, stored_at, next_index(workers))).cut(order);
+  return Cutter(id, graph, seating.workers, place(graph, order, seating)).cut(order);
 }
 
 }  // namespace shoal

@@ -6,7 +6,7 @@
 namespace shoal {
 
 Scheduler::Scheduler(const SchedulerConfig& config)
-    : worker_timeout_(config.worker_timeout),
+    : config_(config),
       state_(random_word()),
       network_(config.ucx, config.token,
                {.message = std::bind_front(&Scheduler::on_message, this),
@@ -23,7 +23,10 @@ Scheduler::~Scheduler() {
 void Scheduler::on_message(LinkId link, Message message) {
   if (const auto* join = std::get_if<msg::WorkerJoin>(&message)) {
     log::info("a worker joined from {} (pid {} on {})", join->info.address, join->info.pid, join->info.host);
-    network_.watch(link, worker_timeout_);
+    network_.watch(link, config_.worker_timeout);
+    config_.worker_joined(*join);
+  } else if (std::holds_alternative<msg::Shutdown>(message)) {
+    config_.shutdown_asked();
   }
   send_all(state_.received(link, std::move(message)));
 }

@@ -13,6 +13,9 @@ struct SchedulerConfig {
   std::string token{};
   UcxSettings ucx{};
   std::chrono::milliseconds worker_timeout{30'000};
+  // These run on the scheduler's thread.
+  std::function<void(const msg::WorkerJoin&)> worker_joined = [](const auto&) {};
+  std::function<void()> shutdown_asked = [] {};
 };
 
 // Serves a SchedulerState on a thread of its own, until it is destroyed.
@@ -28,7 +31,7 @@ class Scheduler {
   void on_lost(LinkId link, const Error& reason);
   void send_all(const std::vector<Send>& sends);
 
-  std::chrono::milliseconds worker_timeout_;
+  SchedulerConfig config_;
   SchedulerState state_;
   Network network_;
   std::string address_;

@@ -12,6 +12,9 @@ namespace {
 
 constexpr RequestId requests_per_client = RequestId{1} << request_counter_bits;
 
+// A run in flight weighs on a worker like this many persisted bytes.
+constexpr std::int64_t run_burden = 64 << 20;
+
 ChunkRange all_chunks(RequestId graph) { return {graph, 0, std::numeric_limits<std::uint64_t>::max()}; }
 
 }  // namespace
@@ -26,12 +29,14 @@ std::vector<Send> SchedulerState::received(LinkId link, Message message) {
   } else if (std::holds_alternative<msg::ClientJoin>(message)) {
     join_client(link);
   }
+  advance_retirements();
   return std::exchange(sends_, {});
 }
 
 std::vector<Send> SchedulerState::lost(LinkId link, const Error& reason) {
   if (clients_.contains(link)) lose_client(link);
-  if (is_worker(link)) lose_worker(worker_of_.at(link), reason);
+  if (is_worker(link)) lose_worker(worker_of_.at(link), fmt::format("was lost: {}", reason.what()));
+  advance_retirements();
   return std::exchange(sends_, {});
 }
 
@@ -53,12 +58,10 @@ void SchedulerState::join_worker(LinkId link, WorkerInfo info) {
 }
 
 void SchedulerState::from_client(LinkId link, Message message) {
-  std::visit(
-      Overloaded{[&](const msg::Submit& m) { submit(link, m.request, m.graph); },
-                 [&](const msg::Cancel& m) { cancel(m.request); }, [&](const msg::Release& m) { release(m.chunks); },
-                 [&](const msg::WhoHas& m) { answer_who_has(link, m); },
-                 [&](const msg::InfoRequest& m) { start_survey(link, m.request); }, [](const auto&) {}},
-      std::as_const(message));
+  std::visit(Overloaded{[&](msg::Submit& m) { submit(link, std::move(m)); }, [&](msg::Cancel& m) { cancel(m.request); },
+                        [&](msg::Release& m) { release(m.chunks); }, [&](msg::WhoHas& m) { answer_who_has(link, m); },
+                        [&](msg::InfoRequest& m) { start_survey(link, m.request); }, [](auto&) {}},
+             message);
 }
 
 // A report on a run that has ended is late, and harmless.
@@ -68,12 +71,15 @@ void SchedulerState::from_worker(WorkerId worker, Message message) {
     if (run == runs_.end()) return;
     run->second.unfinished.erase(worker);
     if (!run->second.unfinished.empty()) return;
+    if (!run->second.moves.empty()) return end_handover(done->run, {});
     send(run->second.client, msg::Finished{run->second.request});
     end_run(done->run);
   } else if (const auto* failed = std::get_if<msg::RunFailed>(&message)) {
     if (!runs_.contains(failed->run)) return;
     fail_run(failed->run,
              make_error(failed->error.code(), "{}: {}", workers_.at(worker).info.name, failed->error.what()));
+  } else if (std::holds_alternative<msg::Retire>(message)) {
+    workers_.at(worker).retiring = true;
   } else if (auto* info = std::get_if<msg::Info>(&message)) {
     const auto survey = surveys_.find(info->request);
     if (survey == surveys_.end() || info->workers.size() != 1) return;
@@ -88,17 +94,15 @@ void SchedulerState::lose_client(LinkId link) {
   const auto end = first + requests_per_client;
   for (auto run = run_of_.lower_bound(first); run != run_of_.end() && run->first < end;) cancel((run++)->first);
   for (const auto graph : catalogue_.graphs(first, end)) release(all_chunks(graph));
+  deferred_.erase(deferred_.lower_bound(first), deferred_.lower_bound(end));
   surveys_.erase(surveys_.lower_bound(first), surveys_.lower_bound(end));
 }
 
-void SchedulerState::lose_worker(WorkerId worker, const Error& reason) {
-  const auto [link, info] = std::move(workers_.extract(worker).mapped());
-  worker_of_.erase(link);
-  departed_[worker] = fmt::format("{} (pid {} on {}) was lost: {}", info.name, info.pid, info.host, reason.what());
-  for (auto run = runs_.begin(); run != runs_.end();) {
-    const auto& [id, state] = *run++;
-    if (state.workers.contains(worker)) fail_run(id, {Errc::connection_lost, departed_[worker]});
-  }
+void SchedulerState::lose_worker(WorkerId worker, const std::string& how) {
+  const auto gone = std::move(workers_.extract(worker).mapped());
+  worker_of_.erase(gone.link);
+  departed_[worker] = fmt::format("{} (pid {} on {}) {}", gone.info.name, gone.info.pid, gone.info.host, how);
+  while (const auto run = run_involving(worker)) fail_run(*run, {Errc::connection_lost, departed_[worker]});
   broadcast(msg::PeerLeft{worker});
   for (auto& [request, survey] : surveys_) {
     survey.silent.erase(worker);
@@ -107,68 +111,78 @@ void SchedulerState::lose_worker(WorkerId worker, const Error& reason) {
   finish_surveys();
 }
 
-void SchedulerState::submit(LinkId client, RequestId request, const Graph& graph) {
-  std::vector<WorkerId> workers;
-  for (const auto& [id, worker] : workers_) workers.push_back(id);
+void SchedulerState::submit(LinkId client, msg::Submit submission) {
+  const auto request = submission.request;
+  const auto& graph = submission.graph;
+  const auto workers = working();
   Planned planned;
   try {
-    std::vector<Seat> stored_at;
+    Seating seating{workers};
+    for (const auto worker : workers) seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
+    auto& stored_at = seating.stored_at;
     stored_at.reserve(graph.stored.size());
     for (const auto chunk : graph.stored) {
-      stored_at.push_back(static_cast<Seat>(std::ranges::lower_bound(workers, holder(chunk)) - workers.begin()));
+      const auto worker = holder(chunk);
+      if (workers_.at(worker).retiring) {
+        deferred_[request] = {client, std::move(submission)};
+        return;
+      }
+      stored_at.push_back(static_cast<Seat>(std::ranges::lower_bound(workers, worker) - workers.begin()));
     }
     if (workers.empty()) {
-      fail(Errc::unavailable, "the cluster has no workers{}",
-           departed_.empty() ? "" : "; " + departed_.rbegin()->second);
+      fail(Errc::unavailable, "the cluster has no workers{}", departed_.empty() ? "" : "; " + departed_.rbegin()->second);
     }
-    planned = plan_graph(graph, workers, stored_at);
-  } catch (const Error& error) {
-    return send(client, msg::Failed{request, error});
+    if (graph.outputs.empty()) return send(client, msg::Finished{request});
+    planned = plan_graph(request, graph, seating);
+  } catch (const std::exception&) {
+    return send(client, msg::Failed{request, current_error(Errc::unavailable)});
   }
 
-  const auto id = next_run_++;
-  Run run{request, client, {}, {}};
-  for (Seat seat = 0; seat < workers.size(); ++seat) {
-    auto& plan = planned.plans[seat];
-    if (plan.part.nodes.empty()) continue;
-    plan.run = id;
-    plan.graph = request;
-    run.workers.insert(workers[seat]);
-    send(workers_.at(workers[seat]).link, std::move(plan));
-  }
-  if (run.workers.empty()) return send(client, msg::Finished{request});
+  const auto id = run_of_[request] = start_run({request, client}, workers, std::move(planned.plans));
   if (!planned.deliveries.empty() || !planned.upload_to.empty()) {
     send(client, msg::Placed{request, id, std::move(planned.deliveries), std::move(planned.upload_to)});
   }
-  catalogue_.add(request, graph.outputs, planned.output_at);
-  run.unfinished = run.workers;
-  runs_[id] = std::move(run);
-  run_of_[request] = id;
+  catalogue_.add(request, graph, planned.output_at);
 }
 
-void SchedulerState::end_run(RunId id) { run_of_.erase(runs_.extract(id).mapped().request); }
+RunId SchedulerState::start_run(Run run, std::span<const WorkerId> workers, std::vector<Plan> plans) {
+  const auto id = next_run_++;
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    if (plans[i].part.nodes.empty()) continue;
+    plans[i].run = id;
+    run.workers.insert(workers[i]);
+    ++workers_.at(workers[i]).runs;
+    send(workers_.at(workers[i]).link, std::move(plans[i]));
+  }
+  run.unfinished = run.workers;
+  runs_[id] = std::move(run);
+  return id;
+}
+
+void SchedulerState::end_run(RunId id) {
+  const auto run = std::move(runs_.extract(id).mapped());
+  run_of_.erase(run.request);
+  for (const auto worker : run.workers) {
+    if (workers_.contains(worker)) --workers_.at(worker).runs;
+  }
+  for (const auto worker : run.unfinished) tell(worker, msg::Abort{id});
+}
 
 void SchedulerState::fail_run(RunId id, const Error& error) {
   const auto& run = runs_.at(id);
+  if (!run.moves.empty()) return end_handover(id, error);
   send(run.client, msg::Failed{run.request, error});
   cancel(run.request);
 }
 
 void SchedulerState::cancel(RequestId request) {
-  if (const auto found = run_of_.find(request); found != run_of_.end()) {
-    const auto id = found->second;
-    for (const auto worker : runs_.at(id).unfinished) {
-      if (workers_.contains(worker)) send(workers_.at(worker).link, msg::Abort{id});
-    }
-    end_run(id);
-  }
+  if (const auto found = run_of_.find(request); found != run_of_.end()) end_run(found->second);
+  deferred_.erase(request);
   release(all_chunks(request));
 }
 
 void SchedulerState::release(ChunkRange chunks) {
-  for (const auto worker : catalogue_.release(chunks)) {
-    if (workers_.contains(worker)) send(workers_.at(worker).link, msg::Release{chunks});
-  }
+  for (const auto worker : catalogue_.release(chunks)) tell(worker, msg::Release{chunks});
 }
 
 void SchedulerState::answer_who_has(LinkId client, const msg::WhoHas& question) {
@@ -202,6 +216,21 @@ void SchedulerState::finish_surveys() {
   });
 }
 
+std::optional<RunId> SchedulerState::run_involving(WorkerId worker) const {
+  for (const auto& [id, run] : runs_) {
+    if (run.workers.contains(worker)) return id;
+  }
+  return {};
+}
+
+std::vector<WorkerId> SchedulerState::working() const {
+  std::vector<WorkerId> ids;
+  for (const auto& [id, worker] : workers_) {
+    if (!worker.retiring) ids.push_back(id);
+  }
+  return ids;
+}
+
 WorkerId SchedulerState::holder(ChunkId chunk) const {
   const auto worker = catalogue_.holder(chunk);
   if (!worker) fail(Errc::data_lost, "a persisted array is gone: the client that persisted it has closed");
@@ -211,6 +240,10 @@ WorkerId SchedulerState::holder(ChunkId chunk) const {
 
 void SchedulerState::introduce_workers(LinkId link) {
   for (const auto& [id, worker] : workers_) send(link, msg::PeerJoined{id, worker.info.name, worker.info.address});
+}
+
+void SchedulerState::tell(WorkerId worker, Message message) {
+  if (const auto found = workers_.find(worker); found != workers_.end()) send(found->second.link, std::move(message));
 }
 
 void SchedulerState::broadcast(const Message& message) {

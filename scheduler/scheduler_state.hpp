@@ -20,12 +20,16 @@ class SchedulerState {
   struct Worker {
     LinkId link;
     WorkerInfo info;
+    std::int64_t runs = 0;
+    bool retiring = false;
   };
   struct Run {
-    RequestId request;
-    LinkId client;
-    std::set<WorkerId> workers;  // with a plan
-    std::set<WorkerId> unfinished;
+    RequestId request = 0;  // none for a handover
+    LinkId client = 0;
+    std::set<WorkerId> workers{};  // with a plan
+    std::set<WorkerId> unfinished{};
+    WorkerId leaver = 0;
+    std::vector<std::pair<ChunkId, WorkerId>> moves{};  // of a handover
   };
   struct Survey {
     LinkId client;
@@ -38,9 +42,11 @@ class SchedulerState {
   void from_client(LinkId link, Message message);
   void from_worker(WorkerId worker, Message message);
   void lose_client(LinkId link);
-  void lose_worker(WorkerId worker, const Error& reason);
+  void lose_worker(WorkerId worker, const std::string& how);
 
-  void submit(LinkId client, RequestId request, const Graph& graph);
+  void submit(LinkId client, msg::Submit submission);
+  // Sends each worker its plan, unless it is empty.
+  RunId start_run(Run run, std::span<const WorkerId> workers, std::vector<Plan> plans);
   void end_run(RunId id);
   void fail_run(RunId id, const Error& error);
   void cancel(RequestId request);
@@ -49,9 +55,20 @@ class SchedulerState {
   void start_survey(LinkId client, RequestId request);
   void finish_surveys();
 
+  // Retirement: scheduler_handover.cpp
+  void advance_retirements();
+  void start_handover(WorkerId leaver);
+  void end_handover(RunId id, const std::optional<Error>& error);
+  void dismiss(WorkerId leaver, const std::optional<Error>& error);
+
+  std::optional<RunId> run_involving(WorkerId worker) const;
+  // Those that take new work, in order.
+  std::vector<WorkerId> working() const;
   // Throws data_lost if no worker has it.
   WorkerId holder(ChunkId chunk) const;
   void introduce_workers(LinkId link);
+  // Unless it has gone.
+  void tell(WorkerId worker, Message message);
   void broadcast(const Message& message);
   void send(LinkId link, Message message) { sends_.push_back({link, std::move(message)}); }
 
@@ -62,6 +79,8 @@ class SchedulerState {
   std::map<WorkerId, std::string> departed_;  // to what happened
   std::map<RunId, Run> runs_;
   std::map<RequestId, RunId> run_of_;
+  // These read chunks that a retiring worker has yet to hand over.
+  std::map<RequestId, std::pair<LinkId, msg::Submit>> deferred_;
   std::map<RequestId, Survey> surveys_;
   Catalogue catalogue_;
   std::uint64_t clients_joined_ = 0;

@@ -1,4 +1,4 @@
-// What the worker's state machine asks of its shell. All but the messages end in exactly one event.
+// What the worker's state machine asks of its shell. All but messages and FreeSlab end in exactly one event.
 #pragma once
 
 #include "comm/messages.hpp"
@@ -14,6 +14,10 @@ struct Report {  // to the scheduler
 
 struct AddSlab {
   std::int64_t size_bytes;
+};
+
+struct FreeSlab {
+  std::byte* start;
 };
 
 // Tasks of one run. Those of one wave do not depend on each other.
@@ -44,6 +48,6 @@ struct FetchChunk {
   Bytes into;
 };
 
-using Action = std::variant<Report, Send, AddSlab, Batch, SendChunk, FetchChunk>;
+using Action = std::variant<Report, Send, AddSlab, FreeSlab, Batch, SendChunk, FetchChunk>;
 
 }  // namespace shoal

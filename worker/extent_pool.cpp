@@ -5,7 +5,7 @@
 namespace shoal {
 
 void ExtentPool::add_slab(std::byte* start, std::int64_t size_bytes) {
-  slab_starts_.insert(start);
+  slabs_[start] = {size_bytes};
   slab_bytes_ += size_bytes;
   insert_free(start, size_bytes);
 }
@@ -23,16 +23,34 @@ std::optional<ExtentPool::Extent> ExtentPool::reserve(std::int64_t size_bytes) {
   return Extent(start, {this, needed});
 }
 
+void ExtentPool::keep_slab_of(Bytes extent) {
+  if (!extent.empty()) std::prev(slabs_.upper_bound(extent.data()))->second.kept = true;
+}
+
+std::vector<std::byte*> ExtentPool::take_empty_slabs() {
+  std::vector<std::byte*> taken;
+  std::erase_if(slabs_, [&](const auto& entry) {
+    const auto& [start, slab] = entry;
+    const auto free = free_by_start_.find(start);
+    if (slab.kept || free == free_by_start_.end() || free->second != slab.size_bytes) return false;
+    erase_free(free);
+    slab_bytes_ -= slab.size_bytes;
+    taken.push_back(start);
+    return true;
+  });
+  return taken;
+}
+
 void ExtentPool::give_back(std::byte* start, std::int64_t size_bytes) {
   used_bytes_ -= size_bytes;
   if (const auto next = free_by_start_.find(start + size_bytes);
-      next != free_by_start_.end() && !slab_starts_.contains(next->first)) {
+      next != free_by_start_.end() && !slabs_.contains(next->first)) {
     size_bytes += next->second;
     erase_free(next);
   }
   if (auto before = free_by_start_.lower_bound(start); before != free_by_start_.begin()) {
     --before;
-    if (before->first + before->second == start && !slab_starts_.contains(start)) {
+    if (before->first + before->second == start && !slabs_.contains(start)) {
       start = before->first;
       size_bytes += before->second;
       erase_free(before);

@@ -28,6 +28,11 @@ class ExtentPool {
   void add_slab(std::byte* start, std::int64_t size_bytes);
   std::optional<Extent> reserve(std::int64_t size_bytes);
 
+  // A peer may have mapped the slab of this extent, and freeing it would then free nothing.
+  void keep_slab_of(Bytes extent);
+  // Removes the other slabs that are empty.
+  std::vector<std::byte*> take_empty_slabs();
+
   std::int64_t slab_bytes() const { return slab_bytes_; }
   std::int64_t used_bytes() const { return used_bytes_; }
   std::int64_t peak_bytes() const { return peak_bytes_; }
@@ -39,7 +44,12 @@ class ExtentPool {
   void insert_free(std::byte* start, std::int64_t size_bytes);
   void erase_free(ByStart::iterator extent);
 
-  std::set<std::byte*> slab_starts_;  // UCX needs a buffer to lie in one allocation, so extents never join here
+  struct Slab {
+    std::int64_t size_bytes;
+    bool kept = false;
+  };
+
+  std::map<std::byte*, Slab> slabs_;  // UCX needs a buffer to lie in one allocation, so extents never join here
   ByStart free_by_start_;
   std::set<std::pair<std::int64_t, std::byte*>> free_by_size_;
   std::int64_t slab_bytes_ = 0;

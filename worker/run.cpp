@@ -16,6 +16,21 @@ Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks)
       exports_left_(exports_.size()) {
   for (const auto input : plan_->part.inputs) ++uses_left_[input];
   for (const auto& entry : plan_->exports) ++uses_left_[entry.node];
+
+  // Exports and kept chunks count as staying to the end. The cap keeps the sums from overflowing.
+  constexpr std::int64_t beyond_any_memory = std::int64_t{1} << 40;
+  const auto own_bytes = [&](NodeId id) {
+    return node(id).source == Source::stored ? 0 : ExtentPool::rounded(std::min(node(id).size_bytes, beyond_any_memory));
+  };
+  auto uses = uses_left_;
+  for (const auto& keep : plan_->keeps) ++uses[keep.node];
+  std::int64_t alive = 0;
+  for (NodeId id = 0; id < chunks_.size(); ++id) {
+    total_bytes_ += own_bytes(id);
+    serial_peak_bytes_ = std::max(serial_peak_bytes_, alive += own_bytes(id));
+    for (const auto input : plan_->part.inputs_of(id)) alive -= --uses[input] == 0 ? own_bytes(input) : 0;
+    --uses[id];
+  }
 }
 
 std::optional<NodeId> Run::next_to_open(std::int64_t window_bytes) {

@@ -27,6 +27,9 @@ class Run {
   // The memory that a node keeps busy while it is open.
   std::int64_t weight(NodeId id) const;
 
+  // The most memory that it needs at once, when it may run this far ahead.
+  std::int64_t peak_bytes(std::int64_t window_bytes) const { return std::min(total_bytes_, serial_peak_bytes_ + window_bytes); }
+
   // False if there is no such export, or it has been asked for before.
   bool accept(const Ask& ask);
   void exported(std::uint32_t index);
@@ -37,6 +40,7 @@ class Run {
   // Marks what it will now never make, for the sake of later runs.
   void abandon();
 
+  bool active = false;
   std::vector<NodeId> waiting;  // open nodes that wait for a local chunk
   std::vector<NodeId> unasked_uploads;
   std::vector<Ask> asks;  // not yet answered
@@ -51,6 +55,8 @@ class Run {
   std::shared_ptr<const Plan> plan_;
   std::vector<ChunkRef> chunks_;  // null after their last use
   std::vector<std::uint32_t> uses_left_;
+  std::int64_t total_bytes_ = 0;
+  std::int64_t serial_peak_bytes_ = 0;
   NodeId next_node_ = 0;
   std::size_t open_nodes_ = 0;
   std::int64_t open_bytes_ = 0;

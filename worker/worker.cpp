@@ -31,7 +31,7 @@ WorkerLimits limits_for(DeviceKind kind, std::int64_t memory_bytes) {
 }  // namespace
 
 Worker::Worker(Device& device, const WorkerConfig& config)
-    : on_gpu_(device.info().kind == DeviceKind::cuda),
+    : device_(device),
       scheduler_address_(config.scheduler_address),
       network_(config.ucx, config.token,
                {.message = std::bind_front(&Worker::on_message, this),
@@ -45,15 +45,27 @@ Worker::Worker(Device& device, const WorkerConfig& config)
 void Worker::run(std::function<void()> joined) {
   joined_ = std::move(joined);
   scheduler_ = network_.connect(scheduler_address_);
-  network_.send(scheduler_, msg::WorkerJoin{state_.info()});
+  network_.send(scheduler_, msg::WorkerJoin{state_.info(), birth_of(getpid())});
+  // Something that accepts the connection need not be a scheduler.
+  const auto patience = network_.after(std::chrono::seconds(30), [this] {
+    if (joined_) network_.close(scheduler_, {Errc::connection_lost, "no answer for 30 s"});
+  });
   network_.run();
-  if (join_error_) throw Error(*join_error_);
+  if (failure_) throw Error(*failure_);
+}
+
+void Worker::retire() {
+  network_.post([this] { network_.send(scheduler_, msg::Retire{}); });
 }
 
 void Worker::on_message(LinkId link, Message message) {
   if (link != scheduler_) return state_.from_peer(link, message);
   if (auto* peer = std::get_if<msg::PeerJoined>(&message)) return peers_.joined(std::move(*peer));
   if (const auto* peer = std::get_if<msg::PeerLeft>(&message)) return peers_.left(peer->worker);
+  if (const auto* dismissal = std::get_if<msg::Dismiss>(&message)) {
+    if (dismissal->error) log::warning("leaving, and its chunks are lost: {}", dismissal->error->what());
+    return network_.stop();
+  }
   if (std::holds_alternative<msg::Welcome>(message) && joined_) std::exchange(joined_, {})();
   state_.from_scheduler(std::move(message));
 }
@@ -62,7 +74,7 @@ void Worker::on_lost(LinkId link, const Error& reason) {
   peers_.link_lost(link);
   state_.link_lost(link);
   if (link != scheduler_) return;
-  if (joined_) join_error_ = make_error(reason.code(), "cannot join {}: {}", scheduler_address_, reason.what());
+  if (joined_) failure_ = make_error(reason.code(), "cannot join {}: {}", scheduler_address_, reason.what());
   log::info("the scheduler has gone: {}", reason.what());
   network_.stop();
 }
@@ -84,13 +96,17 @@ void Worker::carry_out(const AddSlab& slab) {
             });
 }
 
+void Worker::carry_out(const FreeSlab& slab) {
+  on_device([=](Device& device) { device.free_slab(slab.start); }, [](const auto&) {});
+}
+
 void Worker::carry_out(Batch& batch) {
   on_device([batch = std::move(batch)](Device& device) { run_batch(device, batch); },
             [this](const auto& error) { state_.batch_ended(error); });
 }
 
 void Worker::carry_out(const SendChunk& send) {
-  if (!on_gpu_ || !send.for_client)
+  if (device_.info().kind != DeviceKind::cuda || !send.for_client)
     return network_.send_chunk(send.link, send.asked_as, send.chunk, ends(send.transfer));
 
   // A client has no GPU, and UCX would reach it from device memory in small synchronous pieces.
@@ -117,7 +133,12 @@ void Worker::carry_out(const FetchChunk& fetch) {
 
 void Worker::on_device(DeviceThread::Job job, std::function<void(const std::optional<Error>&)> done) {
   device_thread_.submit(std::move(job), [this, done = std::move(done)](std::optional<Error> error) mutable {
-    network_.post([done = std::move(done), error = std::move(error)] { done(error); });
+    network_.post([this, done = std::move(done), error = std::move(error)] {
+      done(error);
+      if (!error || !device_.broken()) return;
+      failure_ = make_error(Errc::task_failed, "the GPU can no longer be used: {}", error->what());
+      network_.stop();
+    });
   });
 }
 

@@ -22,8 +22,10 @@ class Worker {
 
   const Network& network() const { return network_; }
 
-  // Joins the cluster, calls `joined`, and works until the scheduler goes. Throws if it cannot join.
+  // Joins the cluster, calls `joined`, and works until it is dismissed or the scheduler goes. Throws if it cannot join, or its device breaks.
   void run(std::function<void()> joined);
+  // Asks the scheduler to hand its chunks over and dismiss it. From any thread, once it has joined.
+  void retire();
 
  private:
   void on_message(LinkId link, Message message);
@@ -32,6 +34,7 @@ class Worker {
   void carry_out(const Report& report);
   void carry_out(const Send& send);
   void carry_out(const AddSlab& slab);
+  void carry_out(const FreeSlab& slab);
   void carry_out(Batch& batch);
   void carry_out(const SendChunk& send);
   void carry_out(const FetchChunk& fetch);
@@ -39,7 +42,7 @@ class Worker {
   void on_device(DeviceThread::Job job, std::function<void(const std::optional<Error>&)> done);
   TransferDone ends(TransferId transfer);
 
-  bool on_gpu_;
+  const Device& device_;
   std::string scheduler_address_;
   Network network_;
   Peers peers_;
@@ -47,7 +50,7 @@ class Worker {
   DeviceThread device_thread_;
   LinkId scheduler_ = 0;
   std::function<void()> joined_;  // empty once called
-  std::optional<Error> join_error_;
+  std::optional<Error> failure_;
 };
 
 }  // namespace shoal

@@ -10,6 +10,9 @@ namespace {
 // Enough that the device never waits for the next, and few enough that a new run gets its turn soon.
 constexpr std::size_t max_batches_in_flight = 3;
 
+// Every event costs a look at each.
+constexpr std::size_t max_active_runs = 32;
+
 bool has_reached(const Chunk& chunk, ChunkState state) {
   if (chunk.state == ChunkState::failed) fail(Errc::data_lost, "an input was never finished");
   return chunk.state >= state;
@@ -18,11 +21,11 @@ bool has_reached(const Chunk& chunk, ChunkState state) {
 }  // namespace
 
 std::vector<Action> WorkerState::advance() {
-  // A run that ends frees memory, and may leave another one the oldest, so the rest get another look.
+  // A run that ends frees memory and a place among the active ones, so the rest get another look.
   for (auto before = runs_.size() + 1; runs_.size() < before;) {
     before = runs_.size();
-    for (auto entry = runs_.begin(); entry != runs_.end();) {
-      auto& [id, run] = *entry++;
+    for (const auto id : active_runs()) {
+      auto& run = runs_.at(id);
       try {
         open_nodes(run);
         answer_asks(run);
@@ -34,20 +37,38 @@ std::vector<Action> WorkerState::advance() {
       actions_.emplace_back(Report{msg::RunDone{id}});
       drop_run(id);
     }
-
-    // Runs take turns, a batch at a time.
-    for (std::size_t passed = 0; passed < runs_.size() && batches_.size() < max_batches_in_flight;) {
-      auto entry = runs_.upper_bound(last_served_);
-      if (entry == runs_.end()) entry = runs_.begin();
-      last_served_ = entry->first;
-      try {
-        passed = start_batch(entry->second) ? 0 : passed + 1;
-      } catch (const Error& error) {
-        fail_run(last_served_, error);
-      }
-    }
+    start_batches();
   }
   return std::exchange(actions_, {});
+}
+
+// Runs begin in order, each once there is room for it beside the worst that the older ones may yet need.
+std::vector<RunId> WorkerState::active_runs() {
+  std::vector<RunId> active;
+  auto room = limits_.memory_bytes - pool_.used_bytes();
+  for (auto& [id, run] : runs_) {
+    room -= std::min(run.peak_bytes(window_bytes()), limits_.memory_bytes + 1);
+    run.active = run.active || active.empty() || (room >= 0 && active.size() < max_active_runs);
+    if (!run.active) break;
+    active.push_back(id);
+  }
+  return active;
+}
+
+std::int64_t WorkerState::window_bytes() const { return limits_.batch_bytes * (max_batches_in_flight + 1); }
+
+// Runs take turns, a batch at a time.
+void WorkerState::start_batches() {
+  for (std::size_t passed = 0; passed < std::min(runs_.size(), max_active_runs) && batches_.size() < max_batches_in_flight;) {
+    auto entry = runs_.upper_bound(last_served_);
+    if (entry == runs_.end() || !entry->second.active) entry = runs_.begin();
+    last_served_ = entry->first;
+    try {
+      passed = start_batch(entry->second) ? 0 : passed + 1;
+    } catch (const Error& error) {
+      fail_run(last_served_, error);
+    }
+  }
 }
 
 void WorkerState::open_nodes(Run& run) {
@@ -57,7 +78,7 @@ void WorkerState::open_nodes(Run& run) {
     if (ready) run.close(id);
     return ready;
   });
-  while (const auto id = run.next_to_open(limits_.batch_bytes * (max_batches_in_flight + 1))) {
+  while (const auto id = run.next_to_open(window_bytes())) {
     const auto source = run.node(*id).source;
     auto& chunk = *run.chunk(*id);
     if (source != Source::stored && !reserve(run, chunk)) break;
@@ -83,7 +104,15 @@ bool WorkerState::reserve(Run& run, Chunk& chunk) {
     return true;
   }
   if (slab_asked_) return false;
-  if (const auto slab = growth_.next_slab(ExtentPool::rounded(chunk.size_bytes), pool_.slab_bytes())) {
+  const auto needed = ExtentPool::rounded(chunk.size_bytes);
+  // The empty slabs are all too small, so they may give way to one that is not.
+  if (!growth_.next_slab(needed, pool_.slab_bytes()) && needed <= limits_.memory_bytes) {
+    for (auto* start : pool_.take_empty_slabs()) {
+      actions_.emplace_back(FreeSlab{start});
+      growth_.forget_refusal();
+    }
+  }
+  if (const auto slab = growth_.next_slab(needed, pool_.slab_bytes())) {
     slab_asked_ = true;
     actions_.emplace_back(AddSlab{*slab});
     return false;
@@ -91,10 +120,12 @@ bool WorkerState::reserve(Run& run, Chunk& chunk) {
   const bool may_free =
       run.awaits_earlier_work() || !batches_.empty() || sends_in_flight_ > 0 || runs_.begin()->first != run.plan()->run;
   if (may_free && chunk.size_bytes <= limits_.memory_bytes) return false;
+  const auto* cause = needed <= limits_.memory_bytes - pool_.used_bytes() ? ", and the rest is in smaller pieces" : "";
+  if (growth_.device_is_full()) cause = ", and the device is full";
   fail(Errc::out_of_memory,
        "no room for a chunk of {}: {} of a limit of {} is in use{}; use smaller chunks, or persist less",
        format_bytes(chunk.size_bytes), format_bytes(pool_.used_bytes()), format_bytes(limits_.memory_bytes),
-       growth_.device_is_full() ? ", and the device is full" : "");
+       cause);
 }
 
 void WorkerState::fetch(Run& run, NodeId id) {
@@ -103,6 +134,7 @@ void WorkerState::fetch(Run& run, NodeId id) {
   const bool from_client = node.source == Source::upload;
   FetchChunk action{run.client.value_or(0), {run.plan()->run, node.item, transfer}, run.chunk(id)->bytes()};
   if (!from_client) {
+    if (on_gpu()) pool_.keep_slab_of(action.into);
     action.holder = run.plan()->remotes[node.item].worker;
     action.request.item = run.plan()->remotes[node.item].export_index;
   }
@@ -123,6 +155,7 @@ void WorkerState::answer_asks(Run& run) {
     const auto transfer = next_transfer_++;
     transfers_.emplace(transfer, Transfer{request.run, request.item, chunk, true, request.for_client});
     ++sends_in_flight_;
+    if (on_gpu() && !request.for_client) pool_.keep_slab_of(chunk->bytes());
     actions_.emplace_back(SendChunk{transfer, ask.link, request.transfer, chunk->bytes(), request.for_client});
     return true;
   });

@@ -71,8 +71,8 @@ void WorkerState::batch_ended(const std::optional<Error>& error) {
 void WorkerState::transfer_ended(TransferId id, TransferOutcome outcome) {
   const auto transfer = std::move(transfers_.extract(id).mapped());
   if (transfer.sending) --sends_in_flight_;
-  if (outcome == TransferOutcome::lost) {
-    if (!transfer.sending && !transfer.with_client) held_back_.push_back(transfer.chunk);
+  if (outcome == TransferOutcome::lost || outcome == TransferOutcome::cut_off) {
+    if (outcome == TransferOutcome::cut_off && on_gpu() && !transfer.with_client) held_back_.push_back(transfer.chunk);
     return fail_run(transfer.run, make_error(Errc::connection_lost, "lost the connection to {} during a transfer",
                                              transfer.with_client ? "the client" : "another worker"));
   }
@@ -108,7 +108,7 @@ void WorkerState::start_run(Plan plan) {
     }
   }
   if (chunks.size() == plan.part.nodes.size()) {
-    for (const auto& keep : plan.keeps) persisted_[{plan.graph, keep.output}] = chunks[keep.node];
+    for (const auto& keep : plan.keeps) persisted_[{keep.graph, keep.output}] = chunks[keep.node];
     runs_.try_emplace(id, std::make_shared<const Plan>(std::move(plan)), std::move(chunks));
   } else {
     actions_.emplace_back(Report{msg::RunFailed{id, {Errc::data_lost, "a persisted chunk is not here"}}});

@@ -55,12 +55,18 @@ class WorkerState {
   void release(ChunkRange chunks);
   Run* find_run(RunId id);
 
-  // Starting work: worker_advance.cpp. These throw to fail the run.
+  // Starting work: worker_advance.cpp. Those that take a run throw to fail it.
+  std::vector<RunId> active_runs();
+  std::int64_t window_bytes() const;
+  void start_batches();
   void open_nodes(Run& run);
   bool reserve(Run& run, Chunk& chunk);
   void fetch(Run& run, NodeId id);
   void answer_asks(Run& run);
   bool start_batch(Run& run);
+
+  // Peers map a GPU worker's slabs through cuda_ipc, and write into them on their own.
+  bool on_gpu() const { return info_.device == DeviceKind::cuda; }
 
   WorkerInfo info_;
   WorkerLimits limits_;

@@ -1,6 +1,8 @@
 #include "cli/bench/report.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
+#include "core/fail.hpp"
+#include "core/system.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,6 +11,7 @@ namespace {
 
 struct BenchArguments {
   ClusterOptions cluster;
+  std::filesystem::path cluster_file;
   BenchReport report;
   std::vector<std::string> chosen;
   bool json = false;
@@ -17,15 +20,17 @@ struct BenchArguments {
 void run_bench(BenchArguments& arguments) {
   auto& report = arguments.report;
   {
-    const auto cluster = LocalCluster::start(arguments.cluster);
-    const auto client = Client::connect(cluster);
+    const bool embedded = arguments.cluster_file.empty();
+    const auto cluster = embedded ? LocalCluster::start(arguments.cluster) : LocalCluster();
+    const auto client = embedded ? Client::connect(cluster) : Client::connect({.cluster_file = arguments.cluster_file});
     report.workers = client.info().workers;
+    if (report.workers.empty()) fail(Errc::unavailable, "the cluster has no workers");
     for (const auto& name : arguments.chosen) {
       const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
       report.measurements.push_back(measure(client, workload, report.problem, report.iterations));
     }
   }
-  if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda) {
+  if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda && worker.host == host_name()) {
     report.copy_floor_ms = copy_floor_ms(worker.gpu_uuid, report.problem.bytes());
   }
   fmt::print("{}", arguments.json ? as_json(report) : as_table(report));
@@ -51,7 +56,15 @@ void add_bench(Command parent) {
                  [&](auto count) { report.iterations = count; });
   command.flag("--json", "Print JSON instead of a table", arguments->json);
   add_cluster_flags(command, arguments->cluster);
-  command.action([=] { run_bench(*arguments); });
+  command.text("--cluster-file", "PATH", "Use this running cluster instead of starting one",
+               [=](const auto& path) { arguments->cluster_file = path; });
+  command.action([=] {
+    if (!arguments->cluster_file.empty() &&
+        command.any_given_but({"workloads", "--size", "--chunk-size", "--iterations", "--json", "--cluster-file"})) {
+      fail(Errc::invalid_argument, "--cluster-file uses a cluster as it runs, so it takes no options for starting one");
+    }
+    run_bench(*arguments);
+  });
 }
 
 }  // namespace shoal::cli

@@ -7,7 +7,6 @@
 #include <cmath>
 
 namespace shoal::cli {
-namespace {
 
 double time_ms(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -15,14 +14,11 @@ double time_ms(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
-// By nearest rank.
 double percentile(std::vector<double> times, double fraction) {
   std::ranges::sort(times);
   const auto rank = static_cast<std::size_t>(std::ceil(fraction * static_cast<double>(times.size())));
   return times[std::max<std::size_t>(rank, 1) - 1];
 }
-
-}  // namespace
 
 Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations) {
   const auto prepared = workload.prepare(client, problem);

@@ -15,6 +15,10 @@ struct Measurement {
   std::vector<std::int64_t> tasks_per_worker{};  // in each
 };
 
+double time_ms(const std::function<void()>& work);
+// By nearest rank.
+double percentile(std::vector<double> times, double fraction);
+
 // Times a first iteration and `iterations` more, and verifies the last.
 Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations);
 

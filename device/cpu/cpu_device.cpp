@@ -23,6 +23,10 @@ class CpuDevice final : public Device {
     }
   }
 
+  void free_slab(std::byte* start) override {
+    std::erase_if(slabs_, [start](const auto& slab) { return slab.get() == start; });
+  }
+
   HostMemory allocate_staging(std::int64_t size_bytes) override { return allocate_host(size_bytes); }
 
   void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes) override {

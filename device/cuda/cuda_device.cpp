@@ -40,6 +40,10 @@ class CudaDevice final : public Device {
   ~CudaDevice() override { cudaStreamSynchronize(stream_.get()); }
 
   const DeviceInfo& info() const override { return info_; }
+  bool broken() const override {
+    const auto status = cudaStreamQuery(stream_.get());
+    return status != cudaSuccess && status != cudaErrorNotReady;
+  }
   void attach_thread() const override { check(cudaSetDevice(index_), "select the GPU", Errc::unavailable); }
 
   // Not cudaMallocAsync: cuda_ipc cannot map its memory, and UCX then copies through the host without a word.
@@ -52,6 +56,10 @@ class CudaDevice final : public Device {
     }
     check(status, "allocate memory");
     return static_cast<std::byte*>(slabs_.emplace_back(slab).get());
+  }
+
+  void free_slab(std::byte* start) override {
+    std::erase_if(slabs_, [start](const auto& slab) { return slab.get() == start; });
   }
 
   HostMemory allocate_staging(std::int64_t size_bytes) override { return pinned_.allocate(size_bytes); }

@@ -3,6 +3,7 @@
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -66,6 +67,15 @@ TEST_CASE("a callback runs later, on its own executor, which the call keeps runn
   CHECK(outcomes.empty());
   io.run();
   CHECK(outcomes == std::vector<std::string>{"error", "10"});
+}
+
+TEST_CASE("a callback without an executor may use the client, and block") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  const auto total = std::make_shared<std::promise<Ints>>();
+  auto future = total->get_future();
+  on.client.async_info(asio::detached);
+  on.client.async_persist(arange(5), [&on, total](std::exception_ptr, const Array& a) { total->set_value(on.ints(a.sum())); });
+  CHECK(future.get() == Ints{10});
 }
 
 TEST_CASE("a future carries the result or the error") {

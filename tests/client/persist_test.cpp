@@ -1,7 +1,7 @@
 #include "tests/support/test_cluster.hpp"
 
 #include <atomic>
-#include <set>
+#include <future>
 #include <thread>
 
 namespace shoal::test {
@@ -90,6 +90,26 @@ TEST_ON_BOTH_DEVICES("a sum streams through a limit that a persist cannot fit") 
   CHECK_FAILS(out_of_memory, "does not fit this machine", on.client.compute(ones({1LL << 44})));
   CHECK(eventually([&] { return on.used_bytes() == 0; }));
   for (const auto& worker : on.client.info().workers) CHECK(worker.memory.peak_bytes <= 8'000'000);
+}
+
+TEST_ON_BOTH_DEVICES("memory that small chunks have used can hold a large one") {
+  const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "200MiB"});
+  (void)on.client.persist(ones({190 << 17}, {.chunks = 1 << 17}));
+  CHECK(on.reals(on.client.persist(ones({100 << 17}, {.chunks = -1})).sum()) == Reals{100 << 17});
+}
+
+TEST_CASE("calls that fit one at a time do not fail together") {
+  const TestCluster on({.device = DeviceKind::cpu, .n_workers = 1, .device_memory_limit = "64MiB"});
+  const auto a = RandomState(1).normal(0, 1, {40 << 17}, {.chunks = 1 << 17});
+  const auto spread = [&] { return on.reals((a - a.mean()).max()); };
+  auto other = std::async(std::launch::async, spread);
+  CHECK(spread() == other.get());
+}
+
+TEST_CASE("arrays of one chunk spread over the workers") {
+  const TestCluster on(DeviceKind::cpu, 2);
+  const auto first = on.client.persist(ones({100}));
+  CHECK(on.client.who_has(first) != on.client.who_has(on.client.persist(ones({100}))));
 }
 
 TEST_ON_BOTH_DEVICES("threads share a client") {

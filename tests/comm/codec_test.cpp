@@ -35,13 +35,13 @@ std::vector<Message> one_of_each() {
           msg::Holders{1, {2, 3}},
           msg::InfoRequest{1},
           msg::Info{1, {info, info}},
-          Plan{1, 2, small_graph(), {0, 1}, {{3, 4}}, {{1, 5}}, {{1, 0}}},
+          Plan{1, small_graph(), {0, 1}, {{3, 4}}, {{1, 5}}, {{2, 0, 1}}},
           msg::RunDone{1},
           msg::RunFailed{1, error},
           msg::Abort{1},
           msg::Offer{1},
           msg::Fetch{1, 2, 3, true},
-          msg::Missing{1}};
+          msg::Missing{1}, msg::Retire{}, msg::Dismiss{error}, msg::Shutdown{}};
 }
 
 std::vector<std::byte> bytes_of(const Message& message) {

@@ -3,6 +3,7 @@
 #include "array/lowering.hpp"
 #include "scheduler/order.hpp"
 
+#include <shoal/creation.hpp>
 #include <shoal/elementwise.hpp>
 #include <shoal/random.hpp>
 
@@ -37,7 +38,7 @@ struct Outcome {
 Outcome plan(const Graph& graph, WorkerId count, const std::vector<Seat>& stored_at = {}) {
   std::vector<WorkerId> workers(count);
   std::iota(workers.begin(), workers.end(), 0);
-  const auto planned = plan_graph(graph, workers, stored_at);
+  const auto planned = plan_graph(1, graph, {workers, stored_at, std::vector<std::int64_t>(count)});
   Outcome outcome{0, {}, planned.output_at};
   for (const auto& each : planned.plans) {
     validate(each);
@@ -90,18 +91,27 @@ TEST_CASE("contiguous placement gives each worker one run of chunks, made in pla
   CHECK(outcome.moved_bytes == 0);
 }
 
-TEST_CASE("the order keeps only a pair of chunks alive through a transposed sum") {
-  const auto a = normals(12);
-  const auto graph = graph_of((a + a.T()).sum());
-  std::vector<int> uses(graph.nodes.size());
-  for (const auto input : graph.inputs) ++uses[input];
-  std::int64_t alive = 0;
-  std::int64_t peak = 0;
-  for (const auto id : depth_first_order(graph)) {
-    peak = std::max(peak, alive += graph.nodes[id].size_bytes);
-    for (const auto input : graph.inputs_of(id)) alive -= --uses[input] == 0 ? graph.nodes[input].size_bytes : 0;
-  }
-  CHECK(peak < 3 * chunk_bytes);
+TEST_CASE("the order keeps few chunks alive") {
+  const auto peak_chunks = [](const Array& array) {
+    const auto graph = graph_of(array);
+    std::vector<int> uses(graph.nodes.size());
+    for (const auto input : graph.inputs) ++uses[input];
+    std::int64_t alive = 0;
+    std::int64_t peak = 0;
+    for (const auto id : depth_first_order(graph)) {
+      peak = std::max(peak, alive += graph.nodes[id].size_bytes);
+      for (const auto input : graph.inputs_of(id)) alive -= --uses[input] == 0 ? graph.nodes[input].size_bytes : 0;
+    }
+    return peak / chunk_bytes;
+  };
+  const auto x = normals(12);
+  const auto w = normals(12);
+  CHECK(peak_chunks((x + x.T()).sum()) == 2);
+  CHECK(peak_chunks(x.sum() + (x * w).sum()) == 2);
+  CHECK(peak_chunks((x * w).sum() + x.sum()) == 2);
+  const auto y = arange(144'000'000, {.chunks = 1'000'000}) * stored_like(ones({}));
+  const auto z = RandomState(1).normal(0, 1, y.shape(), {.chunks = y.chunks()});
+  CHECK(peak_chunks((y * z).sum() / y.sum()) == 2);
 }
 
 }  // namespace shoal

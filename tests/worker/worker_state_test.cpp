@@ -16,7 +16,7 @@ struct SmallWorker {
 
   // A plan of nodes of 1 kB, each reading the one before if it can.
   static Plan chain(RunId run, const std::vector<Source>& sources) {
-    Plan plan{.run = run, .graph = run, .part = {.kernels = {{}}}, .remotes = {{1, 0}}};
+    Plan plan{.run = run, .part = {.kernels = {{}}}, .remotes = {{1, 0}}};
     for (const auto source : sources) {
       const auto before = static_cast<NodeId>(plan.part.nodes.size() - 1);
       const bool reads = source == Source::task && !plan.part.nodes.empty();
@@ -40,7 +40,7 @@ struct SmallWorker {
 
 TEST_CASE_METHOD(SmallWorker, "dependent tasks start together, in waves, and free their inputs") {
   auto plan = chain(1, {Source::task, Source::task, Source::task});
-  plan.keeps = {{2, 0}};
+  plan.keeps = {{1, 0, 2}};
   state.from_scheduler(plan);
   const auto calls = all_of_kind<Batch>(state.advance()).at(0).calls;
   REQUIRE(calls.size() == 3);
@@ -90,7 +90,7 @@ TEST_CASE_METHOD(SmallWorker, "a long chain runs in the memory of a few chunks")
 
 TEST_CASE_METHOD(SmallWorker, "a run that cannot fit fails once nothing is left to wait for") {
   auto plan = chain(1, std::vector(5, Source::task));
-  for (NodeId id = 0; id < 5; ++id) plan.keeps.push_back({id, id});
+  for (NodeId id = 0; id < 5; ++id) plan.keeps.push_back({1, id, id});
   state.from_scheduler(plan);
   CHECK(reported<msg::RunFailed>().empty());
   state.batch_ended({});
@@ -99,7 +99,7 @@ TEST_CASE_METHOD(SmallWorker, "a run that cannot fit fails once nothing is left 
 
 TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel fails too") {
   auto first = chain(1, {Source::task});
-  first.keeps = {{0, 0}};
+  first.keeps = {{1, 0, 0}};
   auto second = chain(2, {Source::stored, Source::task});
   second.part.stored = {{1, 0}};
   state.from_scheduler(first);

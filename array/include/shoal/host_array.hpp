@@ -55,8 +55,8 @@ class [[nodiscard]] HostArray {
  private:
   friend struct detail::Access;
 
-  const void* data_as(DType dtype) const;
-  HostArray astype(DType dtype) const;
+  const void* data_as(DType wanted) const;
+  HostArray astype(DType wanted) const;
   Scalar only_element(DType wanted) const;
 
   std::shared_ptr<const detail::HostValues> values_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/async.hpp>
+#include <shoal/client_options.hpp>
 #include <shoal/compute_options.hpp>
 #include <shoal/local_cluster.hpp>
 
@@ -25,11 +26,27 @@ class [[nodiscard]] Client {
   ~Client() = default;
 
   /// The client does not keep the cluster running.
-  static Client connect(const LocalCluster& cluster);
-  static Client connect(const LocalCluster&& would_stop_at_once) = delete;
-  template <class Token = boost::asio::deferred_t>
-  static auto async_connect(const LocalCluster& cluster, Token&& token = {}) {
+  template <std::same_as<LocalCluster> Cluster>
+  static Client connect(const Cluster& cluster) { return connect_local(cluster); }
+  template <std::same_as<LocalCluster> Cluster>
+  static Client connect(const Cluster&& would_stop_at_once) = delete;
+  template <std::same_as<LocalCluster> Cluster, class Token = boost::asio::deferred_t>
+  static auto async_connect(const Cluster& cluster, Token&& token = {}) {
     return detail::initiate<Client>(&begin_connect_local, std::forward<Token>(token), cluster);
+  }
+
+  template <std::same_as<LocalCluster> Cluster, class... Token>
+  static void async_connect(const Cluster&& would_stop_at_once, Token&&... token) = delete;
+
+  /// Connects to a cluster that runs on its own, by default the one that `shoal cluster start` began.
+  static Client connect(const ClientOptions& options = {});
+  template <class Token = boost::asio::deferred_t>
+  static auto async_connect(ClientOptions options = {}, Token&& token = {}) {
+    return detail::initiate<Client>(&begin_connect, std::forward<Token>(token), std::move(options));
+  }
+  template <detail::TokenBeside<ClientOptions, LocalCluster> Token>
+  static auto async_connect(Token&& token) {
+    return async_connect(ClientOptions{}, std::forward<Token>(token));
   }
 
   /// Brings the array's values to the caller.
@@ -84,6 +101,17 @@ class [[nodiscard]] Client {
                                                       std::move(persisted));
   }
 
+  /// Returns once the cluster has at least this many workers.
+  void wait_for_workers(int count, const WaitOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_wait_for_workers(int count, const WaitOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<>(&begin_wait_for_workers, std::forward<Token>(token), *this, count, options);
+  }
+  template <detail::TokenBeside<WaitOptions> Token>
+  auto async_wait_for_workers(int count, Token&& token) const {
+    return async_wait_for_workers(count, {}, std::forward<Token>(token));
+  }
+
   /// Cancels the pending calls, and frees what this client has persisted. Closing again does nothing.
   void close() const;
   template <class Token = boost::asio::deferred_t>
@@ -96,6 +124,9 @@ class [[nodiscard]] Client {
 
   explicit Client(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
 
+  static Client connect_local(const LocalCluster& cluster);
+  static void begin_connect(const detail::Handler<Client>& handler, const ClientOptions& options);
+  static void begin_wait_for_workers(const detail::Handler<>& handler, const Client& client, int count, const WaitOptions& options);
   static void begin_connect_local(const detail::Handler<Client>& handler, const LocalCluster& cluster);
   static void begin_compute(const detail::Handler<HostArray>& handler, const Client& client, const Array& array,
                             const ComputeOptions& options);

@@ -5,6 +5,7 @@
 #include <shoal/shape.hpp>
 
 #include <chrono>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,6 +73,9 @@ struct ClusterOptions {
   std::string ucx_net_devices{};
   /// For each worker; RAM on a CPU worker. By default 80% of the device, divided among the workers that share it.
   std::optional<MemoryLimit> device_memory_limit{};
+  /// For each worker, of spill before disk. It and the next reach the workers, which do not spill yet.
+  std::optional<MemoryLimit> host_memory_limit{};
+  std::filesystem::path local_directory{};
   /// A worker that is silent for this long is lost.
   std::chrono::milliseconds worker_timeout{30'000};
 };

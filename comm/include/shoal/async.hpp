@@ -1,8 +1,9 @@
 // How every async_ call takes a completion token.
 //
-// An operation completes with void(std::exception_ptr, T) on its handler's executor, never inside the call that starts
-// it. It owns copies of its arguments, and counts as work on that executor, whose context must outlive it. Any kind of
-// per-operation cancellation ends it with Errc::cancelled.
+// An operation completes with void(std::exception_ptr, T) on its handler's executor, or on Asio's system executor if
+// the handler has none, and never inside the call that starts it. It owns copies of its arguments, and counts as work
+// on that executor, whose context must outlive it. Any kind of per-operation cancellation ends it with
+// Errc::cancelled, but for async_close, which always finishes.
 #pragma once
 
 #include <shoal/completion.hpp>
@@ -20,14 +21,14 @@
 namespace shoal::detail {
 
 // Tells f(arguments, token) from f(arguments, options).
-template <class Token, class Options>
-concept TokenBeside = !std::same_as<std::remove_cvref_t<Token>, Options>;
+template <class Token, class... Options>
+concept TokenBeside = (!std::same_as<std::remove_cvref_t<Token>, Options> && ...);
 
 template <class AsioHandler, class... Result>
 class AsioCompletion final : public Completion<Result...> {
  public:
   explicit AsioCompletion(AsioHandler handler)
-      : handler_(std::move(handler)), work_(boost::asio::get_associated_executor(handler_)) {}
+      : handler_(std::move(handler)), work_(boost::asio::get_associated_executor(handler_, boost::asio::system_executor())) {}
 
   void on_cancel(std::function<void()> cancel) override {
     auto slot = boost::asio::get_associated_cancellation_slot(handler_);
@@ -48,7 +49,7 @@ class AsioCompletion final : public Completion<Result...> {
 
  private:
   AsioHandler handler_;
-  boost::asio::executor_work_guard<boost::asio::associated_executor_t<AsioHandler>> work_;
+  boost::asio::executor_work_guard<boost::asio::associated_executor_t<AsioHandler, boost::asio::system_executor>> work_;
 };
 
 template <class... Result>

@@ -1,0 +1,53 @@
+#include "cli/cluster_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/serve.hpp"
+#include "cli/work.hpp"
+#include "cluster/launcher.hpp"
+#include "core/fail.hpp"
+#include "core/system.hpp"
+
+#include <cstdlib>
+
+namespace shoal::cli {
+namespace {
+
+void launch(ServeArguments& arguments) {
+  const auto rank = find_rank(environment_variable);
+  auto& options = arguments.options;
+  if (rank.size > rank.local_size && options.interface.empty()) {
+    fail(Errc::invalid_argument, "the job spans machines, so it needs --interface, such as eth0 or ib0");
+  }
+  options.n_workers = rank.local_size;
+  const auto slot = choose_workers(options, this_machine(options.device))[rank.local_rank];
+
+  if (rank.rank == 0) {
+    arguments.hosting.slots = {slot};
+    arguments.job = rank.job;
+    return serve(arguments, [&](const ClusterFile& cluster) {
+      fmt::print("Started a cluster at {} for {} ranks.\n", cluster.contact.address, rank.size);
+    });
+  }
+  const auto path = cluster_file_path(arguments.cluster_file);
+  const auto find_cluster = [&] {
+    const auto cluster = require_cluster_file(path);
+    if (cluster.job != rank.job) fail(Errc::unavailable, "{} belongs to another job", path.string());
+    return cluster.contact;
+  };
+  setenv("CUDA_VISIBLE_DEVICES", slot.visible_devices.c_str(), 1);
+  work({.options = options, .find_cluster = find_cluster}, slot);
+}
+
+}  // namespace
+
+void add_launch(Command parent) {
+  const auto arguments = std::make_shared<ServeArguments>();
+  const auto command = parent.subcommand("launch", "Make a cluster of mpirun's or srun's ranks: a worker each, and the scheduler on rank 0",
+                                         "  mpirun -n 8 shoal launch --interface ib0 --cluster-file /shared/run.json\n"
+                                         "  srun -N 2 --ntasks-per-node 4 shoal launch --interface ib0");
+  add_cluster_file_flag(command, arguments->cluster_file);
+  add_scheduler_flags(command, arguments->options, arguments->hosting.port);
+  add_worker_flags(command, arguments->options);
+  command.action([=] { launch(*arguments); });
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,92 @@
+#include "cli/serve.hpp"
+
+#include "cli/signals.hpp"
+#include "core/fail.hpp"
+#include "core/system.hpp"
+
+#include <shoal/client.hpp>
+
+#include <fcntl.h>
+
+#include <condition_variable>
+
+namespace shoal::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Removes a file when it goes.
+using Removal = std::unique_ptr<const fs::path, void (*)(const fs::path*)>;
+Removal removal_of(const fs::path& path) {
+  return {&path, [](const fs::path* file) { unlink(file->c_str()); }};
+}
+
+// Not every shared file system passes locks between machines.
+bool answers_elsewhere(const ClusterFile& cluster) {
+  if (cluster.host == host_name()) return false;
+  try {
+    (void)Client::connect({.address = cluster.contact.address, .token = cluster.contact.token, .timeout = std::chrono::seconds(3)});
+    return true;
+  } catch (const Error& error) {
+    return error.code() == Errc::version_mismatch;
+  }
+}
+
+ClusterLock claim(const fs::path& path) {
+  std::error_code error;
+  if (fs::create_directories(path.parent_path(), error)) fs::permissions(path.parent_path(), fs::perms::owner_all, error);
+  if (error) fail(Errc::io, "cannot make the folder of {}: {}", path.string(), error.message());
+  auto lock = ClusterLock::try_take(path);
+  const auto earlier = read_cluster_file(path);
+  if (earlier && (!lock || answers_elsewhere(*earlier))) {
+    fail(Errc::unavailable, "a cluster is already running at {} (pid {} on {}); stop it, or give another --cluster-file than {}",
+         earlier->contact.address, earlier->scheduler.pid, earlier->host, path.string());
+  }
+  if (!lock) fail(Errc::unavailable, "a cluster is already starting or stopping with {}", path.string());
+  if (earlier) clear_remains(*lock, path, *earlier);
+  return std::move(*lock);
+}
+
+void send_output_to(const fs::path& log) {
+  const Descriptor file(open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW, 0600));
+  if (!file || dup2(file.get(), STDOUT_FILENO) < 0 || dup2(file.get(), STDERR_FILENO) < 0) {
+    fail(Errc::io, "cannot write the log {}: {}", log.string(), errno_text());
+  }
+}
+
+}  // namespace
+
+void clear_remains(const ClusterLock& /*held*/, const fs::path& path, const ClusterFile& dead) {
+  for (const auto& worker : dead.workers) Process(worker.pid, worker.birth).kill();
+  fs::remove(log_path(path));
+  fs::remove(path);
+}
+
+void serve(ServeArguments arguments, const std::function<void(const ClusterFile&)>& ready) {
+  const std::stop_source stop;
+  on_stop_signal([stop] { stop.request_stop(); });
+  arguments.hosting.shutdown_asked = [stop] { stop.request_stop(); };
+
+  const auto path = cluster_file_path(arguments.cluster_file);
+  const bool stale = fs::exists(path);
+  const auto lock = claim(path);
+  if (stale) fmt::print(stderr, "shoal: replacing the stale cluster file {}, whose cluster has died\n", path.string());
+  const auto log = log_path(path);
+  const auto remove_log = arguments.detached ? removal_of(log) : Removal(nullptr, nullptr);
+  if (arguments.detached) send_output_to(log);
+
+  // The file goes last, so that whoever waits for it to go finds nothing left.
+  const auto remove_file = removal_of(path);
+  const detail::RunningCluster cluster(arguments.options, arguments.hosting, stop.get_token());
+  ClusterFile published{cluster.contact(), host_name(), {getpid(), birth_of(getpid())}, {}, arguments.job};
+  for (const auto pid : cluster.worker_pids()) published.workers.push_back({pid, birth_of(pid)});
+  write_cluster_file(path, published);
+  ready(published);
+  std::fflush(stdout);
+
+  std::mutex unused;
+  std::unique_lock waiting(unused);
+  std::condition_variable_any().wait(waiting, stop.get_token(), [] { return false; });
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,89 @@
+#include "cli/work.hpp"
+
+#include "cli/signals.hpp"
+#include "cluster/process.hpp"
+#include "cluster/transports.hpp"
+#include "core/log.hpp"
+#include "core/system.hpp"
+#include "worker/worker.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+namespace shoal::cli {
+namespace {
+
+// A worker follows the cluster's transport settings where it has none of its own.
+ClusterOptions with_defaults(ClusterOptions own, const ClusterOptions& cluster) {
+  if (cluster.protocol == Protocol::tcp) own.protocol = Protocol::tcp;
+  if (own.ucx_net_devices.empty()) own.ucx_net_devices = cluster.ucx_net_devices;
+  for (const auto& each : transport_switches) {
+    if (!(own.*each.field)) own.*each.field = cluster.*each.field;
+  }
+  return own;
+}
+
+WorkerConfig configure(const ClusterOptions& options, const Contact& contact, const DeviceInfo& device, const WorkerSlot& slot) {
+  check_consistent(options);
+  const auto interface = options.interface.empty() ? interface_towards(contact.address) : find_interface(options.interface);
+  const auto gpu = device.kind == DeviceKind::cuda ? std::optional(device.pci_id) : std::nullopt;
+  return {.scheduler_address = contact.address,
+          .token = contact.token,
+          .host = interface.host,
+          .ucx = choose_transports(options, interface, gpu),
+          .memory_limit_bytes = memory_limit(options, slot).bytes(device.total_bytes.value_or(physical_memory_bytes()))};
+}
+
+}  // namespace
+
+void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<int> parent) {
+  static std::atomic<Worker*> retirable = nullptr;
+  on_stop_signal([] {
+    auto* worker = retirable.exchange(nullptr);
+    worker != nullptr ? worker->retire() : std::_Exit(0);
+  });
+  if (parent) exit_with(*parent);
+
+  // UCX looks for the GPU's context when it starts.
+  const auto device = open_device(slot.device);
+  if (slot.device == DeviceKind::cuda) pin_to(Topology().nearby_cpus(device->info().pci_id));
+
+  const auto deadline = std::chrono::steady_clock::now() + arguments.patience;
+  // Only the scheduler's absence is worth another try.
+  auto wait_or_rethrow = [&, told = false](const Error& error, Errc absence) mutable {
+    if (error.code() != absence) throw error;
+    if (std::chrono::steady_clock::now() >= deadline) {
+      fail(Errc::unavailable, "found no scheduler in {} ms: {}", arguments.patience.count(), error.what());
+    }
+    if (!std::exchange(told, true)) log::info("waiting for the scheduler: {}", error.what());
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
+  while (true) {
+    Contact contact;
+    try {
+      contact = arguments.find_cluster();
+    } catch (const Error& error) {
+      wait_or_rethrow(error, Errc::unavailable);
+      continue;
+    }
+    const auto options = with_defaults(arguments.options, contact.transports);
+    Worker worker(*device, configure(options, contact, device->info(), slot));
+    check_present(options, slot.device, worker.network().resources());
+    try {
+      worker.run([&] {
+        retirable = &worker;
+        arguments.joined();
+      });
+      // Unwinding would wait for kernels whose results nobody wants.
+      std::_Exit(0);
+    } catch (const Error& error) {
+      if (retirable.exchange(nullptr) != nullptr) {
+        log::warning("{}", error.what());
+        std::_Exit(1);
+      }
+      wait_or_rethrow(error, Errc::connection_lost);
+    }
+  }
+}
+
+}  // namespace shoal::cli

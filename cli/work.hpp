@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cluster/contact.hpp"
+#include "cluster/gpus.hpp"
+
+#include <functional>
+
+namespace shoal::cli {
+
+struct WorkArguments {
+  ClusterOptions options{};
+  // Throws Errc::unavailable while the cluster cannot be found.
+  std::function<Contact()> find_cluster{};
+  std::chrono::milliseconds patience{120'000};  // for the scheduler to appear
+  std::function<void()> joined = [] {};
+};
+
+// Makes this process a worker on a CPU or on the first visible GPU, and exits when it leaves the cluster. The first
+// stop signal retires it, and a second ends it at once. Call it before any other thread starts.
+[[noreturn]] void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<int> parent = {});
+
+}  // namespace shoal::cli

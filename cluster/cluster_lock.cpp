@@ -1,0 +1,32 @@
+#include "cluster/cluster_lock.hpp"
+
+#include "core/fail.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+namespace shoal {
+
+std::optional<ClusterLock> ClusterLock::try_take(const std::filesystem::path& cluster_file) {
+  const auto path = cluster_file.string() + ".lock";
+  while (true) {
+    Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+    if (!file || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (file && errno == EWOULDBLOCK) return {};
+      fail(Errc::io, "cannot lock {}: {}", path, errno_text());
+    }
+    // Its last holder may have removed the file between our opening and our locking it.
+    struct stat locked {};
+    struct stat named {};
+    if (fstat(file.get(), &locked) == 0 && stat(path.c_str(), &named) == 0 && locked.st_ino == named.st_ino) {
+      return ClusterLock(path, std::move(file));
+    }
+  }
+}
+
+ClusterLock::~ClusterLock() {
+  if (file_) unlink(path_.c_str());
+}
+
+}  // namespace shoal
