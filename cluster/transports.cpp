@@ -1,6 +1,7 @@
 #include "cluster/transports.hpp"
 
 #include "core/fail.hpp"
+#include "core/system.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,6 +10,11 @@
 
 namespace shoal {
 namespace {
+
+bool is_network(const std::string& resource) {
+  constexpr std::array local{"self/", "posix/", "sysv/", "cma/", "knem/", "xpmem/", "cuda_", "gdr_copy/"};
+  return std::ranges::none_of(local, [&](const char* prefix) { return resource.starts_with(prefix); });
+}
 
 std::vector<std::string> named_devices(const ClusterOptions& options) {
   std::vector<std::string> names;
@@ -23,7 +29,8 @@ std::vector<std::string> named_devices(const ClusterOptions& options) {
 std::vector<std::string> infiniband_ports(const ClusterOptions& options, const Interface& interface,
                                           const std::optional<std::string>& gpu_pci_id, const Topology& topology) {
   // A cluster on loopback stays off the fabric unless it is asked to use it.
-  const bool wanted = !interface.loopback || !options.ucx_net_devices.empty();
+  const bool wanted =
+      !interface.loopback || !options.ucx_net_devices.empty() || !options.enable_tcp_over_ucx.value_or(true);
   if (options.protocol == Protocol::tcp || !options.enable_infiniband.value_or(wanted)) return {};
   auto ports = topology.live_ports();
   if (ports.empty() && options.enable_infiniband.value_or(false)) {
@@ -64,6 +71,11 @@ UcxSettings choose_transports(const ClusterOptions& options, const Interface& in
     fail(Errc::unavailable,
          "enable_rdmacm is set, but it needs an active InfiniBand port and its interface, such as ib0");
   }
+  // UCX moves a connection to shared memory only after it has made it over a network.
+  if (ports.empty() && !options.enable_tcp_over_ucx.value_or(true)) {
+    fail(Errc::unavailable,
+         "enable_tcp_over_ucx is false, but without an active InfiniBand port UCX needs TCP to connect");
+  }
 
   std::vector<std::string> transports;
   if (options.enable_tcp_over_ucx.value_or(true)) transports.emplace_back("tcp");
@@ -99,6 +111,9 @@ void check_present(const ClusterOptions& options, DeviceKind device, const std::
   require(options.enable_nvlink.value_or(false), "enable_nvlink needs the transport cuda_ipc", "cuda_ipc/", "");
   require(options.enable_infiniband.value_or(false), "enable_infiniband needs the transport rc", "rc_", "");
   require(options.enable_tcp_over_ucx.value_or(options.protocol == Protocol::tcp), "TCP is asked for", "tcp/", "");
+  if (const auto own = environment_variable("UCX_TLS"); own && std::ranges::none_of(resources, is_network)) {
+    fail(Errc::unavailable, "UCX_TLS={} leaves no network, which UCX needs to connect; add tcp or rc to it", *own);
+  }
   for (const auto& name : named_devices(options)) require(true, "ucx_net_devices names " + name, "", "/" + name);
 }
 
