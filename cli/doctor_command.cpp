@@ -40,17 +40,22 @@ bool survey(const ClusterOptions& options, Advice& advice) {
   const auto advise = [&](bool applies, const std::string& text) {
     if (applies) advice.push_back(text);
   };
-  advise(driver.gpu_names.empty(), fmt::format("No GPU was found, so workers run on CPUs. If there is one, install NVIDIA's driver, "
-                                               "580 or later; in a container, pass the GPU in. {}", driver.problem));
-  advise(!gpus && !driver.gpu_names.empty(), "CUDA_VISIBLE_DEVICES hides every GPU. Unset it, or list the GPUs to use.");
+  advise(driver.gpu_names.empty(),
+         fmt::format("No GPU was found, so workers run on CPUs. If there is one, install NVIDIA's driver, "
+                     "580 or later; in a container, pass the GPU in. {}",
+                     driver.problem));
+  advise(!gpus && !driver.gpu_names.empty(),
+         "CUDA_VISIBLE_DEVICES hides every GPU. Unset it, or list the GPUs to use.");
   advise(gpus && std::stoi("0" + driver.version) < 580, "CUDA 13 needs driver 580 or later. Upgrade the driver.");
   advise(gpus && !transports.contains("cuda_ipc"),
          "UCX has no cuda_ipc, so chunks between GPUs go through the host. Use a UCX built with CUDA 13, and leave "
          "cuda_copy and cuda_ipc in UCX_TLS if you set it.");
   advise(gpus && (options.protocol == Protocol::tcp || !options.enable_nvlink.value_or(true)),
          "These options switch cuda_ipc off. Leave out --disable-nvlink and --protocol tcp.");
-  advise(!transports.contains("posix") && !transports.contains("sysv"),
-         "UCX has no shared memory, so messages go over TCP. Give /dev/shm room, and leave sm in UCX_TLS if you set it.");
+  advise(!gpus && options.protocol == Protocol::tcp, "--protocol tcp switches shared memory off. Leave it out.");
+  advise(
+      !transports.contains("posix") && !transports.contains("sysv"),
+      "UCX has no shared memory, so messages go over TCP. Give /dev/shm room, and leave sm in UCX_TLS if you set it.");
   advise(!transports.contains("cma"),
          "UCX has no cma, so host chunks are copied twice. Allow ptrace between your own processes (kernel.yama."
          "ptrace_scope of 0 or 1; SYS_PTRACE in a container), and leave cma in UCX_TLS if you set it.");
@@ -98,13 +103,15 @@ void examine(const ClusterOptions& options) {
     measure_pair("host memory", options, DeviceKind::cpu);
     // No PCIe link of a GPU that CUDA 13 supports is this slow.
     if (gpus && measure_pair("device memory", options, DeviceKind::cuda) < 8 && advice.empty()) {
-      advice.emplace_back("Chunks between GPUs seem to go through the host. Check peer access with `nvidia-smi topo -p2p r`; "
-                          "in containers, share the host's IPC namespace.");
+      advice.emplace_back(
+          "Chunks between GPUs seem to go through the host. Check peer access with `nvidia-smi topo -p2p r`; "
+          "in containers, share the host's IPC namespace.");
     }
   } catch (const Error& error) {
     failure = error;
   }
-  if (!advice.empty() || !failure) fmt::print("\n{}\n", advice.empty() ? "No fast path is missing." : "What to change:");
+  if (!advice.empty() || !failure)
+    fmt::print("\n{}\n", advice.empty() ? "No fast path is missing." : "What to change:");
   for (const auto& text : advice) fmt::print("- {}\n", text);
   if (failure) throw Error(*failure);
 }
@@ -113,8 +120,9 @@ void examine(const ClusterOptions& options) {
 
 void add_doctor(Command parent) {
   const auto options = std::make_shared<ClusterOptions>();
-  const auto command = parent.subcommand("doctor", "Show this machine's GPUs and transports, measure them, and say what to change",
-                                         "  shoal doctor\n  shoal doctor --protocol tcp");
+  const auto command =
+      parent.subcommand("doctor", "Show this machine's GPUs and transports, measure them, and say what to change",
+                        "  shoal doctor\n  shoal doctor --protocol tcp");
   add_transport_flags(command, *options);
   command.action([=] { examine(*options); });
 }
