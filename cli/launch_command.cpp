@@ -7,6 +7,7 @@
 #include "core/system.hpp"
 
 #include <cstdlib>
+#include <thread>
 
 namespace shoal::cli {
 namespace {
@@ -23,6 +24,7 @@ void launch(ServeArguments& arguments) {
   if (rank.rank == 0) {
     arguments.hosting.slots = {slot};
     arguments.job = rank.job;
+    arguments.launched = true;
     return serve(arguments, [&](const ClusterFile& cluster) {
       fmt::print("Started a cluster at {} for {} ranks.\n", cluster.contact.address, rank.size);
     });
@@ -33,17 +35,25 @@ void launch(ServeArguments& arguments) {
     if (cluster.job != rank.job) fail(Errc::unavailable, "{} belongs to another job", path.string());
     return cluster.contact;
   };
+  // A launcher that is ending a job kills the other ranks once one has ended, so rank 0 gets time to remove its files.
+  const auto await_removal = [&] {
+    std::error_code unreadable;
+    for (int tries = 0; tries < 100 && std::filesystem::exists(path, unreadable); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  };
   setenv("CUDA_VISIBLE_DEVICES", slot.visible_devices.c_str(), 1);
-  work({.options = options, .find_cluster = find_cluster}, slot);
+  work({.options = options, .find_cluster = find_cluster, .left = await_removal}, slot);
 }
 
 }  // namespace
 
 void add_launch(Command parent) {
   const auto arguments = std::make_shared<ServeArguments>();
-  const auto command = parent.subcommand("launch", "Make a cluster of mpirun's or srun's ranks: a worker each, and the scheduler on rank 0",
-                                         "  mpirun -n 8 shoal launch --interface ib0 --cluster-file /shared/run.json\n"
-                                         "  srun -N 2 --ntasks-per-node 4 shoal launch --interface ib0");
+  const auto command = parent.subcommand(
+      "launch", "Make a cluster of mpirun's or srun's ranks: a worker each, and the scheduler on rank 0",
+      "  mpirun -n 8 shoal launch --interface ib0 --cluster-file /shared/run.json\n"
+      "  srun -N 2 --ntasks-per-node 4 shoal launch --interface ib0");
   add_cluster_file_flag(command, arguments->cluster_file);
   add_scheduler_flags(command, arguments->options, arguments->hosting.port);
   add_worker_flags(command, arguments->options);

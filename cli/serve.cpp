@@ -25,7 +25,8 @@ Removal removal_of(const fs::path& path) {
 bool answers_elsewhere(const ClusterFile& cluster) {
   if (cluster.host == host_name()) return false;
   try {
-    (void)Client::connect({.address = cluster.contact.address, .token = cluster.contact.token, .timeout = std::chrono::seconds(3)});
+    (void)Client::connect(
+        {.address = cluster.contact.address, .token = cluster.contact.token, .timeout = std::chrono::seconds(3)});
     return true;
   } catch (const Error& error) {
     return error.code() == Errc::version_mismatch;
@@ -34,12 +35,14 @@ bool answers_elsewhere(const ClusterFile& cluster) {
 
 ClusterLock claim(const fs::path& path) {
   std::error_code error;
-  if (fs::create_directories(path.parent_path(), error)) fs::permissions(path.parent_path(), fs::perms::owner_all, error);
+  if (fs::create_directories(path.parent_path(), error))
+    fs::permissions(path.parent_path(), fs::perms::owner_all, error);
   if (error) fail(Errc::io, "cannot make the folder of {}: {}", path.string(), error.message());
   auto lock = ClusterLock::try_take(path);
   const auto earlier = read_cluster_file(path);
   if (earlier && (!lock || answers_elsewhere(*earlier))) {
-    fail(Errc::unavailable, "a cluster is already running at {} (pid {} on {}); stop it, or give another --cluster-file than {}",
+    fail(Errc::unavailable,
+         "a cluster is already running at {} (pid {} on {}); stop it, or give another --cluster-file than {}",
          earlier->contact.address, earlier->scheduler.pid, earlier->host, path.string());
   }
   if (!lock) fail(Errc::unavailable, "a cluster is already starting or stopping with {}", path.string());
@@ -69,14 +72,14 @@ void serve(ServeArguments arguments, const std::function<void(const ClusterFile&
 
   const auto path = cluster_file_path(arguments.cluster_file);
   const bool stale = fs::exists(path);
-  const auto lock = claim(path);
+  std::optional lock = claim(path);
   if (stale) fmt::print(stderr, "shoal: replacing the stale cluster file {}, whose cluster has died\n", path.string());
+  // The file outlasts the log and the processes, so that whoever waits for it to go finds them gone.
+  auto remove_file = removal_of(path);
   const auto log = log_path(path);
   const auto remove_log = arguments.detached ? removal_of(log) : Removal(nullptr, nullptr);
   if (arguments.detached) send_output_to(log);
 
-  // The file goes last, so that whoever waits for it to go finds nothing left.
-  const auto remove_file = removal_of(path);
   const detail::RunningCluster cluster(arguments.options, arguments.hosting, stop.get_token());
   ClusterFile published{cluster.contact(), host_name(), {getpid(), birth_of(getpid())}, {}, arguments.job};
   for (const auto pid : cluster.worker_pids()) published.workers.push_back({pid, birth_of(pid)});
@@ -87,6 +90,11 @@ void serve(ServeArguments arguments, const std::function<void(const ClusterFile&
   std::mutex unused;
   std::unique_lock waiting(unused);
   std::condition_variable_any().wait(waiting, stop.get_token(), [] { return false; });
+  // A launcher may kill this process as soon as another rank ends, and sees to the processes itself.
+  if (arguments.launched) {
+    remove_file.reset();
+    lock.reset();
+  }
 }
 
 }  // namespace shoal::cli

@@ -13,6 +13,7 @@ struct ServeArguments {
   std::string job{};
   // Its output goes to the log beside the cluster file.
   bool detached = false;
+  bool launched = false;  // by mpirun or srun
 };
 
 // Runs a scheduler, and its workers if any, under a cluster file until a signal or a client stops it. Calls `ready`

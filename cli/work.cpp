@@ -23,15 +23,18 @@ ClusterOptions with_defaults(ClusterOptions own, const ClusterOptions& cluster) 
   return own;
 }
 
-WorkerConfig configure(const ClusterOptions& options, const Contact& contact, const DeviceInfo& device, const WorkerSlot& slot) {
+WorkerConfig configure(const ClusterOptions& options, const Contact& contact, const DeviceInfo& device,
+                       const WorkerSlot& slot) {
   check_consistent(options);
-  const auto interface = options.interface.empty() ? interface_towards(contact.address) : find_interface(options.interface);
+  const auto interface =
+      options.interface.empty() ? interface_towards(contact.address) : find_interface(options.interface);
   const auto gpu = device.kind == DeviceKind::cuda ? std::optional(device.pci_id) : std::nullopt;
-  return {.scheduler_address = contact.address,
-          .token = contact.token,
-          .host = interface.host,
-          .ucx = choose_transports(options, interface, gpu),
-          .memory_limit_bytes = memory_limit(options, slot).bytes(device.total_bytes.value_or(physical_memory_bytes()))};
+  return {
+      .scheduler_address = contact.address,
+      .token = contact.token,
+      .host = interface.host,
+      .ucx = choose_transports(options, interface, gpu),
+      .memory_limit_bytes = memory_limit(options, slot).bytes(device.total_bytes.value_or(physical_memory_bytes()))};
 }
 
 }  // namespace
@@ -51,11 +54,11 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
   const auto deadline = std::chrono::steady_clock::now() + arguments.patience;
   // Only the scheduler's absence is worth another try.
   auto wait_or_rethrow = [&, told = false](const Error& error, Errc absence) mutable {
-    if (error.code() != absence) throw error;
+    if (error.code() != absence || arguments.patience.count() == 0) throw error;
     if (std::chrono::steady_clock::now() >= deadline) {
       fail(Errc::unavailable, "found no scheduler in {} ms: {}", arguments.patience.count(), error.what());
     }
-    if (!std::exchange(told, true)) log::info("waiting for the scheduler: {}", error.what());
+    if (!std::exchange(told, true)) arguments.tell(fmt::format("Waiting for the scheduler: {}", error.what()));
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   };
   while (true) {
@@ -73,7 +76,10 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
       worker.run([&] {
         retirable = &worker;
         arguments.joined();
+        arguments.tell(fmt::format("Joined the cluster at {}.", contact.address));
       });
+      arguments.tell(retirable.exchange(nullptr) != nullptr ? "The scheduler has gone." : "Left the cluster.");
+      arguments.left();
       // Unwinding would wait for kernels whose results nobody wants.
       std::_Exit(0);
     } catch (const Error& error) {

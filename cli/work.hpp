@@ -2,6 +2,7 @@
 
 #include "cluster/contact.hpp"
 #include "cluster/gpus.hpp"
+#include "core/log.hpp"
 
 #include <functional>
 
@@ -13,6 +14,8 @@ struct WorkArguments {
   std::function<Contact()> find_cluster{};
   std::chrono::milliseconds patience{120'000};  // for the scheduler to appear
   std::function<void()> joined = [] {};
+  std::function<void()> left = [] {};  // just before the process ends
+  std::function<void(const std::string&)> tell = [](const std::string& news) { log::info("{}", news); };
 };
 
 // Makes this process a worker on a CPU or on the first visible GPU, and exits when it leaves the cluster. The first

@@ -4,6 +4,8 @@
 #include "cluster/cluster_file.hpp"
 #include "cluster/start_report.hpp"
 
+#include <iostream>
+
 namespace shoal::cli {
 namespace {
 
@@ -17,6 +19,7 @@ void run_worker(WorkerArguments& arguments) {
   arguments.find_cluster = [&] { return find_contact(arguments.cluster_file, arguments.address, ""); };
   if (!arguments.parent) {
     arguments.options.n_workers = 1;
+    arguments.tell = [](const std::string& news) { std::cout << news << '\n' << std::flush; };
     work(arguments, choose_workers(arguments.options, this_machine(arguments.options.device))[0]);
   }
   run_reporting([&](const auto& ready) {
@@ -30,13 +33,15 @@ void run_worker(WorkerArguments& arguments) {
 
 void add_worker(Command parent) {
   const auto arguments = std::make_shared<WorkerArguments>();
-  const auto command = parent.subcommand("worker", "Run one worker, on the first visible GPU. SIGTERM makes it hand its chunks over and leave",
-                                         "  CUDA_VISIBLE_DEVICES=1,0 shoal worker --cluster-file /shared/run.json\n"
-                                         "  SHOAL_TOKEN=$(cat token) shoal worker --address ucx://node1:8786");
+  const auto command = parent.subcommand(
+      "worker", "Run one worker, on the first visible GPU. SIGTERM makes it hand its chunks over and leave",
+      "  CUDA_VISIBLE_DEVICES=1,0 shoal worker --cluster-file /shared/run.json\n"
+      "  SHOAL_TOKEN=$(cat token) shoal worker --address ucx://node1:8786");
   add_cluster_file_flag(command, arguments->cluster_file);
   command.text("--address", "ADDRESS", "The scheduler's, in place of a cluster file; the token goes in SHOAL_TOKEN",
                [=](const auto& address) { arguments->address = address; });
-  command.duration("--scheduler-wait", "How long to wait for the scheduler to appear (default: 2m)", arguments->patience);
+  command.duration("--scheduler-wait", "How long to wait for the scheduler to appear (default: 2m)",
+                   arguments->patience);
   command.number("--parent", 1, INT32_MAX, "", [=](auto pid) { arguments->parent = static_cast<int>(pid); });
   add_worker_flags(command, arguments->options);
   command.action([=] { run_worker(*arguments); });
