@@ -1,0 +1,21 @@
+# Tests that run the shoal program as an operator would. Each test_ method becomes one ctest entry.
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+
+add_executable(checking_client checking_client.cpp)
+shoal_compile_options(checking_client)
+target_compile_options(checking_client PRIVATE -O0)
+target_link_libraries(checking_client PRIVATE shoal::shoal)
+add_dependencies(checking_client shoal_cli)
+
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script ${scripts})
+  file(STRINGS ${script} lines REGEX "^    def test_")
+  foreach(line ${lines})
+    string(REGEX MATCH "test_([a-z0-9_]+)" method "${line}")
+    string(REPLACE "_" " " name ${CMAKE_MATCH_1})
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script} -k *.${method})
+    set_tests_properties(${name} PROPERTIES LABELS operate TIMEOUT 180 SKIP_RETURN_CODE 4
+      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:shoal_cli>)
+  endforeach()
+endforeach()
