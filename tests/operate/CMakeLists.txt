@@ -19,3 +19,7 @@ foreach(script ${scripts})
       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:shoal_cli>)
   endforeach()
 endforeach()
+
+set(name "a program built with the system's compiler uses the installed package")
+add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/install/system_compiler.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+set_tests_properties(${name} PROPERTIES LABELS operate TIMEOUT 180 SKIP_RETURN_CODE 4)

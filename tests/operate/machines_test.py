@@ -87,7 +87,7 @@ class Namespaces(Sandbox):
             self.succeeds(
                 *switch, *f"ip link add name {name} up master switch type veth peer name eth0 netns {pid}".split()
             )
-            self.succeeds(*inside, "sh", "-ec", f"ip address add 192.0.2.{number}/24 dev eth0; ip link set eth0 up")
+            self.succeeds(*inside, "sh", "-ec", f"ip address add 198.51.100.{number}/24 dev eth0; ip link set eth0 up")
             self.wait_until(
                 lambda on=inside: "state UP" in self.succeeds(*on, "ip", "link", "show", "eth0"), "it is up"
             )
