@@ -1,0 +1,129 @@
+"""Packs an installation and the libraries it needs into a relocatable archive. `./dev package` builds, then calls this.
+
+What the environment does not hold is left to the system: the C library and NVIDIA's driver. So is cuBLAS, for its size.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
+ENVIRONMENT = Path(sys.prefix)
+# Opened by name at run time, so no NEEDED entry leads to them. Patterns under lib/.
+OPENED = ["ucx/libuc[mt]_*.so.0", "libnvrtc.so.13", "libnvrtc-builtins.so.13.?", "libopenblas.so.0"]
+# Where the bundled libraries look for their settings, in place of the environment.
+NEUTRAL_PREFIX = b"/opt/shoal"
+
+
+def output(*command: str | Path, stdin: str = "") -> str:
+    return subprocess.run(command, check=True, input=stdin, stdout=subprocess.PIPE, text=True).stdout
+
+
+def binaries(prefix: Path) -> list[Path]:
+    return [path for path in (*prefix.glob("bin/*"), *prefix.glob("lib/**/*.so*")) if not path.is_symlink()]
+
+
+def needed(binary: Path) -> list[Path]:
+    libraries = (ENVIRONMENT / "lib" / name for name in output("patchelf", "--print-needed", binary).split())
+    return [library for library in libraries if library.exists()]
+
+
+def without_environment_path(library: bytes) -> bytes:
+    """Conda writes its prefix into libraries as it installs them. Each string keeps its length."""
+    old = os.fsencode(ENVIRONMENT)
+
+    def shorten(string: re.Match[bytes]) -> bytes:
+        return string[0].replace(old, NEUTRAL_PREFIX[: len(old)]).ljust(len(string[0]), b"\0")
+
+    return re.sub(re.escape(old) + rb"[^\0]*", shorten, library)
+
+
+def bundle_libraries(prefix: Path) -> set[Path]:
+    pending = [library for binary in binaries(prefix) for library in needed(binary)]
+    for pattern in OPENED:
+        found = list((ENVIRONMENT / "lib").glob(pattern))
+        if not found:
+            sys.exit(f"package: the environment has no lib/{pattern}")
+        pending += found
+    bundled: set[Path] = set()
+    while pending:
+        library = pending.pop()
+        if library in bundled:
+            continue
+        bundled.add(library)
+        pending += needed(library)
+        copy = prefix / library.relative_to(ENVIRONMENT)
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(without_environment_path(library.read_bytes()))
+    shutil.copytree(ENVIRONMENT / "etc/ucx", prefix / "etc/ucx")
+    return bundled
+
+
+def make_relocatable(prefix: Path) -> None:
+    for binary in binaries(prefix):
+        current = output("patchelf", "--print-rpath", binary).strip()
+        # The bundled libraries are relative already, and NVIDIA's may only be passed on unchanged.
+        if any(entry and not entry.startswith("$ORIGIN") for entry in current.split(":")):
+            relative = os.path.relpath(prefix / "lib", binary.parent)
+            # Unlike RUNPATH, RPATH comes before LD_LIBRARY_PATH, which on clusters often leads to another UCX.
+            output("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{relative}", binary)
+    (prefix / "lib/cmake/shoal/shoal-built-with.cmake").unlink()
+
+
+def bundle_headers(prefix: Path) -> set[Path]:
+    """Takes the parts of Boost that Asio reaches. They lie apart, so that they cannot shadow a program's own Boost."""
+    include = ENVIRONMENT / "include"
+    source = "#include <boost/asio.hpp>\n#include <boost/asio/experimental/awaitable_operators.hpp>\n"
+    reached = output(os.environ["CXX"], "-std=c++20", "-M", "-xc++", "-I", include, "-", stdin=source)
+    boost = prefix / "include/shoal/third_party/boost"
+    boost.mkdir(parents=True)
+    for name in set(re.findall(r"/include/boost/([^/\s]+)", reached)):
+        part = include / "boost" / name
+        (shutil.copytree if part.is_dir() else shutil.copy)(part, boost / name)
+    shutil.copytree(include / "dlpack", prefix / "include/dlpack", dirs_exist_ok=True)
+    return {include / "boost/asio.hpp", include / "dlpack/dlpack.h"}
+
+
+def bundle_licences(prefix: Path, bundled: set[Path]) -> None:
+    names = {str(path.resolve().relative_to(ENVIRONMENT.resolve())) for path in bundled}
+    folder = prefix / "share/shoal/licences"
+    folder.mkdir(parents=True)
+    lines = []
+    for record in sorted(ENVIRONMENT.glob("conda-meta/*.json")):
+        package = json.loads(record.read_text())
+        if names.isdisjoint(package["files"]):
+            continue
+        lines.append(f"{package['name']} {package['version']}: {package['license']}\n")
+        texts = Path(package["link"]["source"]) / "info/licenses"
+        if texts.is_dir():
+            shutil.copytree(texts, folder / package["name"])
+    (folder / "bundled.txt").write_text("".join(lines))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=BUILD.parent, help="where the archive goes")
+    folder = parser.parse_args().folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    name = f"shoal-{output(BUILD / 'bin/shoal', '--version').split()[1]}-linux-{platform.machine()}"
+    archive = folder / f"{name}.tar.gz"
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
+        prefix = Path(staging) / name
+        output("cmake", "--install", BUILD, "--prefix", prefix)
+        bundle_licences(prefix, bundle_libraries(prefix) | bundle_headers(prefix))
+        make_relocatable(prefix)
+        partial = Path(staging) / archive.name
+        output("tar", "--create", "--gzip", "--owner=0", "--group=0", "--file", partial, "--directory", staging, name)
+        partial.replace(archive)
+    print(archive)
+
+
+if __name__ == "__main__":
+    main()
