@@ -2,6 +2,7 @@
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/serve.hpp"
+#include "cli/signals.hpp"
 #include "cli/status.hpp"
 #include "cli/stop.hpp"
 #include "core/fail.hpp"
@@ -32,11 +33,14 @@ void start_detached(const ServeArguments& arguments) {
   again.arguments.erase(again.arguments.begin());
   again.arguments.emplace_back("--detached");
   again.environment["SHOAL_LOG_LEVEL"] = environment_variable("SHOAL_LOG_LEVEL").value_or("info");
+  const std::stop_source interrupted;
+  on_stop_signal([interrupted] { interrupted.request_stop(); });
   const auto child = spawn_reporting(again);
   try {
-    await_start(child, "the cluster", std::chrono::steady_clock::now() + 150s);
+    await_start(child, "the cluster", std::chrono::steady_clock::now() + 150s, interrupted.get_token());
   } catch (const Error&) {
     child.process.signal(SIGTERM);
+    if (interrupted.stop_requested()) std::cout << "Cancelling the start.\n" << std::flush;
     child.process.wait_for(20s);
     throw;
   }
@@ -68,7 +72,8 @@ void add_start(Command parent) {
 void print_log(const fs::path& path, bool follow) {
   require_cluster_file(path);
   std::ifstream log(log_path(path));
-  if (!log) fail(Errc::unavailable, "there is no {}: a cluster in the foreground logs to its stderr", log_path(path).string());
+  if (!log)
+    fail(Errc::unavailable, "there is no {}: a cluster in the foreground logs to its stderr", log_path(path).string());
   for (bool more = true; more; std::this_thread::sleep_for(more ? 200ms : 0ms)) {
     more = follow && fs::exists(log_path(path));
     std::copy(std::istreambuf_iterator(log), {}, std::ostreambuf_iterator(std::cout));
@@ -93,7 +98,8 @@ void add_cluster(Command parent) {
   status.flag("--json", "Print JSON instead of a table", arguments->json);
   status.action([=] { fmt::print("{}", cluster_status(cluster_file_path(arguments->file), arguments->json)); });
 
-  const auto logs = cluster.subcommand("logs", "Print the log of the scheduler and its workers", "  shoal cluster logs --follow");
+  const auto logs =
+      cluster.subcommand("logs", "Print the log of the scheduler and its workers", "  shoal cluster logs --follow");
   logs.flag("-f,--follow", "Go on printing until the cluster stops", arguments->follow);
   logs.action([=] { print_log(cluster_file_path(arguments->file), arguments->follow); });
 

@@ -33,17 +33,34 @@ bool stop_by_message(const std::filesystem::path& path, const ClusterFile& clust
   session->mailbox()->post([](detail::Session& open) { open.tell_scheduler(msg::Shutdown{}); });
   const auto deadline = std::chrono::steady_clock::now() + 30s;
   while (session->connected() || !ClusterLock::try_take(path)) {
-    if (std::chrono::steady_clock::now() > deadline) fail(Errc::unavailable, "the cluster on {} did not stop", cluster.host);
+    if (std::chrono::steady_clock::now() > deadline)
+      fail(Errc::unavailable, "the cluster on {} did not stop", cluster.host);
     std::this_thread::sleep_for(10ms);
   }
   return true;
 }
 
+// A cluster that is still starting holds the lock, but has no file yet to say how to stop it.
+void await_file(const std::filesystem::path& path) {
+  const auto starting = [&] { return !read_cluster_file(path) && ClusterLock::is_held(path); };
+  if (!starting()) return;
+  fmt::print("Waiting for the cluster to finish starting.\n");
+  std::fflush(stdout);
+  const auto deadline = std::chrono::steady_clock::now() + 150s;
+  while (starting()) {
+    if (std::chrono::steady_clock::now() > deadline)
+      fail(Errc::unavailable, "the cluster of {} is still starting", path.string());
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
 }  // namespace
 
 void stop_cluster(const std::filesystem::path& path) {
+  await_file(path);
   const auto cluster = require_cluster_file(path);
-  const bool was_running = cluster.host == host_name() ? stop_by_signal(cluster.scheduler) : stop_by_message(path, cluster);
+  const bool was_running =
+      cluster.host == host_name() ? stop_by_signal(cluster.scheduler) : stop_by_message(path, cluster);
 
   // A scheduler that was killed has left its files. Another may have started with the same ones by now.
   const auto lock = ClusterLock::try_take(path);
@@ -59,7 +76,8 @@ void stop_cluster(const std::filesystem::path& path) {
   if (was_running || !lock) {
     fmt::print("Stopped the cluster at {}.\n", cluster.contact.address);
   } else {
-    fmt::print("The cluster at {} had died already. Removed its stale file {}.\n", cluster.contact.address, path.string());
+    fmt::print("The cluster at {} had died already. Removed its stale file {}.\n", cluster.contact.address,
+               path.string());
   }
 }
 

@@ -17,12 +17,17 @@ std::optional<ClusterLock> ClusterLock::try_take(const std::filesystem::path& cl
       fail(Errc::io, "cannot lock {}: {}", path, errno_text());
     }
     // Its last holder may have removed the file between our opening and our locking it.
-    struct stat locked {};
-    struct stat named {};
+    struct stat locked{};
+    struct stat named{};
     if (fstat(file.get(), &locked) == 0 && stat(path.c_str(), &named) == 0 && locked.st_ino == named.st_ino) {
       return ClusterLock(path, std::move(file));
     }
   }
+}
+
+bool ClusterLock::is_held(const std::filesystem::path& cluster_file) {
+  std::error_code absent;
+  return std::filesystem::exists(cluster_file.string() + ".lock", absent) && !try_take(cluster_file);
 }
 
 ClusterLock::~ClusterLock() {

@@ -13,6 +13,8 @@ class ClusterLock {
  public:
   // Empty if another process holds it.
   static std::optional<ClusterLock> try_take(const std::filesystem::path& cluster_file);
+  // Makes no file where there is none.
+  static bool is_held(const std::filesystem::path& cluster_file);
 
   ClusterLock(ClusterLock&&) noexcept = default;
   ~ClusterLock();

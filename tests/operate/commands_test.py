@@ -71,6 +71,36 @@ class Commands(Sandbox):
         self.assertEqual(error.count("\n"), 1)
         self.assert_nothing_left()
 
+    def held_start(self):
+        """A start that cannot get ready before its log, a pipe, has a reader."""
+        os.mkfifo(f"{self.file}.log")
+        starter = self.spawn(*START)
+        self.wait_until(lambda: any("FLOCK" in line for line in self.descriptor_notes()), "it holds the lock")
+        return starter
+
+    def descriptor_notes(self):
+        return (process_file(pid, f"fdinfo/{number}") for pid in self.processes() for number in range(32))
+
+    def release_start(self):
+        self.addCleanup(os.close, os.open(f"{self.file}.log", os.O_RDONLY | os.O_NONBLOCK))
+
+    def test_stop_waits_for_a_cluster_that_is_still_starting(self):
+        starter = self.held_start()
+        stopper = self.spawn(*STOP)
+        self.assertIn("Waiting", stopper.stdout.readline())
+        self.release_start()
+        self.assertIn("Stopped the cluster", self.ends_quietly(stopper))
+        self.finish(starter)
+        self.assert_nothing_left()
+
+    def test_an_interrupted_start_leaves_no_cluster(self):
+        starter = self.held_start()
+        starter.send_signal(signal.SIGINT)
+        self.assertIn("Cancelling", starter.stdout.readline())
+        self.release_start()
+        self.ends_with_error(starter, "cancelled")
+        self.assert_nothing_left()
+
     def test_stop_ends_frozen_workers(self):
         for worker in self.start()["workers"]:
             os.kill(worker["pid"], signal.SIGSTOP)
