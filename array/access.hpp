@@ -5,6 +5,7 @@
 #include "core/host_memory.hpp"
 
 #include <shoal/array.hpp>
+#include <shoal/data_frame.hpp>
 #include <shoal/host_array.hpp>
 
 namespace shoal {
@@ -24,6 +25,9 @@ struct Access {
   static const auto& lengths(const Chunks& chunks) { return chunks.lengths_; }
   static const auto& list(const Axes& axes) { return axes.axes_; }
   static const auto& value(const Operand& operand) { return operand.value_; }
+
+  static const auto& value(const Index& index) { return index.value_; }
+  static auto& columns(HostFrame& frame) { return frame.columns_; }
 
   static const Expr& expression(const Array& array) {
     if (!array.expression_) fail(Errc::invalid_argument, "this Array is an empty handle");

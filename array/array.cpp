@@ -11,11 +11,7 @@ DType Array::dtype() const { return expression_of(*this)->dtype; }
 
 std::vector<Shape> Array::chunks() const {
   std::vector<Shape> all;
-  for (const auto& cuts : expression_of(*this)->grid) {
-    Dims lengths(cuts.count());
-    for (std::int64_t chunk = 0; chunk < cuts.count(); ++chunk) lengths[chunk] = cuts.length(chunk);
-    all.emplace_back(std::move(lengths));
-  }
+  for (const auto& cuts : expression_of(*this)->grid) all.emplace_back(cuts.lengths());
   return all;
 }
 
@@ -38,6 +34,11 @@ Array Array::transpose(const std::vector<int>& axes) const {
     lengths.push_back(input->grid[axis].length());
   }
   return array_of(view(input, map, lengths));
+}
+
+Array Array::rechunk(const Chunks& chunks) const {
+  const auto& input = expression_of(*this);
+  return array_of(shoal::rechunk(input, make_grid(input->shape(), chunks, input->dtype)));
 }
 
 Array Array::astype(DType dtype) const {

@@ -13,6 +13,13 @@ int checked_axis(const char* function, int axis, std::size_t rank) {
   return axis < 0 ? axis + count : axis;
 }
 
+std::int64_t checked_index(std::int64_t index, std::size_t axis, std::int64_t length) {
+  if (index < -length || index >= length) {
+    fail(Errc::invalid_argument, "index {} is out of range for axis {}, of length {}", index, axis, length);
+  }
+  return index < 0 ? index + length : index;
+}
+
 std::vector<int> checked_axes(const char* function, const Axes& axes, std::size_t rank) {
   const auto& given = detail::Access::list(axes);
   std::vector<int> checked(given ? 0 : rank);

@@ -4,6 +4,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace shoal {
 namespace {
 
@@ -64,15 +66,18 @@ Expr combine(Op op, std::vector<Expr> inputs) {
   const auto shape = common_shape(info(op).name, inputs);
   for (auto& input : inputs) input = broadcast(input, shape);
   auto grid = inputs[0]->grid;
-  for (const auto& input : inputs) {
-    for (std::size_t axis = 0; axis < grid.size(); ++axis) grid[axis] = refine(grid[axis], input->grid[axis]);
-  }
+  for (const auto& input : inputs) grid = refine(std::move(grid), input->grid);
   const auto dtype = result_dtype(op, inputs[0]->dtype);
   return make_expression(expr::Apply{op}, dtype, std::move(grid), std::move(inputs));
 }
 
 Array elementwise(Op op, std::initializer_list<Operand> operands) {
-  const auto dtype = operand_dtype(op, common_dtype(operands));
+  auto dtype = operand_dtype(op, common_dtype(operands));
+  // NumPy takes the narrowest float that holds each array, though the integer that holds both may be wider.
+  const auto is_narrow = [](const Operand& operand) {
+    return number_in(operand) == nullptr && itemsize(common_dtype({&operand, 1})) <= 2;
+  };
+  if (info(op).domain == Domain::reals && std::ranges::all_of(operands, is_narrow)) dtype = DType::float32;
   std::vector<Expr> inputs;
   for (const auto& operand : operands) inputs.push_back(operand_as(operand, dtype));
   return array_of(combine(op, std::move(inputs)));

@@ -12,6 +12,9 @@ Expr broadcast(const Expr& input, const Dims& shape);
 // The dtype that operands promote to. Numbers are weak: they only decide between bool, integer and float.
 DType common_dtype(std::span<const Operand> operands);
 
+// Null for an array.
+inline const Scalar* number_in(const Operand& operand) { return std::get_if<Scalar>(&detail::Access::value(operand)); }
+
 // The operand as an array of this dtype.
 Expr operand_as(const Operand& operand, DType dtype);
 

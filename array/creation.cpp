@@ -1,4 +1,3 @@
-#include "array/box_copy.hpp"
 #include "array/expression.hpp"
 #include "array/scalar_value.hpp"
 
@@ -7,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace shoal {
 namespace {
@@ -66,6 +66,26 @@ Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options
   return (index * difference + first).astype(dtype);
 }
 
+Array linspace(double start, double stop, Integer count, const LinspaceOptions& options) {
+  const auto dtype = options.dtype.value_or(DType::float64);
+  const auto grid = make_grid(checked_dims({count}), options.chunks, dtype);
+  const auto index = array_of(make_expression(expr::Position{{1}}, DType::int64, grid));
+  const auto steps = static_cast<double>(std::max<std::int64_t>(count.value() - (options.endpoint ? 1 : 0), 1));
+  const auto step = (stop - start) / steps;
+  // A step can underflow to zero where its multiples would not.
+  auto values = (step == 0 ? index / steps * (stop - start) : index * step) + start;
+  if (options.endpoint && count.value() > 1) values = where(index == count.value() - 1, stop, values);
+  return (is_integer(dtype) ? floor(values) : values).astype(dtype);
+}
+
+Array eye(Integer size, const EyeOptions& options) { return eye(size, size, options); }
+
+Array eye(Integer rows, Integer columns, const EyeOptions& options) {
+  const auto dtype = options.dtype.value_or(DType::float64);
+  const auto grid = make_grid(checked_dims({rows, columns}), options.chunks, dtype);
+  return (array_of(make_expression(expr::Position{{-1, 1}}, DType::int64, grid)) == options.k).astype(dtype);
+}
+
 Array detail::from_bytes(std::span<const std::byte> values, DType dtype, const Shape& shape,
                          const ArrayOptions& options) {
   const auto dims = checked_dims(shape);
@@ -79,7 +99,8 @@ Array detail::from_bytes(std::span<const std::byte> values, DType dtype, const S
   auto* packed = memory.get();
   for (std::int64_t chunk = 0, count = chunk_count(grid); chunk < count; ++chunk) {
     const auto box = chunk_box(grid, chunk);
-    pack_box(values.data(), dims, box, size, packed);
+    for_each_run(dims, box, size,
+                 [&](auto from, auto to, auto count) { std::memcpy(packed + to, &values[from], count); });
     packed += product(box.shape) * size;
   }
   const auto host = make_expression(expr::Host{std::move(memory)}, dtype, std::move(grid));

@@ -1,6 +1,7 @@
 #include "array/expression.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace shoal {
 namespace {
@@ -18,7 +19,19 @@ Cuts cuts_along(const Cuts& cuts, const AxisMap& map, std::int64_t length) {
   return Cuts(std::move(bounds));
 }
 
+const expr::Guard* guard_of(const Expression& node) {
+  const auto* as_cast = node.as<expr::Cast>();
+  return as_cast != nullptr ? as_cast->guard.get() : nullptr;
+}
+
 }  // namespace
+
+Expression::Expression(Kind node_kind, DType node_dtype, Grid node_grid, std::vector<Expr> node_inputs)
+    : kind(std::move(node_kind)),
+      dtype(node_dtype),
+      grid(std::move(node_grid)),
+      inputs(std::move(node_inputs)),
+      has_guards(guard_of(*this) != nullptr || std::ranges::any_of(inputs, &Expression::has_guards)) {}
 
 Expression::~Expression() {
   // The outermost destructor on this thread takes over the inputs of those that it causes.
@@ -61,7 +74,37 @@ Expr cast(const Expr& input, DType dtype) {
 }
 
 Expr rechunk(const Expr& input, Grid grid) {
-  return input->grid == grid ? input : make_expression(expr::Rechunk{}, input->dtype, std::move(grid), {input});
+  if (input->grid == grid) return input;
+  const auto* base = input->as<expr::View>() != nullptr ? input->inputs[0].get() : input.get();
+  if (const auto* same = base->as<expr::Constant>()) return constant(same->bits, input->dtype, std::move(grid));
+  // Cutting comes first, where each chunk is, so that only the parts travel to be joined.
+  auto parts = refine(grid, input->grid);
+  const auto source = parts == grid || parts == input->grid
+                          ? input
+                          : make_expression(expr::Rechunk{}, input->dtype, std::move(parts), {input});
+  return make_expression(expr::Rechunk{}, input->dtype, std::move(grid), {source});
+}
+
+Expr guarded(const Expr& value, Expr violated, std::string message) {
+  const auto guard = std::make_shared<const expr::Guard>(std::move(violated), std::move(message));
+  return make_expression(expr::Cast{guard}, value->dtype, value->grid, {value});
+}
+
+std::vector<expr::Guard> guards_under(std::span<const Expr> roots) {
+  std::vector<expr::Guard> guards;
+  std::unordered_set<const Expression*> seen;
+  std::vector<const Expression*> pending;
+  const auto visit = [&](const Expr& node) {
+    if (node->has_guards && seen.insert(node.get()).second) pending.push_back(node.get());
+  };
+  std::ranges::for_each(roots, visit);
+  while (!pending.empty()) {
+    const auto& node = *pending.back();
+    pending.pop_back();
+    if (const auto* guard = guard_of(node)) guards.push_back(*guard);
+    std::ranges::for_each(node.inputs, visit);
+  }
+  return guards;
 }
 
 }  // namespace shoal

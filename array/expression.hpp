@@ -5,7 +5,7 @@
 #include "array/index_map.hpp"
 #include "core/draw.hpp"
 #include "core/ids.hpp"
-#include "core/op.hpp"
+#include "core/kernel.hpp"
 
 namespace shoal {
 namespace expr {
@@ -23,7 +23,14 @@ struct Position {
 struct View {
   IndexMap map;
 };
-struct Cast {};
+// A kernel cannot fail, so a mistake that only the values show is found by computing a bool beside the result.
+struct Guard {
+  Expr violated;
+  std::string message;
+};
+struct Cast {
+  std::shared_ptr<const Guard> guard{};
+};
 // The inputs have its shape, and its grid refines theirs.
 struct Apply {
   Op op;
@@ -44,6 +51,7 @@ struct Stored {
 // The user's values, one chunk after another.
 struct Host {
   HostMemory memory;
+  std::optional<int> gpu{};  // the client's, if that is where the memory is
 };
 struct Random {
   Draw draw;
@@ -57,6 +65,25 @@ struct Reduce {
 // The input in other chunks.
 struct Rechunk {};
 
+struct InputChunk {
+  std::size_t input = 0;
+  std::int64_t chunk = 0;  // row-major
+};
+struct BlockTask {
+  std::vector<InputChunk> inputs{};
+  Words arguments{};
+  std::int64_t cost = 0;
+  bool is_its_input = false;  // no task at all
+};
+// A task of one kernel for each chunk, over whole chunks of the inputs.
+struct Blocks {
+  // Must not hold an expression, or a long chain would be freed by recursion.
+  using TaskFor = std::function<BlockTask(std::int64_t chunk, const Box& box)>;
+
+  Words kernel;
+  TaskFor task_for;
+};
+
 }  // namespace expr
 
 namespace detail {
@@ -64,10 +91,9 @@ namespace detail {
 // A node of a lazy array.
 struct Expression {
   using Kind = std::variant<expr::Constant, expr::Position, expr::View, expr::Cast, expr::Apply, expr::Stored,
-                            expr::Host, expr::Random, expr::Reduce, expr::Rechunk>;
+                            expr::Host, expr::Random, expr::Reduce, expr::Rechunk, expr::Blocks>;
 
-  Expression(Kind node_kind, DType node_dtype, Grid node_grid, std::vector<Expr> node_inputs)
-      : kind(std::move(node_kind)), dtype(node_dtype), grid(std::move(node_grid)), inputs(std::move(node_inputs)) {}
+  Expression(Kind node_kind, DType node_dtype, Grid node_grid, std::vector<Expr> node_inputs);
   Expression(const Expression&) = delete;
   Expression& operator=(const Expression&) = delete;
   // Frees a chain of any length without recursion.
@@ -84,6 +110,7 @@ struct Expression {
   DType dtype;
   Grid grid;
   std::vector<Expr> inputs;
+  bool has_guards;  // here, or anywhere below
 };
 
 }  // namespace detail
@@ -97,5 +124,9 @@ Expr constant(std::uint64_t bits, DType dtype, Grid grid = {});
 Expr view(const Expr& input, const IndexMap& map, const Dims& shape);
 Expr cast(const Expr& input, DType dtype);
 Expr rechunk(const Expr& input, Grid grid);
+
+// `value`, unless the 0-d `violated` turns out true: then whatever uses it fails with Errc::invalid_argument.
+Expr guarded(const Expr& value, Expr violated, std::string message);
+std::vector<expr::Guard> guards_under(std::span<const Expr> roots);
 
 }  // namespace shoal

@@ -18,8 +18,9 @@ bool is_elementwise(const Expression& node) {
 bool reads_inputs_directly(const Expression& node) {
   return node.as<expr::Reduce>() != nullptr || node.as<expr::Rechunk>() != nullptr;
 }
-bool is_source(const Expression& node) {
-  return node.as<expr::Stored>() != nullptr || node.as<expr::Host>() != nullptr || node.as<expr::Random>() != nullptr;
+bool runs_no_program(const Expression& node) {
+  return node.as<expr::Blocks>() != nullptr || node.as<expr::Stored>() != nullptr || node.as<expr::Host>() != nullptr ||
+         node.as<expr::Random>() != nullptr;
 }
 
 // A node, or what lies under it if it is a view. Views of views are merged when they are made.
@@ -72,10 +73,12 @@ class Fuser {
   // Every reader of the node has been decided.
   void decide(const Expression& node) {
     auto& facts = nodes_[&node];
-    if (is_source(node) || reads_inputs_directly(node) || (is_elementwise(node) && !fuses(node, facts))) {
+    if (runs_no_program(node) || reads_inputs_directly(node) || (is_elementwise(node) && !fuses(node, facts))) {
       facts.is_stage = true;
     }
-    if (reads_inputs_directly(node)) {
+    if (node.as<expr::Blocks>() != nullptr) {
+      for (const auto& input : node.inputs) nodes_[input.get()].is_stage = true;
+    } else if (reads_inputs_directly(node)) {
       add_use(*node.inputs[0], {&node, identity_map(node.inputs[0]->rank())});
     } else if (is_elementwise(node)) {
       const auto use = facts.is_stage ? Use(&node, identity_map(node.rank())) : facts.use.value();
@@ -111,7 +114,7 @@ class Fuser {
 
   Stage compile(const Expression& node) {
     Stage stage{&node};
-    if (is_source(node)) return stage;
+    if (runs_no_program(node)) return stage;
     emitted_.clear();
     const auto& top = reads_inputs_directly(node) ? *node.inputs[0] : node;
     emit(stage, through_view(top, identity_map(top.rank())));

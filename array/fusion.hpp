@@ -16,8 +16,8 @@ struct Read {
 // An expression that gets chunks of its own.
 struct Stage {
   const Expression* expression;
-  // Unless it is Stored, Host or Random. The program runs over the expression's own indexes, or over its input's for a
-  // Reduce or a Rechunk.
+  // Unless it is Stored, Host, Random or Blocks. The program runs over the expression's own indexes, or over its
+  // input's for a Reduce or a Rechunk.
   Program program{};
   std::vector<Read> reads{};
 };

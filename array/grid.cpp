@@ -18,8 +18,7 @@ namespace {
 
 // Short axes stay whole, and the others share what is left of the budget evenly.
 Dims automatic_lengths(const Dims& shape, DType dtype) {
-  constexpr double target_bytes = 128 << 20;
-  auto elements = target_bytes / static_cast<double>(itemsize(dtype));
+  auto elements = automatic_chunk_bytes / static_cast<double>(itemsize(dtype));
   std::vector<std::size_t> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);
   std::ranges::sort(axes, {}, [&](auto axis) { return shape[axis]; });
@@ -81,6 +80,12 @@ Cuts Cuts::regular(std::int64_t length, std::int64_t chunk_length) {
   return Cuts(std::move(bounds));
 }
 
+Dims Cuts::lengths() const {
+  Dims lengths(count());
+  for (std::int64_t chunk = 0; chunk < count(); ++chunk) lengths[chunk] = length(chunk);
+  return lengths;
+}
+
 std::int64_t Cuts::longest() const {
   std::int64_t longest = 0;
   for (std::int64_t chunk = 0; chunk < count(); ++chunk) longest = std::max(longest, length(chunk));
@@ -96,8 +101,24 @@ Cuts refine(const Cuts& a, const Cuts& b) {
   if (a.count() == 1) return b;
   Dims bounds;
   std::ranges::set_union(a.bounds(), b.bounds(), std::back_inserter(bounds));
+  return without_empty_chunks(Cuts(std::move(bounds)));
+}
+
+Cuts without_empty_chunks(const Cuts& cuts) {
+  auto bounds = cuts.bounds();
   bounds.erase(std::ranges::unique(bounds).begin(), bounds.end());
   return bounds.size() == 1 ? Cuts::whole(0) : Cuts(std::move(bounds));
+}
+
+Grid refine(Grid a, const Grid& b) {
+  for (std::size_t axis = 0; axis < a.size(); ++axis) a[axis] = refine(a[axis], b[axis]);
+  return a;
+}
+
+std::int64_t largest_chunk(std::span<const Cuts> grid) {
+  std::int64_t elements = 1;
+  for (const auto& cuts : grid) elements *= std::max<std::int64_t>(cuts.longest(), 1);
+  return elements;
 }
 
 Grid make_grid(const Dims& shape, const Chunks& chunks, DType dtype) {

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "core/dims.hpp"
+#include "core/box.hpp"
 
 #include <shoal/chunks.hpp>
 
 #include <memory>
+#include <span>
 
 namespace shoal {
+
+inline constexpr std::int64_t automatic_chunk_bytes = 128 << 20;
 
 // How one axis is cut: chunk i covers [bound(i), bound(i + 1)). There is at least one chunk. Copies share the bounds.
 class Cuts {
@@ -20,6 +23,7 @@ class Cuts {
   std::int64_t length() const { return bounds_->back(); }
   std::int64_t start(std::int64_t chunk) const { return (*bounds_)[chunk]; }
   std::int64_t length(std::int64_t chunk) const { return start(chunk + 1) - start(chunk); }
+  Dims lengths() const;
   std::int64_t longest() const;
   // The chunk that holds this index.
   std::int64_t find(std::int64_t index) const;
@@ -33,13 +37,13 @@ class Cuts {
 // Cuts wherever either does. The two have the same length.
 Cuts refine(const Cuts& a, const Cuts& b);
 
+Cuts without_empty_chunks(const Cuts& cuts);
+
 using Grid = std::vector<Cuts>;
 
-// The elements from `start`, `shape` along each axis.
-struct Box {
-  Dims start{};
-  Dims shape{};
-};
+Grid refine(Grid a, const Grid& b);
+// Its elements, and at least 1.
+std::int64_t largest_chunk(std::span<const Cuts> grid);
 
 // Throws if the chunks do not suit the shape.
 Grid make_grid(const Dims& shape, const Chunks& chunks, DType dtype);

@@ -3,20 +3,19 @@
 #include "array/task_builder.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace shoal {
 namespace {
-
-std::int64_t dot(const Dims& index, const Dims& strides) {
-  return std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0});
-}
 
 // Adds the nodes of one stage to a graph. Each call of a chunk function makes the next chunk, in row-major order.
 class StageLowerer {
  public:
   StageLowerer(Lowered& lowered, const Stage& stage, const StageNodes& nodes, std::uint64_t cluster)
-      : lowered_(lowered), node_(*stage.expression), tasks_(lowered.graph, stage, nodes), cluster_(cluster) {}
+      : lowered_(lowered),
+        node_(*stage.expression),
+        nodes_(nodes),
+        tasks_(lowered.graph, stage, nodes),
+        cluster_(cluster) {}
 
   std::vector<NodeId> lower() {
     std::vector<NodeId> nodes(chunk_count(node_.grid));
@@ -38,12 +37,14 @@ class StageLowerer {
   NodeId chunk(const expr::Stored& stored, const Box& box) {
     const auto& chunks = stored.chunks_on(cluster_);
     auto& graph = lowered_.graph;
+    if (index_ == 0) lowered_.stored_owners.push_back(stored.owner);
     graph.stored.push_back({chunks.graph, chunks.first + index_});
     return graph.add({.size_bytes = bytes(box), .source = Source::stored, .item = last_index(graph.stored)});
   }
 
   NodeId chunk(const expr::Host& host, const Box& box) {
     auto& uploads = lowered_.uploads;
+    if (index_ == 0) lowered_.upload_sources.push_back(host);
     const auto* start = index_ == 0 ? host.memory.get() : uploads.back().data() + uploads.back().size();
     uploads.emplace_back(start, bytes(box));
     return lowered_.graph.add(
@@ -56,10 +57,22 @@ class StageLowerer {
     const auto strides = row_major_strides(node_.shape());
     Words arguments;
     if (bytes(box) > 0) {
-      append(arguments, {box.shape, {{0, row_major_strides(box.shape)}, {dot(box.start, strides), strides}}});
+      append(arguments, {box.shape, {{0, row_major_strides(box.shape)}, {offset_of(box.start, strides), strides}}});
     }
     return graph.add({.size_bytes = bytes(box), .cost = 2 * bytes(box), .item = last_index(graph.kernels)}, {},
                      arguments);
+  }
+
+  NodeId chunk(const expr::Blocks& blocks, const Box& box) {
+    auto& graph = lowered_.graph;
+    if (index_ == 0) graph.kernels.push_back(blocks.kernel);
+    const auto task = blocks.task_for(index_, box);
+    std::vector<NodeId> inputs;
+    inputs.reserve(task.inputs.size());
+    for (const auto& [input, chunk] : task.inputs) inputs.push_back(nodes_.at(node_.inputs[input].get())[chunk]);
+    if (task.is_its_input) return inputs[0];
+    return graph.add({.size_bytes = bytes(box), .cost = task.cost, .item = last_index(graph.kernels)}, inputs,
+                     task.arguments);
   }
 
   NodeId chunk(const expr::Reduce& reduce, const Box& box) {
@@ -107,7 +120,7 @@ class StageLowerer {
         overlap.shape[axis] =
             std::min(box.start[axis] + box.shape[axis], grid[axis].start(source + 1)) - overlap.start[axis];
       }
-      tasks_.add_piece(overlap, {dot(overlap.start, strides) - dot(box.start, strides), strides});
+      tasks_.add_piece(overlap, {offset_of(overlap.start, strides) - offset_of(box.start, strides), strides});
     } while (next_index(index, counts));
     return tasks_.finish(product(box.shape));
   }
@@ -116,6 +129,7 @@ class StageLowerer {
 
   Lowered& lowered_;
   const Expression& node_;
+  const StageNodes& nodes_;
   TaskBuilder tasks_;
   std::uint64_t cluster_;
   std::int64_t index_ = 0;

@@ -8,8 +8,10 @@ namespace shoal {
 struct Lowered {
   // Its outputs are the chunks of each root in turn, row-major.
   Graph graph{};
-  // What its upload nodes index. The roots own the memory.
+  // What its upload nodes index.
   std::vector<std::span<const std::byte>> uploads{};
+  std::vector<expr::Host> upload_sources{};
+  std::vector<std::shared_ptr<const void>> stored_owners{};
 };
 
 // The graph that computes the roots on this cluster, each to its fate.

@@ -14,12 +14,6 @@ constexpr std::int64_t gathered_elements = 1 << 20;
 constexpr std::int64_t min_gathered_chunks = 4;
 constexpr std::int64_t max_gathered_chunks = 256;
 
-std::int64_t largest_chunk(std::span<const Cuts> grid) {
-  std::int64_t elements = 1;
-  for (const auto& cuts : grid) elements *= std::max<std::int64_t>(cuts.longest(), 1);
-  return elements;
-}
-
 Expr partial_results(const Expr& input, Op op, std::uint64_t axes) {
   Grid reduced;
   Grid kept;
@@ -62,15 +56,21 @@ Expr gather(const Expr& partials) {
 }  // namespace
 
 Expr reduce(const Expr& input, Op op, std::uint64_t axes) {
-  if (axes == 0) return input;
-  auto partials = partial_results(input, op, axes);
-  while (partials->grid[0].length() > 1) partials = partial_results(gather(partials), op, 1);
+  return axes == 0 ? input : fold_partials(partial_results(input, op, axes), op);
+}
 
+Expr fold_partials(Expr partials, Op op) {
+  while (partials->grid[0].length() > 1) partials = partial_results(gather(partials), op, 1);
   auto shape = partials->shape();
   shape.erase(shape.begin());
   auto map = identity_map(shape.size());
   map.insert(map.begin(), AxisMap{});
   return view(partials, map, shape);
+}
+
+DType accumulator(DType dtype) {
+  if (is_float(dtype)) return DType::float64;
+  return is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
 }
 
 }  // namespace shoal

@@ -2,6 +2,10 @@
 #include "array/reduction_tree.hpp"
 
 #include <shoal/elementwise.hpp>
+#include <shoal/reductions.hpp>
+
+#include <algorithm>
+#include <cmath>
 
 namespace shoal {
 namespace {
@@ -9,7 +13,7 @@ namespace {
 // An array and the axes that a call reduces.
 class Reduction {
  public:
-  Reduction(const char* function, const Array& array, const ReduceOptions& options)
+  Reduction(const char* function, const Array& array, const auto& options)
       : function_(function), shape_(expression_of(array)->shape()), keepdims_(options.keepdims) {
     for (const auto axis : checked_axes(function, options.axis, shape_.size())) {
       axes_ |= std::uint64_t{1} << axis;
@@ -20,17 +24,21 @@ class Reduction {
   // The elements behind each result.
   std::int64_t count() const { return count_; }
 
+  // The same, with results that broadcast against the array.
+  Reduction keeping_axes() const {
+    auto kept = *this;
+    kept.keepdims_ = true;
+    return kept;
+  }
+
   // `values` has the array's shape.
   Array fold(Op op, const Array& values) const {
-    if (count_ == 0 && (op == Op::minimum || op == Op::maximum)) {
-      fail(Errc::invalid_argument, "{}: shape {} has no elements along the reduced axes", function_, to_string(shape_));
-    }
     const auto result = reduce(expression_of(values), op, axes_);
     if (!keepdims_) return array_of(result);
     auto shape = shape_;
     IndexMap map;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (((axes_ >> axis) & 1U) != 0) {
+      if (reduces(axis)) {
         shape[axis] = 1;
       } else {
         map.push_back({static_cast<int>(axis)});
@@ -39,7 +47,30 @@ class Reduction {
     return array_of(view(result, map, shape));
   }
 
+  Array total(const Array& values) const { return fold(Op::add, values.astype(accumulator(values.dtype()))); }
+
+  Array extreme(Op op, const Array& values) const {
+    if (count_ == 0) {
+      fail(Errc::invalid_argument, "{}: shape {} has no elements along the reduced axes", function_, to_string(shape_));
+    }
+    return fold(op, values);
+  }
+
+  // The first place of the extreme, or of a NaN.
+  Array index_of(Op op, const Array& values) const {
+    if (std::popcount(axes_) != 1 && std::popcount(axes_) != std::ssize(shape_)) {
+      fail(Errc::invalid_argument, "{} takes one axis, or all", function_);
+    }
+    auto strides = row_major_strides(shape_);
+    for (std::size_t axis = 0; std::popcount(axes_) == 1 && axis < strides.size(); ++axis)
+      strides[axis] = reduces(axis) ? 1 : 0;
+    const auto index = array_of(make_expression(expr::Position{strides}, DType::int64, expression_of(values)->grid));
+    return fold(Op::minimum, where(values == keeping_axes().extreme(op, values) || isnan(values), index, INT64_MAX));
+  }
+
  private:
+  bool reduces(std::size_t axis) const { return ((axes_ >> axis) & 1U) != 0; }
+
   const char* function_;
   Dims shape_;
   bool keepdims_;
@@ -47,34 +78,117 @@ class Reduction {
   std::int64_t count_ = 1;
 };
 
-DType accumulator(DType dtype) {
-  if (is_float(dtype)) return DType::float64;
-  return is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+// Float32 is accumulated in float64, and rounded at the end.
+Array rounded_like(const Array& input, const Array& result) {
+  return is_float(input.dtype()) ? result.astype(input.dtype()) : result;
+}
+
+Array nan_as(const Array& a, double value) { return is_float(a.dtype()) ? where(isnan(a), value, a) : a; }
+
+// In two passes, so that a large mean does not swamp the differences. Always float64.
+Array variance(const char* function, const Array& a, const VarianceOptions& options, bool skip_nan) {
+  const Reduction reduction(function, a, options);
+  const auto values = a.astype(DType::float64);
+  const auto kept = reduction.keeping_axes();
+  if (!skip_nan || !is_float(a.dtype())) {
+    const auto squares = square(values - kept.total(values) / kept.count());
+    return reduction.total(squares) / std::max<std::int64_t>(reduction.count() - options.ddof, 0);
+  }
+  const auto mean = kept.total(nan_as(values, 0)) / kept.total(!isnan(a));
+  const auto freedom = reduction.total(!isnan(a)) - options.ddof;
+  return where(freedom > 0, reduction.total(where(isnan(a), 0, square(a - mean.astype(DType::float64)))) / freedom,
+               NAN);
+}
+
+Array index_skipping_nan(const char* function, Op op, const Array& a, const ReduceOptions& options) {
+  const Reduction reduction(function, a, options);
+  auto index = reduction.index_of(op, nan_as(a, op == Op::minimum ? HUGE_VAL : -HUGE_VAL));
+  if (!is_float(a.dtype())) return index;
+  return array_of(guarded(expression_of(index), expression_of(reduction.fold(Op::minimum, isnan(a)).any()),
+                          fmt::format("{}: a slice holds nothing but NaN", function)));
 }
 
 }  // namespace
 
 Array Array::sum(const ReduceOptions& options) const {
-  const auto total = Reduction("sum", *this, options).fold(Op::add, astype(accumulator(dtype())));
-  return is_float(dtype()) ? total.astype(dtype()) : total;
+  return rounded_like(*this, Reduction("sum", *this, options).total(*this));
+}
+
+Array Array::prod(const ReduceOptions& options) const {
+  return rounded_like(*this, Reduction("prod", *this, options).fold(Op::multiply, astype(accumulator(dtype()))));
 }
 
 Array Array::mean(const ReduceOptions& options) const {
   const Reduction reduction("mean", *this, options);
-  const auto mean = reduction.fold(Op::add, astype(DType::float64)) / reduction.count();
-  return is_float(dtype()) ? mean.astype(dtype()) : mean;
+  return rounded_like(*this, reduction.total(astype(DType::float64)) / reduction.count());
 }
 
+Array Array::var(const VarianceOptions& options) const {
+  return rounded_like(*this, variance("var", *this, options, false));
+}
+Array Array::std(const VarianceOptions& options) const {
+  return rounded_like(*this, sqrt(variance("std", *this, options, false)));
+}
 Array Array::min(const ReduceOptions& options) const {
-  return Reduction("min", *this, options).fold(Op::minimum, *this);
+  return Reduction("min", *this, options).extreme(Op::minimum, *this);
 }
 Array Array::max(const ReduceOptions& options) const {
-  return Reduction("max", *this, options).fold(Op::maximum, *this);
+  return Reduction("max", *this, options).extreme(Op::maximum, *this);
+}
+Array Array::argmin(const ReduceOptions& options) const {
+  return Reduction("argmin", *this, options).index_of(Op::minimum, *this);
+}
+Array Array::argmax(const ReduceOptions& options) const {
+  return Reduction("argmax", *this, options).index_of(Op::maximum, *this);
+}
+Array Array::all(const ReduceOptions& options) const {
+  return Reduction("all", *this, options).fold(Op::minimum, astype(DType::boolean));
+}
+Array Array::any(const ReduceOptions& options) const {
+  return Reduction("any", *this, options).fold(Op::maximum, astype(DType::boolean));
 }
 
-Array Array::sum(const Axes& axes) const { return sum({.axis = axes}); }
-Array Array::mean(const Axes& axes) const { return mean({.axis = axes}); }
-Array Array::min(const Axes& axes) const { return min({.axis = axes}); }
-Array Array::max(const Axes& axes) const { return max({.axis = axes}); }
+Array count_nonzero(const Array& a, const ReduceOptions& options) {
+  return Reduction("count_nonzero", a, options).total(a.astype(DType::boolean));
+}
+
+Array nansum(const Array& a, const ReduceOptions& options) { return nan_as(a, 0).sum(options); }
+Array nanprod(const Array& a, const ReduceOptions& options) { return nan_as(a, 1).prod(options); }
+
+Array nanmean(const Array& a, const ReduceOptions& options) {
+  if (!is_float(a.dtype())) return a.mean(options);
+  const Reduction reduction("nanmean", a, options);
+  return rounded_like(a, reduction.total(nan_as(a, 0)) / reduction.total(!isnan(a)));
+}
+
+Array nanvar(const Array& a, const VarianceOptions& options) {
+  return rounded_like(a, variance("nanvar", a, options, true));
+}
+Array nanstd(const Array& a, const VarianceOptions& options) {
+  return rounded_like(a, sqrt(variance("nanstd", a, options, true)));
+}
+Array nanmin(const Array& a, const ReduceOptions& options) {
+  return Reduction("nanmin", a, options).extreme(Op::fmin, a);
+}
+Array nanmax(const Array& a, const ReduceOptions& options) {
+  return Reduction("nanmax", a, options).extreme(Op::fmax, a);
+}
+Array nanargmin(const Array& a, const ReduceOptions& options) {
+  return index_skipping_nan("nanargmin", Op::minimum, a, options);
+}
+Array nanargmax(const Array& a, const ReduceOptions& options) {
+  return index_skipping_nan("nanargmax", Op::maximum, a, options);
+}
+
+Array vector_norm(const Array& a, const NormOptions& options) {
+  const Reduction reduction("vector_norm", a, options);
+  const auto sizes = abs(a.astype(DType::float64));
+  const auto order = options.ord;
+  if (order == 0) return rounded_like(a, reduction.total(sizes != 0).astype(DType::float64));
+  if (order == 1) return rounded_like(a, reduction.total(sizes));
+  if (order == HUGE_VAL) return rounded_like(a, maximum(reduction.fold(Op::maximum, sizes), 0));
+  if (order == -HUGE_VAL) return rounded_like(a, reduction.extreme(Op::minimum, sizes));
+  return rounded_like(a, pow(reduction.total(pow(sizes, order)), 1 / order));
+}
 
 }  // namespace shoal

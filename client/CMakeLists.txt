@@ -1,3 +1,5 @@
 shoal_folder(client
-  SOURCES client.cpp computation.cpp mailbox.cpp questions.cpp session.cpp
-  USES array comm cluster)
+  SOURCES client.cpp client_device.cpp computation.cpp dlpack.cpp mailbox.cpp npy_files.cpp persisted.cpp questions.cpp
+          session.cpp
+  USES array comm device cluster
+  LIBRARIES dlpack::dlpack)

@@ -10,17 +10,32 @@
 
 namespace shoal {
 
+inline constexpr auto as_it_is = [](auto result) { return result; };
+
+// Gives the call its request's id, and returns the session that it goes through.
+inline detail::Session& address(Call& call, const Client& client) {
+  auto& session = detail::Session::of(client).reaching(call.gpu);
+  call.request = session.next_request();
+  return session;
+}
+
+inline auto canceller(const detail::Session& session, const Call& call) {
+  return [mailbox = session.mailbox(), request = call.request] {
+    mailbox->post(
+        [request](detail::Session& open) { open.fail(request, {Errc::cancelled, "the call was cancelled"}); });
+  };
+}
+
 template <class Kind, class Pick, class... Arguments>
-auto wait_for_call(const Client& client, Pick pick, const Arguments&... arguments) {
+auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick, const Arguments&... arguments) {
   struct Outcome {
     std::atomic_flag ready;
     std::exception_ptr error;
     typename Kind::Result result;
   };
-  auto& session = detail::Session::of(client);
   const auto outcome = std::make_shared<Outcome>();
-  const auto call = std::make_shared<Kind>(session, arguments...);
-  call->request = session.next_request();
+  const auto call = std::make_shared<Kind>(detail::Session::of(client), arguments...);
+  auto& session = address(*call, client);
   call->ended = [outcome](Call& ended, std::exception_ptr error) {
     outcome->error = std::move(error);
     outcome->result = std::move(static_cast<Kind&>(ended).result);
@@ -29,6 +44,7 @@ auto wait_for_call(const Client& client, Pick pick, const Arguments&... argument
   };
   session.begin(call);
 
+  const std::stop_callback on_stop(stop, canceller(session, *call));
   const auto sleep_at = std::chrono::steady_clock::now() + spin_time();
   while (!outcome->ready.test() && std::chrono::steady_clock::now() < sleep_at) std::this_thread::yield();
   outcome->ready.wait(false);
@@ -37,24 +53,22 @@ auto wait_for_call(const Client& client, Pick pick, const Arguments&... argument
 }
 
 template <class Kind, class... Result, class Pick, class... Arguments>
-void begin_call(const detail::Handler<Result...>& handler, const Client& client, [[maybe_unused]] Pick pick, const Arguments&... arguments) {
+void begin_call(const detail::Handler<Result...>& handler, const Client& client, [[maybe_unused]] Pick pick,
+                const Arguments&... arguments) {
   std::shared_ptr<Kind> call;
+  detail::Session* session = nullptr;
   try {
     call = std::make_shared<Kind>(detail::Session::of(client), arguments...);
+    session = &address(*call, client);
   } catch (...) {
     return handler->complete(std::current_exception(), Result()...);
   }
-  auto& session = detail::Session::of(client);
-  call->request = session.next_request();
-  handler->on_cancel([mailbox = session.mailbox(), request = call->request] {
-    mailbox->post(
-        [request](detail::Session& open) { open.fail(request, {Errc::cancelled, "the call was cancelled"}); });
-  });
+  handler->on_cancel(canceller(*session, *call));
   call->ended = [=](Call& ended, std::exception_ptr error) {
     if (error) return handler->complete(std::move(error), Result()...);
     handler->complete(nullptr, Result(pick(std::move(static_cast<Kind&>(ended).result)))...);
   };
-  session.begin(call);
+  session->begin(call);
 }
 
 }  // namespace shoal

@@ -1,5 +1,6 @@
 #include "client/calling.hpp"
 #include "client/computation.hpp"
+#include "client/persisted.hpp"
 #include "client/questions.hpp"
 #include "cluster/cluster_file.hpp"
 #include "cluster/running_cluster.hpp"
@@ -10,11 +11,22 @@ namespace {
 
 using detail::Handler;
 using detail::Session;
-using Arrays = std::vector<Array>;
 
-constexpr auto as_it_is = [](auto result) { return result; };
 HostArray only_value(Evaluated result) { return std::move(result.values[0]); }
 Array only_kept(Evaluated result) { return std::move(result.kept[0]); }
+
+Arrays columns_of(const DataFrame& frame) {
+  Arrays columns;
+  for (const auto& name : frame.columns()) columns.push_back(frame[name]);
+  return columns;
+}
+
+HostFrame as_frame(const std::vector<std::string>& names, const Evaluated& result) {
+  HostFrame frame;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    detail::Access::columns(frame).emplace_back(names[i], result.values[i]);
+  return frame;
+}
 
 std::shared_ptr<Session> connect_to(const LocalCluster& cluster, const std::stop_token& stop) {
   auto& running = detail::RunningCluster::of(cluster);
@@ -24,7 +36,8 @@ std::shared_ptr<Session> connect_to(const LocalCluster& cluster, const std::stop
 
 std::shared_ptr<Session> connect_to(const ClientOptions& options, const std::stop_token& stop) {
   if (options.timeout.count() < 1) fail(Errc::invalid_argument, "the timeout must be positive");
-  return std::make_shared<Session>(find_contact(options.cluster_file, options.address, options.token), options.timeout, stop);
+  return std::make_shared<Session>(find_contact(options.cluster_file, options.address, options.token), options.timeout,
+                                   stop);
 }
 
 }  // namespace
@@ -47,7 +60,7 @@ void Client::begin_connect(const Handler<Client>& handler, const ClientOptions& 
 }
 
 HostArray Client::compute(const Array& array, const ComputeOptions& options) const {
-  return wait_for_call<Computation>(*this, only_value, Arrays{}, Arrays{array}, options);
+  return wait_for_call<Computation>(*this, {}, only_value, Arrays{}, Arrays{array}, options);
 }
 
 void Client::begin_compute(const Handler<HostArray>& handler, const Client& client, const Array& array,
@@ -55,8 +68,39 @@ void Client::begin_compute(const Handler<HostArray>& handler, const Client& clie
   begin_call<Computation>(handler, client, only_value, Arrays{}, Arrays{array}, options);
 }
 
+HostFrame Client::compute(const DataFrame& frame, const ComputeOptions& options) const {
+  return as_frame(frame.columns(), evaluate({}, columns_of(frame), options));
+}
+
+void Client::begin_compute_frame(const Handler<HostFrame>& handler, const Client& client, const DataFrame& frame,
+                                 const ComputeOptions& options) {
+  try {
+    begin_call<Computation>(handler, client, std::bind_front(as_frame, frame.columns()), Arrays{}, columns_of(frame),
+                            options);
+  } catch (const Error&) {
+    handler->complete(std::current_exception(), {});
+  }
+}
+
+Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
+  const auto& input = *expression_of(array);
+  const auto call = std::make_shared<Computation>(Session::of(*this), Arrays{array}, Arrays{}, options);
+  auto& session = address(*call, *this);
+  const auto outcome = std::make_shared<std::promise<void>>();
+  const auto made = outcome->get_future().share();
+  call->disown();
+  call->ended = [outcome](Call&, std::exception_ptr error) {
+    error ? outcome->set_exception(error) : outcome->set_value();
+  };
+  const ChunkRange chunks{call->request, 0, static_cast<std::uint64_t>(chunk_count(input.grid))};
+  session.begin(call);
+  // Only the client sees a guard fail, and by then a later step could have used the values.
+  if (input.has_guards) made.wait();
+  return persisted_array(session, input.dtype, input.grid, chunks, made);
+}
+
 Array Client::persist(const Array& array, const ComputeOptions& options) const {
-  return wait_for_call<Computation>(*this, only_kept, Arrays{array}, Arrays{}, options);
+  return wait_for_call<Computation>(*this, {}, only_kept, Arrays{array}, Arrays{}, options);
 }
 
 void Client::begin_persist(const Handler<Array>& handler, const Client& client, const Array& array,
@@ -65,7 +109,7 @@ void Client::begin_persist(const Handler<Array>& handler, const Client& client, 
 }
 
 Evaluated Client::evaluate(const Arrays& keep, const Arrays& fetch, const ComputeOptions& options) const {
-  return wait_for_call<Computation>(*this, as_it_is, keep, fetch, options);
+  return wait_for_call<Computation>(*this, {}, as_it_is, keep, fetch, options);
 }
 
 void Client::begin_evaluate(const Handler<Evaluated>& handler, const Client& client, const Arrays& keep,
@@ -73,14 +117,14 @@ void Client::begin_evaluate(const Handler<Evaluated>& handler, const Client& cli
   begin_call<Computation>(handler, client, as_it_is, keep, fetch, options);
 }
 
-ClusterInfo Client::info() const { return wait_for_call<InfoCall>(*this, as_it_is); }
+ClusterInfo Client::info() const { return wait_for_call<InfoCall>(*this, {}, as_it_is); }
 
 void Client::begin_info(const Handler<ClusterInfo>& handler, const Client& client) {
   begin_call<InfoCall>(handler, client, as_it_is);
 }
 
 std::vector<std::string> Client::who_has(const Array& persisted) const {
-  return wait_for_call<WhoHasCall>(*this, as_it_is, persisted);
+  return wait_for_call<WhoHasCall>(*this, {}, as_it_is, persisted);
 }
 
 void Client::begin_who_has(const Handler<std::vector<std::string>>& handler, const Client& client,
@@ -89,10 +133,11 @@ void Client::begin_who_has(const Handler<std::vector<std::string>>& handler, con
 }
 
 void Client::wait_for_workers(int count, const WaitOptions& options) const {
-  wait_for_call<WorkersCall>(*this, as_it_is, count, options);
+  wait_for_call<WorkersCall>(*this, {}, as_it_is, count, options);
 }
 
-void Client::begin_wait_for_workers(const Handler<>& handler, const Client& client, int count, const WaitOptions& options) {
+void Client::begin_wait_for_workers(const Handler<>& handler, const Client& client, int count,
+                                    const WaitOptions& options) {
   begin_call<WorkersCall>(handler, client, as_it_is, count, options);
 }
 

@@ -1,12 +1,13 @@
 #include "client/computation.hpp"
 
-#include "array/box_copy.hpp"
+#include "client/persisted.hpp"
 #include "client/session.hpp"
 #include "core/byte_size.hpp"
 #include "core/dtype_table.hpp"
 #include "core/system.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace shoal {
@@ -19,42 +20,80 @@ constexpr std::size_t max_fetches_in_flight = 256;
 
 std::int64_t size_bytes(const Expression& array) { return product(array.shape()) * item_bytes(array.dtype); }
 
-Array persisted(detail::Session& session, const Expression& array, ChunkRange chunks) {
-  const std::shared_ptr<const void> owner(nullptr, [mailbox = session.mailbox(), chunks](const void*) {
-    mailbox->post([chunks](detail::Session& open) { open.tell_scheduler(msg::Release{chunks}); });
-  });
-  return array_of(make_expression(expr::Stored{session.cluster(), chunks, owner}, array.dtype, array.grid));
+void require_room_for(const Arrays& fetch) {
+  std::int64_t bytes = 0;
+  for (const auto& array : fetch) {
+    bytes += size_bytes(*expression_of(array));
+    if (bytes <= physical_memory_bytes()) continue;
+    fail(Errc::out_of_memory, "a result of {} does not fit this machine's {} of memory; persist it, or reduce it first",
+         format_bytes(bytes), format_bytes(physical_memory_bytes()));
+  }
+}
+
+Dims packed_offsets(const Expression& array) {
+  Dims offsets{0};
+  for (std::int64_t chunk = 0, count = chunk_count(array.grid); chunk < count; ++chunk) {
+    offsets.push_back(offsets.back() + product(chunk_box(array.grid, chunk).shape) * item_bytes(array.dtype));
+  }
+  return offsets;
 }
 
 }  // namespace
 
-Computation::Computation(detail::Session& session, const std::vector<Array>& keep, const std::vector<Array>& fetch,
-                         const ComputeOptions& options) {
+Computation::Computation(detail::Session& session, const Arrays& keep, const Arrays& fetch,
+                         const ComputeOptions& options, PackedTarget target)
+    : target_(std::move(target)) {
   timeout = options.timeout;
+  if (!target_.memory) require_room_for(fetch);
   std::vector<Expr> expressions;
+  for (const auto* arrays : {&keep, &fetch})
+    std::ranges::transform(*arrays, std::back_inserter(expressions), expression_of);
+  const auto asked_for = expressions.size();
+  const auto guards = guards_under(expressions);
+  for (const auto& guard : guards) expressions.push_back(guard.violated);
   std::vector<Fate> fates(keep.size(), options.placement == Placement::contiguous ? Fate::keep_contiguous : Fate::keep);
-  fates.resize(keep.size() + fetch.size(), Fate::fetch);
-  expressions.reserve(fates.size());
-  for (const auto& array : keep) expressions.push_back(expression_of(array));
-  std::int64_t fetched_bytes = 0;
-  for (const auto& array : fetch) {
-    fetched_bytes += size_bytes(*expressions.emplace_back(expression_of(array)));
-    if (fetched_bytes <= physical_memory_bytes()) continue;
-    fail(Errc::out_of_memory, "a result of {} does not fit this machine's {} of memory; persist it, or reduce it first",
-         format_bytes(fetched_bytes), format_bytes(physical_memory_bytes()));
-  }
+  fates.resize(expressions.size(), Fate::fetch);
   lowered_ = lower(expressions, fates, session.cluster());
 
   std::uint32_t outputs = 0;
   for (std::size_t i = 0; i < expressions.size(); ++i) {
     const auto& array = *expressions[i];
-    roots_.push_back({expressions[i], outputs, fates[i] == Fate::fetch ? allocate_host(size_bytes(array)) : nullptr});
+    auto& root = roots_.emplace_back(Root{array.dtype, array.grid, outputs});
     outputs += static_cast<std::uint32_t>(chunk_count(array.grid));
+    if (i >= asked_for) root.complaint = guards[i - asked_for].message;
+    if (fates[i] != Fate::fetch) continue;
+    const bool packed = target_.memory && !root.complaint;
+    root.values = packed ? target_.memory : allocate_host(size_bytes(array));
+    if (packed) root.packed_offsets = packed_offsets(array);
+  }
+
+  gpu = target_.gpu;
+  for (const auto& source : lowered_.upload_sources) gpu = gpu ? gpu : source.gpu;
+  for (const auto& owner : lowered_.stored_owners) {
+    const auto& input = *static_cast<const Persisted*>(owner.get());
+    if (!input.made.valid()) continue;
+    // Only one link keeps its graphs in order.
+    if (input.mailbox != session.reaching(gpu).mailbox()) input.made.wait();
+    inputs_made_.push_back(input.made);
   }
 }
 
+// The workers' plans hold the inputs from here on, so a loop's old steps are freed as soon as they are used.
 void Computation::start(detail::Session& session) {
   session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph)});
+  lowered_.stored_owners.clear();
+}
+
+// An input that start_persist failed to make is merely missing on the cluster.
+std::exception_ptr Computation::explain(std::exception_ptr error) const {
+  for (const auto& made : inputs_made_) {
+    try {
+      if (made.wait_for(std::chrono::seconds(0)) == std::future_status::ready) made.get();
+    } catch (const std::exception&) {
+      return std::current_exception();
+    }
+  }
+  return error;
 }
 
 void Computation::receive(detail::Session& session, LinkId link, Message message) {
@@ -65,7 +104,8 @@ void Computation::receive(detail::Session& session, LinkId link, Message message
       workers_.insert(worker);
       const auto link_to_worker = session.peers().link_to(worker);
       if (link_to_worker == 0) {
-        return session.fail(request, make_error(Errc::connection_lost, "cannot reach {}", session.peers().name(worker)));
+        return session.fail(request,
+                            make_error(Errc::connection_lost, "cannot reach {}", session.peers().name(worker)));
       }
       session.network().send(link_to_worker, msg::Offer{placed_.run});
     }
@@ -93,11 +133,14 @@ void Computation::fetch_more(detail::Session& session) {
 
 void Computation::fetch(detail::Session& session, const msg::Delivery& delivery) {
   const auto& root = *std::prev(std::ranges::upper_bound(roots_, delivery.output, {}, &Root::first_output));
-  const auto shape = root.expression->shape();
-  const auto item = item_bytes(root.expression->dtype);
-  const auto box = chunk_box(root.expression->grid, delivery.output - root.first_output);
+  const auto shape = shape_of(root.grid);
+  const auto item = item_bytes(root.dtype);
+  const auto chunk = delivery.output - root.first_output;
+  const auto box = chunk_box(root.grid, chunk);
   const auto bytes = product(box.shape) * item;
-  const auto offset = contiguous_offset(shape, box);
+  const bool to_target = !root.packed_offsets.empty();
+  const auto destination = to_target && target_.gpu ? msg::Destination::client_gpu : msg::Destination::client_host;
+  const auto offset = to_target ? root.packed_offsets[chunk] / item : contiguous_offset(shape, box);
   const auto packed = offset ? nullptr : allocate_host(bytes);
 
   workers_.insert(delivery.worker);
@@ -111,25 +154,34 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
                           make_error(Errc::connection_lost, "lost the connection to {} while fetching a result",
                                      session.peers().name(delivery.worker)));
     }
-    if (packed) unpack_box(packed.get(), shape, box, item, root.values.get());
+    if (packed) {
+      for_each_run(shape, box, item, [&](auto to, auto from, auto count) {
+        std::memcpy(root.values.get() + to, packed.get() + from, count);
+      });
+    }
     --fetches_in_flight_;
     bytes_in_flight_ -= bytes;
     fetch_more(session);
     finish_if_complete(session);
   };
-  session.network().fetch(
-      session.peers().link_to(delivery.worker), {placed_.run, delivery.export_index, session.next_request(), true},
-      {offset ? root.values.get() + *offset * item : packed.get(), static_cast<std::size_t>(bytes)}, arrived);
+  session.network().fetch(session.peers().link_to(delivery.worker),
+                          {placed_.run, delivery.export_index, session.next_request(), destination},
+                          {offset ? root.values.get() + *offset * item : packed.get(), static_cast<std::size_t>(bytes)},
+                          arrived);
 }
 
 void Computation::finish_if_complete(detail::Session& session) {
   if (!finished_ || fetches_in_flight_ > 0 || next_delivery_ < placed_.deliveries.size()) return;
-  for (auto& [array, first_output, values] : std::exchange(roots_, {})) {
-    if (values) {
-      result.values.push_back(detail::Access::host_array({array->shape(), array->dtype, std::move(values)}));
-    } else {
-      const auto count = static_cast<std::uint64_t>(chunk_count(array->grid));
-      result.kept.push_back(persisted(session, *array, {request, first_output, count}));
+  for (const auto& root : roots_) {
+    if (root.complaint && *root.values != std::byte{0})
+      return session.fail(request, {Errc::invalid_argument, *root.complaint});
+  }
+  for (auto& root : std::exchange(roots_, {})) {
+    if (root.values && !root.complaint && !target_.memory) {
+      result.values.push_back(detail::Access::host_array({shape_of(root.grid), root.dtype, std::move(root.values)}));
+    } else if (!root.values && owns_kept_) {
+      const ChunkRange chunks{request, root.first_output, static_cast<std::uint64_t>(chunk_count(root.grid))};
+      result.kept.push_back(persisted_array(session, root.dtype, std::move(root.grid), chunks));
     }
   }
   session.finish(request);

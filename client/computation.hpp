@@ -5,25 +5,41 @@
 
 #include <shoal/compute_options.hpp>
 
+#include <future>
 #include <set>
 
 namespace shoal {
 
+using Arrays = std::vector<Array>;
+
+// Where to put the one fetched array instead of a HostArray: its chunks, one after another.
+struct PackedTarget {
+  HostMemory memory{};
+  std::optional<int> gpu{};
+};
+
 // Submits a graph, serves its uploads, and collects its results from the workers.
 class Computation final : public CallFor<Evaluated> {
  public:
-  Computation(detail::Session& session, const std::vector<Array>& keep, const std::vector<Array>& fetch,
-              const ComputeOptions& options);
+  Computation(detail::Session& session, const Arrays& keep, const Arrays& fetch, const ComputeOptions& options,
+              PackedTarget target = {});
+
+  // Leaves the kept chunks to an owner that the caller has made already.
+  void disown() { owns_kept_ = false; }
 
   void start(detail::Session& session) override;
   void receive(detail::Session& session, LinkId link, Message message) override;
   bool needs(WorkerId worker) const override { return workers_.contains(worker); }
+  std::exception_ptr explain(std::exception_ptr error) const override;
 
  private:
   struct Root {
-    Expr expression;
+    DType dtype;
+    Grid grid;
     std::uint32_t first_output = 0;
-    HostMemory values{};  // if it is fetched
+    HostMemory values{};                     // if it is fetched
+    Dims packed_offsets{};                   // of each chunk in bytes, if they go to a PackedTarget
+    std::optional<std::string> complaint{};  // if it is a guard
   };
 
   void fetch_more(detail::Session& session);
@@ -32,6 +48,9 @@ class Computation final : public CallFor<Evaluated> {
 
   std::vector<Root> roots_;
   Lowered lowered_;
+  PackedTarget target_;
+  std::vector<std::shared_future<void>> inputs_made_;
+  bool owns_kept_ = true;
   msg::Placed placed_;
   std::set<WorkerId> workers_;
   std::size_t next_delivery_ = 0;

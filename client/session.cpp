@@ -1,7 +1,9 @@
 #include "client/session.hpp"
 
+#include "client/client_device.hpp"
 #include "cluster/transports.hpp"
 
+#include <future>
 #include <utility>
 
 namespace shoal::detail {
@@ -9,28 +11,36 @@ namespace {
 
 Error closed() { return {Errc::cancelled, "the client has been closed"}; }
 
-// A client has no GPU, and may be on a machine without the cluster's fabric, so it uses what it finds.
-UcxSettings client_settings(const Contact& contact) {
+// A client may be on a machine without the cluster's fabric, so it uses what it finds.
+UcxSettings client_settings(const Contact& contact, const ClientDevice* gpu) {
   const auto& cluster = contact.transports;
   ClusterOptions options{.protocol = cluster.protocol, .enable_rdmacm = cluster.enable_rdmacm};
   if (!cluster.enable_tcp_over_ucx.value_or(true)) options.enable_tcp_over_ucx = false;
   if (!cluster.enable_infiniband.value_or(true)) options.enable_infiniband = false;
-  return choose_transports(options, interface_towards(contact.address), {});
+  if (!cluster.enable_nvlink.value_or(true)) options.enable_nvlink = false;
+  return choose_transports(options, interface_towards(contact.address),
+                           gpu != nullptr ? std::optional(gpu->device().info().pci_id) : std::nullopt);
 }
 
 }  // namespace
 
-Session::Session(const Contact& contact, std::chrono::milliseconds timeout, const std::stop_token& stop)
-    : address_(contact.address),
+Session::Session(const Contact& contact, std::chrono::milliseconds timeout, const std::stop_token& stop,
+                 std::shared_ptr<ClientDevice> gpu)
+    : contact_(contact),
+      timeout_(timeout),
+      gpu_(std::move(gpu)),
       network_(
-          client_settings(contact), contact.token,
+          client_settings(contact, gpu_.get()), contact.token,
           {.message = std::bind_front(&Session::on_message, this), .lost = std::bind_front(&Session::on_lost, this)}),
       peers_(network_),
       mailbox_(std::make_shared<Mailbox>(network_, *this)),
-      scheduler_(network_.connect(address_)) {
+      scheduler_(network_.connect(contact_.address)) {
   tell_scheduler(msg::ClientJoin{});
   network_.watch(scheduler_, timeout);
-  thread_ = std::thread([this] { network_.run(); });
+  thread_ = std::thread([this] {
+    if (gpu_) gpu_->device().attach_thread();
+    network_.run();
+  });
 
   std::unique_lock lock(joining_);
   changed_.wait(lock, stop, [this] { return next_request_ != 0 || broken_; });
@@ -42,6 +52,20 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
 }
 
 Session::~Session() { close(); }
+
+Session& Session::reaching(std::optional<int> gpu) {
+  if (!gpu) return *this;
+  const std::scoped_lock lock(closing_);
+  if (closed_) return *this;
+  if (!beside_.contains(*gpu)) {
+    const auto connect = [&, device = ClientDevice::of(gpu)] {
+      device->device().attach_thread();
+      return std::make_unique<Session>(contact_, timeout_, std::stop_token(), device);
+    };
+    beside_.emplace(*gpu, std::async(std::launch::async, connect).get());
+  }
+  return *beside_.at(*gpu);
+}
 
 bool Session::connected() {
   const std::scoped_lock lock(joining_);
@@ -55,6 +79,8 @@ void Session::begin(const std::shared_ptr<Call>& call) {
 
 void Session::close() {
   const std::scoped_lock lock(closing_);
+  closed_ = true;
+  for (const auto& [gpu, other] : beside_) other->close();
   const auto last_letter = [](Session& session) {
     session.break_off(closed());
     session.network_.stop();
@@ -84,7 +110,7 @@ void Session::end(RequestId request, std::exception_ptr error) {
   auto& call = *entry.mapped();
   request_of_.erase(call.routed_run);
   call.timer.reset();
-  std::exchange(call.ended, {})(call, std::move(error));
+  std::exchange(call.ended, {})(call, error ? call.explain(std::move(error)) : nullptr);
 }
 
 void Session::on_message(LinkId link, Message message) {
@@ -127,8 +153,8 @@ void Session::on_lost(LinkId link, const Error& reason) {
   if (link == scheduler_) {
     const bool joined = next_request_ != 0;
     const auto code = !joined && reason.code() == Errc::connection_lost ? Errc::unavailable : reason.code();
-    break_off(
-        make_error(code, "{} the scheduler at {}: {}", joined ? "lost" : "cannot connect to", address_, reason.what()));
+    break_off(make_error(code, "{} the scheduler at {}: {}", joined ? "lost" : "cannot connect to", contact_.address,
+                         reason.what()));
   } else if (const auto worker = peers_.link_lost(link)) {
     const auto error =
         make_error(Errc::connection_lost, "lost the connection to {}: {}", peers_.name(*worker), reason.what());

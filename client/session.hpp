@@ -12,6 +12,7 @@
 namespace shoal {
 
 class Client;
+class ClientDevice;
 
 namespace detail {
 
@@ -19,7 +20,8 @@ namespace detail {
 class Session {
  public:
   // Returns when the scheduler has welcomed it. A scheduler that is later silent for `timeout` is lost.
-  Session(const Contact& contact, std::chrono::milliseconds timeout, const std::stop_token& stop);
+  Session(const Contact& contact, std::chrono::milliseconds timeout, const std::stop_token& stop,
+          std::shared_ptr<ClientDevice> gpu = {});
   ~Session();
 
   static Session& of(const Client& client);
@@ -29,6 +31,9 @@ class Session {
   std::uint64_t cluster() const { return cluster_; }
   RequestId next_request() { return next_request_++; }
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+  // This session, or one beside it that can reach the GPU's memory. UCX must know of a GPU from its start, and a
+  // client should not open one unasked.
+  Session& reaching(std::optional<int> gpu);
   bool connected();
   void begin(const std::shared_ptr<Call>& call);
   void close();
@@ -55,7 +60,9 @@ class Session {
   void break_off(const Error& reason);
   std::vector<std::shared_ptr<Call>> calls() const;
 
-  std::string address_;
+  Contact contact_;
+  std::chrono::milliseconds timeout_;
+  std::shared_ptr<ClientDevice> gpu_;
   Network network_;
   Peers peers_;
   std::shared_ptr<Mailbox> mailbox_;
@@ -70,6 +77,8 @@ class Session {
   std::optional<Error> broken_;
 
   std::mutex closing_;
+  bool closed_ = false;
+  std::map<int, std::unique_ptr<Session>> beside_;
   std::thread thread_;
 };
 

@@ -103,7 +103,9 @@ Message get(const wire::RunDone& m) { return msg::RunDone{m.run()}; }
 Message get(const wire::RunFailed& m) { return msg::RunFailed{m.run(), get(*m.error())}; }
 Message get(const wire::Abort& m) { return msg::Abort{m.run()}; }
 Message get(const wire::Offer& m) { return msg::Offer{m.run()}; }
-Message get(const wire::Fetch& m) { return msg::Fetch{m.run(), m.item(), m.transfer(), m.for_client()}; }
+Message get(const wire::Fetch& m) {
+  return msg::Fetch{m.run(), m.item(), m.transfer(), static_cast<msg::Destination>(m.destination())};
+}
 Message get(const wire::Missing& m) { return msg::Missing{m.transfer()}; }
 Message get(const wire::Retire& /*m*/) { return msg::Retire{}; }
 Message get(const wire::Dismiss& m) { return m.error() != nullptr ? msg::Dismiss{get(*m.error())} : msg::Dismiss{}; }
@@ -128,8 +130,8 @@ Message decode_message(std::span<const std::byte> bytes) {
   return get_body<wire::Hello, wire::Refused, wire::ClientJoin, wire::WorkerJoin, wire::Welcome, wire::PeerJoined,
                   wire::PeerLeft, wire::Submit, wire::Placed, wire::Finished, wire::Failed, wire::Cancel, wire::Release,
                   wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
-                  wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss, wire::Shutdown>(
-      *wire::GetEnvelope(bytes.data()));
+                  wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss,
+                  wire::Shutdown>(*wire::GetEnvelope(bytes.data()));
 }
 
 }  // namespace shoal

@@ -46,7 +46,9 @@ auto put(Builder& b, const WorkerInfo& info) {
 auto put(Builder& b, const msg::Hello& m) { return wire::CreateHello(b, b.CreateString(m.token)); }
 auto put(Builder& b, const msg::Refused& m) { return wire::CreateRefused(b, put(b, m.error)); }
 auto put(Builder& b, const msg::ClientJoin& /*m*/) { return wire::CreateClientJoin(b); }
-auto put(Builder& b, const msg::WorkerJoin& m) { return wire::CreateWorkerJoin(b, put(b, m.info), b.CreateString(m.birth)); }
+auto put(Builder& b, const msg::WorkerJoin& m) {
+  return wire::CreateWorkerJoin(b, put(b, m.info), b.CreateString(m.birth));
+}
 auto put(Builder& b, const msg::Welcome& m) {
   return wire::CreateWelcome(b, m.cluster, m.first_request, b.CreateString(m.name));
 }
@@ -75,15 +77,16 @@ auto put(Builder& b, const msg::Info& m) {
   return wire::CreateInfo(b, m.request, tables(b, m.workers, [&](const WorkerInfo& info) { return put(b, info); }));
 }
 auto put(Builder& b, const Plan& m) {
-  return wire::CreatePlan(b, m.run, put(b, m.part), b.CreateVector(m.priorities),
-                          rows<wire::Remote>(b, m.remotes), rows<wire::Export>(b, m.exports),
-                          rows<wire::Keep>(b, m.keeps));
+  return wire::CreatePlan(b, m.run, put(b, m.part), b.CreateVector(m.priorities), rows<wire::Remote>(b, m.remotes),
+                          rows<wire::Export>(b, m.exports), rows<wire::Keep>(b, m.keeps));
 }
 auto put(Builder& b, const msg::RunDone& m) { return wire::CreateRunDone(b, m.run); }
 auto put(Builder& b, const msg::RunFailed& m) { return wire::CreateRunFailed(b, m.run, put(b, m.error)); }
 auto put(Builder& b, const msg::Abort& m) { return wire::CreateAbort(b, m.run); }
 auto put(Builder& b, const msg::Offer& m) { return wire::CreateOffer(b, m.run); }
-auto put(Builder& b, const msg::Fetch& m) { return wire::CreateFetch(b, m.run, m.item, m.transfer, m.for_client); }
+auto put(Builder& b, const msg::Fetch& m) {
+  return wire::CreateFetch(b, m.run, m.item, m.transfer, static_cast<std::uint8_t>(m.destination));
+}
 auto put(Builder& b, const msg::Missing& m) { return wire::CreateMissing(b, m.transfer); }
 auto put(Builder& b, const msg::Retire& /*m*/) { return wire::CreateRetire(b); }
 auto put(Builder& b, const msg::Dismiss& m) { return wire::CreateDismiss(b, m.error ? put(b, *m.error) : 0); }

@@ -103,12 +103,13 @@ struct Abort {
 struct Offer {
   RunId run;
 };
+enum class Destination : std::uint8_t { worker, client_host, client_gpu };
 // Asks a worker for an export, or a client for an upload. The one answer is the chunk or Missing.
 struct Fetch {
   RunId run;
   std::uint32_t item;
   TransferId transfer;
-  bool for_client = false;
+  Destination destination = Destination::worker;
 };
 // The run has ended at the holder. The scheduler will say why.
 struct Missing {
@@ -125,10 +126,11 @@ struct Shutdown {};
 
 }  // namespace msg
 
-using Message = std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
-                             msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel,
-                             msg::Release, msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone,
-                             msg::RunFailed, msg::Abort, msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown>;
+using Message =
+    std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
+                 msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel, msg::Release,
+                 msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone, msg::RunFailed, msg::Abort,
+                 msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown>;
 
 // A state machine's instruction to its shell.
 struct Send {

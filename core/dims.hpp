@@ -20,6 +20,9 @@ Dims checked_dims(const Shape& shape);
 std::int64_t product(const Dims& lengths);
 Dims row_major_strides(const Dims& shape);
 
+// index · strides. The index may leave out the last axes.
+std::int64_t offset_of(const Dims& index, const Dims& strides);
+
 // Steps `index` to its row-major successor in `shape`. Returns false when it wraps to zero.
 bool next_index(Dims& index, const Dims& shape);
 

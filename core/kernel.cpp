@@ -23,6 +23,11 @@ void put_kernel(Words& words, const Draw& draw) {
       draw.low, draw.range);
 }
 
+void put_kernel(Words& words, const Routine& routine) {
+  put(words, routine.kind, routine.dtype, routine.path.size(), routine.name.size());
+  for (const unsigned char c : routine.path + routine.name) put(words, c);
+}
+
 template <class Byte>
 Byte read_byte(WordReader& reader) {
   return static_cast<Byte>(reader.next_up_to(255));
@@ -60,10 +65,24 @@ Draw read_draw(WordReader& reader) {
   return draw;
 }
 
+Routine read_routine(WordReader& reader) {
+  constexpr std::size_t max_path_bytes = 1 << 16;
+  Routine routine{
+      .kind = static_cast<RoutineKind>(reader.next_up_to(static_cast<std::size_t>(RoutineKind::write_file))),
+      .dtype = static_cast<DType>(reader.next_up_to(dtype_count - 1))};
+  routine.path.resize(reader.next_up_to(max_path_bytes));
+  routine.name.resize(reader.next_up_to(max_path_bytes));
+  for (auto* text : {&routine.path, &routine.name}) {
+    for (auto& c : *text) c = read_byte<char>(reader);
+  }
+  return routine;
+}
+
 }  // namespace
 
 std::vector<ViewType> view_types(const Kernel& kernel) {
   if (const auto* draw = std::get_if<Draw>(&kernel)) return {{draw->dtype, true}, {DType::int64, false}};
+  if (std::holds_alternative<Routine>(kernel)) return {};
   const auto& program = std::get<Program>(kernel);
   std::vector<ViewType> types{{program.dtype(), true}};
   for (const auto& instruction : program.instructions) {
@@ -81,8 +100,10 @@ Words encode(const Kernel& kernel) {
 
 Kernel decode_kernel(std::span<const std::int64_t> words) {
   WordReader reader(words);
-  if (reader.next_up_to(1) == 0) return read_program(reader);
-  return read_draw(reader);
+  const auto kind = reader.next_up_to(2);
+  if (kind == 0) return read_program(reader);
+  if (kind == 1) return read_draw(reader);
+  return read_routine(reader);
 }
 
 }  // namespace shoal

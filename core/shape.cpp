@@ -3,6 +3,7 @@
 
 #include <fmt/ranges.h>
 
+#include <numeric>
 #include <ostream>
 
 namespace shoal {
@@ -51,6 +52,10 @@ Dims row_major_strides(const Dims& shape) {
     stride *= shape[axis];
   }
   return strides;
+}
+
+std::int64_t offset_of(const Dims& index, const Dims& strides) {
+  return std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0});
 }
 
 bool next_index(Dims& index, const Dims& shape) {

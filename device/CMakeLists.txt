@@ -1,8 +1,9 @@
 shoal_folder(device
-  SOURCES device.cpp device_thread.cpp tiling.cpp
-          cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/philox.cpp cpu/random.cpp cpu/tile_access.cpp
-          cuda/cuda_device.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp cuda/nvrtc.cpp cuda/pinned_pool.cpp
-          cuda/random.cpp cuda/random_kernel.cu
+  SOURCES device.cpp device_thread.cpp file_chunks.cpp routines.cpp tiling.cpp
+          cpu/blas.cpp cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/philox.cpp cpu/random.cpp
+          cpu/tile_access.cpp
+          cuda/blas.cpp cuda/cuda_device.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp cuda/nvrtc.cpp
+          cuda/operation_kernels.cu cuda/pinned_pool.cpp cuda/random.cpp cuda/random_kernel.cu
   USES core
   # The static runtime loads the driver on first use, so the library also runs where there is none.
   LIBRARIES CUDA::cudart_static)

@@ -2,6 +2,7 @@
 
 #include "core/host_memory.hpp"
 #include "core/piece.hpp"
+#include "device/operations.hpp"
 
 #include <shoal/cluster_info.hpp>
 
@@ -52,17 +53,24 @@ class Device {
 
   virtual void run(std::span<const Launch> launches) = 0;
 
+  // Their sizes have been checked against their buffers.
+  virtual void scan(const Scan& scan) = 0;
+  virtual void count_bins(const Bins& bins) = 0;
+  virtual void gather(const Gather& gather) = 0;
+  virtual void multiply(const MatrixProduct& product) = 0;
+
   // Marks the end of the work so far.
   virtual void mark() = 0;
   // Whether the work before the oldest mark has finished. If it has, or this throws, that mark is gone.
   virtual bool pass_mark() = 0;
-
-  // Waits for all the work so far. There must be no marks.
-  void finish();
+  // Waits for all the work so far.
+  virtual void finish() = 0;
+  // Waits for what the rest of this process has started on the same GPU too.
+  virtual void finish_everything() { finish(); }
 };
 
-// `kind` is cpu, or cuda for the GPU with this UUID, by default the first visible one. Throws Errc::unavailable with
-// the reason if there is none.
-std::unique_ptr<Device> open_device(DeviceKind kind, const std::string& gpu_uuid = {});
+// `kind` is cpu, or cuda for the GPU with this UUID or index, by default the first visible one. Throws
+// Errc::unavailable with the reason if there is none.
+std::unique_ptr<Device> open_device(DeviceKind kind, const std::string& gpu = {});
 
 }  // namespace shoal

@@ -5,15 +5,10 @@
 #pragma once
 
 #include "core/draw.hpp"
+#include "device/both_devices.hpp"
 
 #include <cmath>
 #include <cstdint>
-
-#ifdef __CUDACC__
-#define SHOAL_BOTH_DEVICES __host__ __device__
-#else
-#define SHOAL_BOTH_DEVICES
-#endif
 
 namespace shoal {
 

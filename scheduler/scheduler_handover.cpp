@@ -14,6 +14,7 @@ void SchedulerState::advance_retirements() {
   const auto retiring = [](const auto& entry) { return entry.second.retiring; };
   if (std::ranges::any_of(workers_, retiring)) return;
   for (auto& [request, deferred] : std::exchange(deferred_, {})) submit(deferred.first, std::move(deferred.second));
+  for (const auto chunks : std::exchange(deferred_releases_, {})) release(chunks);
 }
 
 void SchedulerState::start_handover(WorkerId leaver) {

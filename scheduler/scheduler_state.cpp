@@ -59,7 +59,10 @@ void SchedulerState::join_worker(LinkId link, WorkerInfo info) {
 
 void SchedulerState::from_client(LinkId link, Message message) {
   std::visit(Overloaded{[&](msg::Submit& m) { submit(link, std::move(m)); }, [&](msg::Cancel& m) { cancel(m.request); },
-                        [&](msg::Release& m) { release(m.chunks); }, [&](msg::WhoHas& m) { answer_who_has(link, m); },
+                        [&](msg::Release& m) {
+                          deferred_.empty() ? release(m.chunks) : deferred_releases_.push_back(m.chunks);
+                        },
+                        [&](msg::WhoHas& m) { answer_who_has(link, m); },
                         [&](msg::InfoRequest& m) { start_survey(link, m.request); }, [](auto&) {}},
              message);
 }
@@ -118,7 +121,8 @@ void SchedulerState::submit(LinkId client, msg::Submit submission) {
   Planned planned;
   try {
     Seating seating{workers};
-    for (const auto worker : workers) seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
+    for (const auto worker : workers)
+      seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
     auto& stored_at = seating.stored_at;
     stored_at.reserve(graph.stored.size());
     for (const auto chunk : graph.stored) {
@@ -130,7 +134,8 @@ void SchedulerState::submit(LinkId client, msg::Submit submission) {
       stored_at.push_back(static_cast<Seat>(std::ranges::lower_bound(workers, worker) - workers.begin()));
     }
     if (workers.empty()) {
-      fail(Errc::unavailable, "the cluster has no workers{}", departed_.empty() ? "" : "; " + departed_.rbegin()->second);
+      fail(Errc::unavailable, "the cluster has no workers{}",
+           departed_.empty() ? "" : "; " + departed_.rbegin()->second);
     }
     if (graph.outputs.empty()) return send(client, msg::Finished{request});
     planned = plan_graph(request, graph, seating);

@@ -81,6 +81,7 @@ class SchedulerState {
   std::map<RequestId, RunId> run_of_;
   // These read chunks that a retiring worker has yet to hand over.
   std::map<RequestId, std::pair<LinkId, msg::Submit>> deferred_;
+  std::vector<ChunkRange> deferred_releases_;  // a deferred graph may read these
   std::map<RequestId, Survey> surveys_;
   Catalogue catalogue_;
   std::uint64_t clients_joined_ = 0;

@@ -39,7 +39,7 @@ struct SendChunk {
   LinkId link;
   TransferId asked_as;
   Bytes chunk;
-  bool for_client;
+  bool to_host;
 };
 
 struct FetchChunk {

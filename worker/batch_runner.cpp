@@ -1,5 +1,7 @@
 #include "worker/batch_runner.hpp"
 
+#include "device/routines.hpp"
+
 #include <map>
 
 namespace shoal {
@@ -19,8 +21,15 @@ void run_batch(Device& device, const Batch& batch) {
       types = view_types(kernel->second);
       launches.push_back({&kernel->second});
     }
-    bind_pieces(part.arguments_of(call.node), types, call.output,
-                std::span(batch.inputs).subspan(call.first_input, node.input_count), launches.back().pieces);
+    const auto inputs = std::span(batch.inputs).subspan(call.first_input, node.input_count);
+    const auto* kernel = launches.back().kernel;
+    if (const auto* routine = std::get_if<Routine>(kernel)) {
+      device.run(std::span(launches).first(launches.size() - 1));
+      launches.clear();
+      run_routine(device, *routine, {part.arguments_of(call.node), call.output, inputs});
+    } else {
+      bind_pieces(part.arguments_of(call.node), types, call.output, inputs, launches.back().pieces);
+    }
   }
   device.run(launches);
 }

@@ -59,7 +59,8 @@ std::int64_t WorkerState::window_bytes() const { return limits_.batch_bytes * (m
 
 // Runs take turns, a batch at a time.
 void WorkerState::start_batches() {
-  for (std::size_t passed = 0; passed < std::min(runs_.size(), max_active_runs) && batches_.size() < max_batches_in_flight;) {
+  for (std::size_t passed = 0;
+       passed < std::min(runs_.size(), max_active_runs) && batches_.size() < max_batches_in_flight;) {
     auto entry = runs_.upper_bound(last_served_);
     if (entry == runs_.end() || !entry->second.active) entry = runs_.begin();
     last_served_ = entry->first;
@@ -124,8 +125,7 @@ bool WorkerState::reserve(Run& run, Chunk& chunk) {
   if (growth_.device_is_full()) cause = ", and the device is full";
   fail(Errc::out_of_memory,
        "no room for a chunk of {}: {} of a limit of {} is in use{}; use smaller chunks, or persist less",
-       format_bytes(chunk.size_bytes), format_bytes(pool_.used_bytes()), format_bytes(limits_.memory_bytes),
-       cause);
+       format_bytes(chunk.size_bytes), format_bytes(pool_.used_bytes()), format_bytes(limits_.memory_bytes), cause);
 }
 
 void WorkerState::fetch(Run& run, NodeId id) {
@@ -152,11 +152,13 @@ void WorkerState::answer_asks(Run& run) {
     const auto& chunk = chunk_of(ask);
     if (chunk->state != ChunkState::ready) return false;
     const auto& request = ask.request;
+    const bool to_host = request.destination == msg::Destination::client_host;
     const auto transfer = next_transfer_++;
-    transfers_.emplace(transfer, Transfer{request.run, request.item, chunk, true, request.for_client});
+    transfers_.emplace(
+        transfer, Transfer{request.run, request.item, chunk, true, request.destination != msg::Destination::worker});
     ++sends_in_flight_;
-    if (on_gpu() && !request.for_client) pool_.keep_slab_of(chunk->bytes());
-    actions_.emplace_back(SendChunk{transfer, ask.link, request.transfer, chunk->bytes(), request.for_client});
+    if (on_gpu() && !to_host) pool_.keep_slab_of(chunk->bytes());
+    actions_.emplace_back(SendChunk{transfer, ask.link, request.transfer, chunk->bytes(), to_host});
     return true;
   });
 }

@@ -1,7 +1,9 @@
 #include "device/cuda/cuda_device.hpp"
 
+#include "device/cuda/blas.hpp"
 #include "device/cuda/check.hpp"
 #include "device/cuda/fused_launcher.hpp"
+#include "device/cuda/operation_kernels.hpp"
 #include "device/cuda/pinned_pool.hpp"
 #include "device/cuda/random.hpp"
 
@@ -82,6 +84,18 @@ class CudaDevice final : public Device {
     }
   }
 
+  void scan(const Scan& scan) override { check(launch(scan, stream_.get()), "launch a scan"); }
+  void count_bins(const Bins& bins) override { check(launch(bins, stream_.get()), "launch a histogram"); }
+  void gather(const Gather& gather) override { check(launch(gather, stream_.get()), "launch a gather"); }
+
+  void multiply(const MatrixProduct& product) override {
+    if (!blas_) blas_.emplace(stream_.get());
+    blas_->multiply(product);
+  }
+
+  void finish() override { check(cudaStreamSynchronize(stream_.get()), "run a kernel"); }
+  void finish_everything() override { check(cudaDeviceSynchronize(), "finish earlier work"); }
+
   void mark() override {
     if (spare_events_.empty()) {
       cudaEvent_t event = nullptr;
@@ -109,21 +123,23 @@ class CudaDevice final : public Device {
   std::vector<Slab> slabs_;
   PinnedPool pinned_;
   FusedLauncher fused_;
+  std::optional<Blas> blas_;
   std::deque<Event> marks_;
   std::vector<Event> spare_events_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open(const std::string& uuid) {
+std::unique_ptr<Device> open(const std::string& id) {
   int count = 0;
   check(cudaGetDeviceCount(&count), "find a GPU", Errc::unavailable);
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp gpu{};
     check(cudaGetDeviceProperties(&gpu, index), "describe a GPU", Errc::unavailable);
-    if (uuid.empty() || describe(gpu).uuid == uuid) return std::make_unique<CudaDevice>(index, gpu);
+    if (id.empty() || id == describe(gpu).uuid || id == std::to_string(index))
+      return std::make_unique<CudaDevice>(index, gpu);
   }
-  fail(Errc::unavailable, "the GPU {} is not visible here", uuid);
+  fail(Errc::unavailable, "the GPU {} is not visible here", id);
 }
 
 }  // namespace shoal::cuda

@@ -4,6 +4,6 @@
 
 namespace shoal::cuda {
 
-std::unique_ptr<Device> open(const std::string& uuid);
+std::unique_ptr<Device> open(const std::string& id);
 
 }  // namespace shoal::cuda

@@ -40,8 +40,11 @@ std::vector<Message> one_of_each() {
           msg::RunFailed{1, error},
           msg::Abort{1},
           msg::Offer{1},
-          msg::Fetch{1, 2, 3, true},
-          msg::Missing{1}, msg::Retire{}, msg::Dismiss{error}, msg::Shutdown{}};
+          msg::Fetch{1, 2, 3, msg::Destination::client_gpu},
+          msg::Missing{1},
+          msg::Retire{},
+          msg::Dismiss{error},
+          msg::Shutdown{}};
 }
 
 std::vector<std::byte> bytes_of(const Message& message) {

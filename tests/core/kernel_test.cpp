@@ -39,8 +39,8 @@ TEST_CASE("damaged words decode to a valid kernel or throw") {
     words[random() % words.size()] = static_cast<std::int64_t>(random() >> (random() % 64));
     words.resize(words.size() - random() % 2);
     try {
-      const auto types = view_types(decode_kernel(words));
-      CHECK_FALSE(types.empty());
+      const auto kernel = decode_kernel(words);
+      CHECK(decode_kernel(encode(kernel)) == kernel);
     } catch (const Error&) {
       ++refused;
     }

@@ -2,9 +2,11 @@
 
 #include <shoal/axes.hpp>
 #include <shoal/chunks.hpp>
+#include <shoal/index.hpp>
 #include <shoal/scalar.hpp>
 
 #include <memory>
+#include <span>
 #include <variant>
 
 namespace shoal {
@@ -12,6 +14,8 @@ namespace shoal {
 namespace detail {
 struct Expression;
 }
+
+class Operand;
 
 /// A chunked array that a `Client` has yet to compute, or has persisted. It is an immutable handle: copies are cheap,
 /// and threads may share them. A wrong shape or dtype throws when the expression is built.
@@ -36,25 +40,56 @@ class [[nodiscard]] Array {
   Array T() const;
   /// Axis i of the result is axis `axes[i]` of this array.
   Array transpose(const std::vector<int>& axes) const;
+  /// One length may be -1, to be worked out from the others.
+  Array reshape(const Shape& shape) const;
+  /// The same values in other chunks. Only the parts that a worker needs travel to it.
+  Array rechunk(const Chunks& chunks) const;
+  /// A float that an integer dtype cannot hold becomes what NumPy gives on x86.
   Array astype(DType dtype) const;
 
-  /// Integers and bools add up in 64 bits, and float32 in float64 before it is rounded.
+  /// NumPy's basic indexing: a[0], a[Slice{2, 8, 3}], a[{ellipsis, newaxis, -1}].
+  Array operator[](const Index& index) const;
+  Array operator[](std::initializer_list<Index> indexes) const;
+  Array operator[](std::span<const Index> indexes) const;
+  /// A copy with that region replaced. The values broadcast to it, and take this array's dtype.
+  Array set(const std::vector<Index>& indexes, const Operand& values) const;
+
+  /// Integers and bools accumulate in 64 bits, and float32 in float64 before it is rounded.
   Array sum(const ReduceOptions& options = {}) const;
-  Array sum(const Axes& axes) const;
+  Array sum(const Axes& axes) const { return sum(ReduceOptions{.axis = axes}); }
+  Array prod(const ReduceOptions& options = {}) const;
+  Array prod(const Axes& axes) const { return prod(ReduceOptions{.axis = axes}); }
   /// float32 for float32, and float64 for every other dtype. NaN where there are no elements.
   Array mean(const ReduceOptions& options = {}) const;
-  Array mean(const Axes& axes) const;
-  /// NaN wins. Throws if a reduced axis is empty.
+  Array mean(const Axes& axes) const { return mean(ReduceOptions{.axis = axes}); }
+  Array var(const VarianceOptions& options = {}) const;
+  Array var(const Axes& axes) const { return var(VarianceOptions{.axis = axes}); }
+  Array std(const VarianceOptions& options = {}) const;
+  Array std(const Axes& axes) const { return std(VarianceOptions{.axis = axes}); }
+  /// NaN wins. These throw if a reduced axis is empty.
   Array min(const ReduceOptions& options = {}) const;
-  Array min(const Axes& axes) const;
+  Array min(const Axes& axes) const { return min(ReduceOptions{.axis = axes}); }
   Array max(const ReduceOptions& options = {}) const;
-  Array max(const Axes& axes) const;
+  Array max(const Axes& axes) const { return max(ReduceOptions{.axis = axes}); }
+  /// The first place of the extreme, or of a NaN, along one axis or in the flattened array.
+  Array argmin(const ReduceOptions& options = {}) const;
+  Array argmin(const Axes& axes) const { return argmin(ReduceOptions{.axis = axes}); }
+  Array argmax(const ReduceOptions& options = {}) const;
+  Array argmax(const Axes& axes) const { return argmax(ReduceOptions{.axis = axes}); }
+  Array all(const ReduceOptions& options = {}) const;
+  Array all(const Axes& axes) const { return all(ReduceOptions{.axis = axes}); }
+  Array any(const ReduceOptions& options = {}) const;
+  Array any(const Axes& axes) const { return any(ReduceOptions{.axis = axes}); }
 
  private:
   friend struct detail::Access;
 
   std::shared_ptr<const detail::Expression> expression_;
 };
+
+/// Its shape, dtype and chunks.
+std::string to_string(const Array& array);
+std::ostream& operator<<(std::ostream& out, const Array& array);
 
 /// An array or a C++ number, as the operand of an elementwise function.
 class Operand {

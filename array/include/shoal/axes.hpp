@@ -33,4 +33,11 @@ struct ReduceOptions {
   bool keepdims = false;  ///< Leave the reduced axes in the result, with length 1.
 };
 
+struct VarianceOptions {
+  SHOAL_NAMED_ONLY;
+  Axes axis{};
+  bool keepdims = false;
+  int ddof = 0;  ///< Divide by this many fewer than the number of elements.
+};
+
 }  // namespace shoal

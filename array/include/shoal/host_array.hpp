@@ -62,4 +62,8 @@ class [[nodiscard]] HostArray {
   std::shared_ptr<const detail::HostValues> values_;
 };
 
+/// As Python's print() shows a NumPy array.
+std::string to_string(const HostArray& array);
+std::ostream& operator<<(std::ostream& out, const HostArray& array);
+
 }  // namespace shoal

@@ -3,6 +3,8 @@
 #include <shoal/async.hpp>
 #include <shoal/client_options.hpp>
 #include <shoal/compute_options.hpp>
+#include <shoal/data_frame.hpp>
+#include <shoal/dlpack.hpp>
 #include <shoal/local_cluster.hpp>
 
 namespace shoal {
@@ -27,7 +29,9 @@ class [[nodiscard]] Client {
 
   /// The client does not keep the cluster running.
   template <std::same_as<LocalCluster> Cluster>
-  static Client connect(const Cluster& cluster) { return connect_local(cluster); }
+  static Client connect(const Cluster& cluster) {
+    return connect_local(cluster);
+  }
   template <std::same_as<LocalCluster> Cluster>
   static Client connect(const Cluster&& would_stop_at_once) = delete;
   template <std::same_as<LocalCluster> Cluster, class Token = boost::asio::deferred_t>
@@ -60,6 +64,57 @@ class [[nodiscard]] Client {
     return async_compute(std::move(array), {}, std::forward<Token>(token));
   }
 
+  HostFrame compute(const DataFrame& frame, const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_compute(const DataFrame& frame, const ComputeOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<HostFrame>(&begin_compute_frame, std::forward<Token>(token), *this, frame, options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_compute(const DataFrame& frame, Token&& token) const {
+    return async_compute(frame, {}, std::forward<Token>(token));
+  }
+
+  /// Writes the values to a DLTensor of the same shape and dtype, in host or CUDA memory, with any strides. A call that
+  /// fails leaves the tensor as it was. The async form needs the tensor's data, but not its description, until it ends.
+  template <detail::DLPackTensor DLTensor>
+  void compute_into(const Array& array, const DLTensor& tensor, const ComputeOptions& options = {}) const {
+    compute_into_tensor(array, detail::Tensor(tensor), options);
+  }
+  template <detail::DLPackTensor DLTensor, class Token = boost::asio::deferred_t>
+  auto async_compute_into(const Array& array, const DLTensor& tensor, const ComputeOptions& options = {},
+                          Token&& token = {}) const {
+    return detail::initiate<>(&begin_compute_into, std::forward<Token>(token), *this, array, detail::Tensor(tensor),
+                              options);
+  }
+  template <detail::DLPackTensor DLTensor, detail::TokenBeside<ComputeOptions> Token>
+  auto async_compute_into(const Array& array, const DLTensor& tensor, Token&& token) const {
+    return async_compute_into(array, tensor, {}, std::forward<Token>(token));
+  }
+
+  /// A lazy array of a .npy file. This reads the header, and the workers read the chunks, so they must see the file at
+  /// the same path. If it changes before they do, that is Errc::data_lost.
+  Array open_npy(const std::filesystem::path& path, const ArrayOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_open_npy(const std::filesystem::path& path, const ArrayOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<Array>(&begin_open_npy, std::forward<Token>(token), *this, path, options);
+  }
+  template <detail::TokenBeside<ArrayOptions> Token>
+  auto async_open_npy(const std::filesystem::path& path, Token&& token) const {
+    return async_open_npy(path, {}, std::forward<Token>(token));
+  }
+
+  /// The workers write their chunks to a new file, which then takes the place of any old one.
+  void to_npy(const Array& array, const std::filesystem::path& path, const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_to_npy(const Array& array, const std::filesystem::path& path, const ComputeOptions& options = {},
+                    Token&& token = {}) const {
+    return detail::initiate<>(&begin_to_npy, std::forward<Token>(token), *this, array, path, options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_to_npy(const Array& array, const std::filesystem::path& path, Token&& token) const {
+    return async_to_npy(array, path, {}, std::forward<Token>(token));
+  }
+
   /// Done when the devices have finished. The chunks stay on the workers while a handle needs them and this client is
   /// open.
   Array persist(const Array& array, const ComputeOptions& options = {}) const;
@@ -71,6 +126,10 @@ class [[nodiscard]] Client {
   auto async_persist(Array array, Token&& token) const {
     return async_persist(std::move(array), {}, std::forward<Token>(token));
   }
+
+  /// Like persist, but returns at once, so that the steps of a loop overlap. An error of the work surfaces where the
+  /// result is used.
+  Array start_persist(const Array& array, const ComputeOptions& options = {}) const;
 
   /// Persists some arrays and computes others, in one graph and one round trip.
   Evaluated evaluate(const std::vector<Array>& keep, const std::vector<Array>& fetch,
@@ -126,10 +185,20 @@ class [[nodiscard]] Client {
 
   static Client connect_local(const LocalCluster& cluster);
   static void begin_connect(const detail::Handler<Client>& handler, const ClientOptions& options);
-  static void begin_wait_for_workers(const detail::Handler<>& handler, const Client& client, int count, const WaitOptions& options);
+  static void begin_wait_for_workers(const detail::Handler<>& handler, const Client& client, int count,
+                                     const WaitOptions& options);
   static void begin_connect_local(const detail::Handler<Client>& handler, const LocalCluster& cluster);
   static void begin_compute(const detail::Handler<HostArray>& handler, const Client& client, const Array& array,
                             const ComputeOptions& options);
+  static void begin_compute_frame(const detail::Handler<HostFrame>& handler, const Client& client,
+                                  const DataFrame& frame, const ComputeOptions& options);
+  void compute_into_tensor(const Array& array, const detail::Tensor& tensor, const ComputeOptions& options) const;
+  static void begin_compute_into(const detail::Handler<>& handler, const Client& client, const Array& array,
+                                 const detail::Tensor& tensor, const ComputeOptions& options);
+  static void begin_open_npy(const detail::Handler<Array>& handler, const Client& client,
+                             const std::filesystem::path& path, const ArrayOptions& options);
+  static void begin_to_npy(const detail::Handler<>& handler, const Client& client, const Array& array,
+                           const std::filesystem::path& path, const ComputeOptions& options);
   static void begin_persist(const detail::Handler<Array>& handler, const Client& client, const Array& array,
                             const ComputeOptions& options);
   static void begin_evaluate(const detail::Handler<Evaluated>& handler, const Client& client,

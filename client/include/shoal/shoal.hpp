@@ -4,10 +4,15 @@
 #include <shoal/array.hpp>
 #include <shoal/client.hpp>
 #include <shoal/creation.hpp>
+#include <shoal/data_frame.hpp>
+#include <shoal/dlpack.hpp>
 #include <shoal/elementwise.hpp>
 #include <shoal/error.hpp>
 #include <shoal/host_array.hpp>
+#include <shoal/linalg.hpp>
 #include <shoal/local_cluster.hpp>
+#include <shoal/manipulation.hpp>
 #include <shoal/random.hpp>
+#include <shoal/reductions.hpp>
 
 #include <boost/asio/awaitable.hpp>

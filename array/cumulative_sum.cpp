@@ -1,0 +1,69 @@
+#include "array/axis_list.hpp"
+#include "array/blocks.hpp"
+#include "array/reduction_tree.hpp"
+
+#include <shoal/creation.hpp>
+#include <shoal/manipulation.hpp>
+#include <shoal/reductions.hpp>
+
+namespace shoal {
+namespace {
+
+// Runs a routine on each chunk of `values`, with the same chunk of `carries` if there are any.
+Expr per_chunk(RoutineKind kind, int axis, Grid grid, const Expr& values, const Expr& carries = {}) {
+  std::vector inputs{values};
+  if (carries) inputs.push_back(carries);
+  return blocks(Routine{kind, values->dtype}, values->dtype, std::move(grid), inputs,
+                [axis, source = values->grid, count = inputs.size()](std::int64_t chunk, const Box&) {
+                  const auto shape = chunk_box(source, chunk).shape;
+                  expr::BlockTask task{{{0, chunk}, {1, chunk}}, around_axis(shape, axis), product(shape) * 8};
+                  task.inputs.resize(count);
+                  return task;
+                });
+}
+
+Array after_a_zero(const Array& a, int axis) {
+  auto shape = expression_of(a)->shape();
+  auto chunks = a.chunks();
+  shape[axis] = 1;
+  chunks[axis] = {1};
+  return concat({zeros(shape, {.chunks = chunks, .dtype = a.dtype()}), a}, axis);
+}
+
+// Sums each short segment, takes the running sums of those sums, and carries them into the segments. Each level of
+// the recursion has a 32nd of the elements or of the chunks.
+Expr running_sums(const Expr& values, int axis) {
+  const auto& cuts = values->grid[axis];
+  if (cuts.count() == 1 && cuts.length() <= scan_segment)
+    return per_chunk(RoutineKind::scan, axis, values->grid, values);
+
+  Dims segments{0};
+  Dims joined;
+  for (std::int64_t chunk = 0; chunk < cuts.count(); ++chunk) {
+    if (chunk % scan_segment == 0) joined.push_back(segments.back());
+    segments.push_back(segments.back() + ceil_div(cuts.length(chunk), scan_segment));
+  }
+  const auto count = joined.emplace_back(segments.back());
+  const auto grid = with_cuts(values->grid, axis, Cuts(std::move(segments)));
+  const auto sums =
+      rechunk(per_chunk(RoutineKind::segment_sums, axis, grid, values), with_cuts(grid, axis, Cuts(std::move(joined))));
+  const auto carries = slice(expression_of(after_a_zero(array_of(running_sums(sums, axis)), axis)), axis, 0, count);
+  return per_chunk(RoutineKind::scan, axis, values->grid, values, rechunk(carries, grid));
+}
+
+}  // namespace
+
+Array cumulative_sum(const Array& a, int axis) { return cumulative_sum(a, {.axis = axis}); }
+
+Array cumulative_sum(const Array& a, const CumulativeOptions& options) {
+  const auto values = (a.shape().empty() ? expand_dims(a) : a).astype(accumulator(a.dtype()));
+  const auto rank = values.shape().size();
+  if (!options.axis && rank > 1)
+    fail(Errc::invalid_argument, "cumulative_sum: shape {} needs an axis", to_string(a.shape()));
+  const auto axis = checked_axis("cumulative_sum", options.axis.value_or(0), rank);
+  auto sums = a.size() == 0 ? values : array_of(running_sums(expression_of(values), axis));
+  if (options.include_initial) sums = after_a_zero(sums, axis);
+  return is_float(a.dtype()) ? sums.astype(a.dtype()) : sums;
+}
+
+}  // namespace shoal

@@ -1,0 +1,32 @@
+// Functions that move elements about. Slices, flips and new axes are views, which cost nothing until they are read.
+#pragma once
+
+#include <shoal/array.hpp>
+
+namespace shoal {
+
+/// As the members of Array.
+inline Array reshape(const Array& a, const Shape& shape) { return a.reshape(shape); }
+inline Array permute_dims(const Array& a, const std::vector<int>& axes) { return a.transpose(axes); }
+inline Array astype(const Array& a, DType dtype) { return a.astype(dtype); }
+
+/// Drops axes of length 1: these, or by default all.
+Array squeeze(const Array& a, const Axes& axes = {});
+/// Adds an axis of length 1, which is `axis` of the result.
+Array expand_dims(const Array& a, int axis = 0);
+Array broadcast_to(const Array& a, const Shape& shape);
+/// Reverses these axes, or by default all.
+Array flip(const Array& a, const Axes& axes = {});
+/// Moves elements `shift` places on along each of these axes, wrapping around; by default through the flattened array.
+Array roll(const Array& a, Integer shift, const Axes& axes = {});
+/// A shift for each axis.
+Array roll(const Array& a, const Shape& shifts, const Axes& axes);
+
+/// Joins arrays along an axis that they have, or along a new one. Their dtypes promote.
+Array concat(const std::vector<Array>& arrays, int axis = 0);
+Array stack(const std::vector<Array>& arrays, int axis = 0);
+
+/// The elements at these indexes along an axis, by default of the flattened array. Negative ones count from the end.
+Array take(const Array& a, const std::vector<std::int64_t>& indexes, std::optional<int> axis = {});
+
+}  // namespace shoal

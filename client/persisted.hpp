@@ -1,0 +1,26 @@
+#pragma once
+
+#include "array/expression.hpp"
+#include "client/mailbox.hpp"
+
+#include <future>
+
+namespace shoal {
+
+// The owner in an expr::Stored. It releases the chunks when it goes.
+struct Persisted {
+  Persisted(std::shared_ptr<Mailbox> session, ChunkRange kept, std::shared_future<void> outcome)
+      : mailbox(std::move(session)), chunks(kept), made(std::move(outcome)) {}
+  Persisted(const Persisted&) = delete;
+  Persisted& operator=(const Persisted&) = delete;
+  ~Persisted();
+
+  std::shared_ptr<Mailbox> mailbox;
+  ChunkRange chunks;
+  std::shared_future<void> made;  // valid if start_persist returned it before the work had ended
+};
+
+Array persisted_array(detail::Session& session, DType dtype, Grid grid, ChunkRange chunks,
+                      std::shared_future<void> made = {});
+
+}  // namespace shoal

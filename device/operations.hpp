@@ -1,0 +1,109 @@
+// The device's share of the routines in core/routine.hpp. Each is a number of independent items, written once: a CPU
+// loops over them, and a GPU gives each a thread.
+#pragma once
+
+#include "device/both_devices.hpp"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace shoal {
+
+// A chunk around one of its axes.
+struct AroundAxis {
+  std::int64_t outer, length, inner;
+};
+
+// An item is one segment of one line.
+struct Scan {
+  AroundAxis shape;
+  std::int64_t segment_length;
+  std::int64_t segments;
+  bool real;       // float64, or else 64-bit integers
+  bool sums_only;  // write each segment's sum, not its running sums
+  const void* input;
+  const void* carries;  // may be null
+  void* output;
+
+  SHOAL_BOTH_DEVICES std::int64_t items() const { return shape.outer * segments * shape.inner; }
+  SHOAL_BOTH_DEVICES void run(std::int64_t item) const { real ? run_as<double>(item) : run_as<std::uint64_t>(item); }
+
+  template <class T>
+  SHOAL_BOTH_DEVICES void run_as(std::int64_t item) const {
+    const auto first = item / shape.inner % segments * segment_length;
+    const auto count = shape.length - first < segment_length ? shape.length - first : segment_length;
+    auto at = (item / shape.inner / segments * shape.length + first) * shape.inner + item % shape.inner;
+    const T carry = carries != nullptr ? static_cast<const T*>(carries)[item] : 0;
+    T sum = 0;
+    for (std::int64_t i = 0; i < count; ++i, at += shape.inner) {
+      sum += static_cast<const T*>(input)[at];
+      if (!sums_only) static_cast<T*>(output)[at] = carry + sum;
+    }
+    if (sums_only) static_cast<T*>(output)[item] = sum;
+  }
+};
+
+// An item is one element of the output.
+struct Gather {
+  AroundAxis shape;  // of the input
+  std::int64_t count;
+  std::int64_t item_bytes;
+  const void* input;
+  const std::int64_t* indexes;
+  void* output;
+
+  SHOAL_BOTH_DEVICES std::int64_t items() const { return shape.outer * count * shape.inner; }
+  SHOAL_BOTH_DEVICES void run(std::int64_t item) const {
+    const auto index = indexes[item / shape.inner % count];
+    if (index < 0 || index >= shape.length) return;  // the client has checked them; this only protects the worker
+    const auto at = (item / shape.inner / count * shape.length + index) * shape.inner + item % shape.inner;
+    if (item_bytes == 8) copy<std::uint64_t>(at, item);
+    if (item_bytes == 4) copy<std::uint32_t>(at, item);
+    if (item_bytes == 2) copy<std::uint16_t>(at, item);
+    if (item_bytes == 1) copy<std::uint8_t>(at, item);
+  }
+
+  template <class T>
+  SHOAL_BOTH_DEVICES void copy(std::int64_t from, std::int64_t to) const {
+    static_cast<T*>(output)[to] = static_cast<const T*>(input)[from];
+  }
+};
+
+// An item is one element of the input.
+struct Bins {
+  std::int64_t count;
+  std::int64_t bins;  // and one more for the rest
+  const void* input;
+  const double* edges;  // null if the input holds the bins' numbers
+  std::int64_t* counts;
+
+  SHOAL_BOTH_DEVICES std::int64_t bin_of(std::int64_t item) const {
+    if (edges == nullptr) {
+      const auto number = static_cast<const std::int64_t*>(input)[item];
+      return number >= 0 && number < bins ? number : bins;
+    }
+    const auto value = static_cast<const double*>(input)[item];
+    const bool inside = value >= edges[0] && value <= edges[bins];
+    if (!inside) return bins;
+    // The last bin whose left edge is not above the value.
+    std::int64_t low = 0;
+    for (auto high = bins; high - low > 1;) {
+      const auto middle = (low + high) / 2;
+      (edges[middle] <= value ? low : high) = middle;
+    }
+    return low;
+  }
+};
+
+// output = a b, or output += a b, for `batch` row-major matrices one after the other. No size is zero.
+struct MatrixProduct {
+  std::int64_t batch, m, n, k;
+  bool single_precision;
+  bool a_transposed, b_transposed;  // stored as k by m, or as n by k
+  bool accumulate;
+  const std::byte* a;
+  const std::byte* b;
+  std::byte* output;
+};
+
+}  // namespace shoal
