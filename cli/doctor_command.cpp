@@ -1,10 +1,10 @@
-#include "array/expression.hpp"
 #include "cli/bench/measure.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
 #include "cluster/gpus.hpp"
 #include "cluster/nvml.hpp"
 #include "cluster/transports.hpp"
+#include "core/fail.hpp"
 
 #include <shoal/shoal.hpp>
 
@@ -68,7 +68,7 @@ bool survey(const ClusterOptions& options, Advice& advice) {
 double swap_ms(const Client& client, std::int64_t size_bytes, int repeats) {
   const ComputeOptions by_rows{.placement = Placement::contiguous};
   const auto rows = client.persist(RandomState(1).uniform(0, 1, {2, size_bytes / 8}, {.chunks = {1, -1}}), by_rows);
-  const auto swapped = array_of(view(expression_of(rows), {{0, 1, -1}, {1}}, {2, size_bytes / 8}));
+  const auto swapped = flip(rows, 0);
   const auto median_ms = [&](const Array& array) {
     std::vector<double> times(repeats);
     std::ranges::generate(times, [&] { return time_ms([&] { (void)client.persist(array, by_rows); }); });
