@@ -84,7 +84,7 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
       std::_Exit(0);
     } catch (const Error& error) {
       if (retirable.exchange(nullptr) != nullptr) {
-        log::warning("{}", error.what());
+        logging::warning("{}", error.what());
         std::_Exit(1);
       }
       wait_or_rethrow(error, Errc::connection_lost);

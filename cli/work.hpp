@@ -15,7 +15,7 @@ struct WorkArguments {
   std::chrono::milliseconds patience{120'000};  // for the scheduler to appear
   std::function<void()> joined = [] {};
   std::function<void()> left = [] {};  // just before the process ends
-  std::function<void(const std::string&)> tell = [](const std::string& news) { log::info("{}", news); };
+  std::function<void(const std::string&)> tell = [](const std::string& news) { logging::info("{}", news); };
 };
 
 // Makes this process a worker on a CPU or on the first visible GPU, and exits when it leaves the cluster. The first

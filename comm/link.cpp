@@ -113,8 +113,9 @@ void Link::receive_chunk(TransferId transfer, void* arrival, std::size_t size_by
     return lose({Errc::invalid_argument, "the peer sent a chunk that was not asked for"});
   }
   auto [into, done] = std::move(expected_.extract(found).mapped());
-  worker_.receive(arrival, into.data(), size_bytes, [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
- done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::cut_off);
+  worker_.receive(arrival, into.data(), size_bytes,
+                  [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
+                    done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::cut_off);
                     if (status != UCS_OK) self->lose(broken(status));
                   });
 }
@@ -149,7 +150,7 @@ void Link::deliver(Message message) {
 
 // Closing now could drop the answer, so the peer closes, or the time allowed for a Hello runs out.
 void Link::refuse(const Error& reason) {
-  log::info("refused a connection: {}", reason.what());
+  logging::info("refused a connection: {}", reason.what());
   refused_ = true;
   received_.clear();
   send(msg::Refused{reason});

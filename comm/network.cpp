@@ -166,7 +166,7 @@ LinkId Network::connect(const std::string& address) {
   parameters.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR;
   parameters.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
   parameters.sockaddr = {resolved.get(), resolved.size_bytes};
-  log::debug("connecting to {}", address);
+  logging::debug("connecting to {}", address);
   return impl_->open(parameters);
 }
 

@@ -31,7 +31,7 @@ LinkId Peers::link_to(WorkerId worker) {
   try {
     if (peer.link == 0) peer.link = network_.connect(peer.address);
   } catch (const Error& error) {
-    log::warning("cannot connect to {}: {}", peer.name, error.what());
+    logging::warning("cannot connect to {}: {}", peer.name, error.what());
   }
   return peer.link;
 }

@@ -22,7 +22,7 @@ ucs_log_func_rc_t forward_log(const char* /*file*/, unsigned /*line*/, const cha
   if (level == UCS_LOG_LEVEL_FATAL || level > UCS_LOG_LEVEL_WARN) return UCS_LOG_FUNC_RC_CONTINUE;
   std::array<char, 1024> line{};
   std::vsnprintf(line.data(), line.size(), format, arguments);
-  log::info("UCX: {}", line.data());
+  logging::info("UCX: {}", line.data());
   return UCS_LOG_FUNC_RC_STOP;
 }
 

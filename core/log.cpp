@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace shoal::log {
+namespace shoal::logging {
 namespace {
 
 // Outside spdlog's registry, which belongs to the user's program. Never destroyed: threads may log during exit.
@@ -39,4 +39,4 @@ spdlog::level::level_enum to_spdlog(Level level) {
 bool enabled(Level level) { return logger().should_log(to_spdlog(level)); }
 void write(Level level, std::string_view line) { logger().log(to_spdlog(level), line); }
 
-}  // namespace shoal::log
+}  // namespace shoal::logging

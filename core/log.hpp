@@ -5,7 +5,7 @@
 #include <string_view>
 
 // Lines go to stderr. SHOAL_LOG_LEVEL takes spdlog's level names, and defaults to "warning".
-namespace shoal::log {
+namespace shoal::logging {
 
 enum class Level { debug, info, warning };
 
@@ -27,4 +27,4 @@ void warning(fmt::format_string<Args...> format, Args&&... args) {
   if (enabled(Level::warning)) write(Level::warning, fmt::format(format, std::forward<Args>(args)...));
 }
 
-}  // namespace shoal::log
+}  // namespace shoal::logging

@@ -13,7 +13,7 @@ Scheduler::Scheduler(const SchedulerConfig& config)
                 .lost = std::bind_front(&Scheduler::on_lost, this)}),
       address_(network_.listen(config.host, config.port)),
       thread_([this] { network_.run(); }) {
-  log::info("scheduler listening on {}", address_);
+  logging::info("scheduler listening on {}", address_);
 }
 
 Scheduler::~Scheduler() {
@@ -22,7 +22,7 @@ Scheduler::~Scheduler() {
 
 void Scheduler::on_message(LinkId link, Message message) {
   if (const auto* join = std::get_if<msg::WorkerJoin>(&message)) {
-    log::info("a worker joined from {} (pid {} on {})", join->info.address, join->info.pid, join->info.host);
+    logging::info("a worker joined from {} (pid {} on {})", join->info.address, join->info.pid, join->info.host);
     network_.watch(link, config_.worker_timeout);
     config_.worker_joined(*join);
   } else if (std::holds_alternative<msg::Shutdown>(message)) {
@@ -32,7 +32,7 @@ void Scheduler::on_message(LinkId link, Message message) {
 }
 
 void Scheduler::on_lost(LinkId link, const Error& reason) {
-  if (state_.is_worker(link)) log::warning("lost a worker: {}", reason.what());
+  if (state_.is_worker(link)) logging::warning("lost a worker: {}", reason.what());
   send_all(state_.lost(link, reason));
 }
 

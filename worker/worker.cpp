@@ -63,7 +63,7 @@ void Worker::on_message(LinkId link, Message message) {
   if (auto* peer = std::get_if<msg::PeerJoined>(&message)) return peers_.joined(std::move(*peer));
   if (const auto* peer = std::get_if<msg::PeerLeft>(&message)) return peers_.left(peer->worker);
   if (const auto* dismissal = std::get_if<msg::Dismiss>(&message)) {
-    if (dismissal->error) log::warning("leaving, and its chunks are lost: {}", dismissal->error->what());
+    if (dismissal->error) logging::warning("leaving, and its chunks are lost: {}", dismissal->error->what());
     return network_.stop();
   }
   if (std::holds_alternative<msg::Welcome>(message) && joined_) std::exchange(joined_, {})();
@@ -75,7 +75,7 @@ void Worker::on_lost(LinkId link, const Error& reason) {
   state_.link_lost(link);
   if (link != scheduler_) return;
   if (joined_) failure_ = make_error(reason.code(), "cannot join {}: {}", scheduler_address_, reason.what());
-  log::info("the scheduler has gone: {}", reason.what());
+  logging::info("the scheduler has gone: {}", reason.what());
   network_.stop();
 }
 
@@ -91,7 +91,7 @@ void Worker::carry_out(const AddSlab& slab) {
   const auto start = std::make_shared<std::byte*>();
   on_device([=](Device& device) { *start = device.allocate_slab(slab.size_bytes); },
             [=, this](const auto& error) {
-              if (error) log::warning("{}", error->what());
+              if (error) logging::warning("{}", error->what());
               state_.slab_added(*start, slab.size_bytes);
             });
 }

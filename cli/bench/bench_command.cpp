@@ -6,6 +6,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace shoal::cli {
 namespace {
 
@@ -31,7 +33,10 @@ void run_bench(BenchArguments& arguments) {
     }
   }
   if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda && worker.host == host_name()) {
-    report.copy_floor_ms = copy_floor_ms(worker.gpu_uuid, report.problem.bytes());
+    for (const auto floor : {Floor::copy, Floor::matrix_product}) {
+      if (std::ranges::count(report.measurements, floor, &Measurement::floor) == 0) continue;
+      if (const auto ms = floor_ms(floor, report.problem, worker.gpu_uuid)) report.floors_ms[floor] = *ms;
+    }
   }
   fmt::print("{}", arguments.json ? as_json(report) : as_table(report));
 }
@@ -40,14 +45,19 @@ void run_bench(BenchArguments& arguments) {
 
 void add_bench(Command parent) {
   const auto arguments = std::make_shared<BenchArguments>();
-  for (const auto& workload : workloads()) arguments->chosen.push_back(workload.name);
+  std::vector<std::string> names;
+  for (const auto& workload : workloads()) {
+    names.push_back(workload.name);
+    // A hundred matrix products take CPUs many minutes.
+    if (workload.floor == Floor::copy) arguments->chosen.push_back(workload.name);
+  }
   auto& report = arguments->report;
   const auto command = parent.subcommand("bench", "Time iterations of array workloads, and verify their results",
                                          "  shoal bench\n"
                                          "  shoal bench resident --size 40000 --chunk-size 4000\n"
                                          "  shoal bench exchange --workers 2 --disable-nvlink --json");
-  command.choices("workloads", arguments->chosen,
-                  fmt::format("Any of {} (default: all)", fmt::join(arguments->chosen, ", ")), arguments->chosen);
+  command.choices("workloads", names, fmt::format("Any of {} (default: all but dot)", fmt::join(names, ", ")),
+                  arguments->chosen);
   command.number("--size", 1, 100'000'000, "Each side of the square float64 array (default: 4000)",
                  [&](auto size) { report.problem.size = size; });
   command.number("--chunk-size", 1, 100'000'000, "Each side of a chunk (default: 1000)",

@@ -27,7 +27,7 @@ Measurement measure(const Client& client, const Workload& workload, const Proble
     result = {};
     return time_ms([&] { result = prepared.iterate(); });
   };
-  Measurement measurement{.workload = workload.name, .first_ms = iterate()};
+  Measurement measurement{.workload = workload.name, .floor = workload.floor, .first_ms = iterate()};
   const auto before = client.info().workers;
   std::vector<double> times(iterations);
   std::ranges::generate(times, iterate);
@@ -47,28 +47,35 @@ Measurement measure(const Client& client, const Workload& workload, const Proble
   return measurement;
 }
 
-std::optional<double> copy_floor_ms(const std::string& gpu_uuid, std::int64_t size_bytes) {
+std::optional<double> floor_ms(Floor floor, const Problem& problem, const std::string& gpu_uuid) {
   try {
     const auto device = open_device(DeviceKind::cuda, gpu_uuid);
-    auto* from = device->allocate_slab(size_bytes);
-    auto* to = device->allocate_slab(size_bytes);
-    if (from == nullptr || to == nullptr) fail(Errc::out_of_memory, "the GPU has no room for two such arrays");
-    // Real values: a copy of zeros can run faster.
-    const Kernel normals = Draw{};
-    const Launch fill{&normals,
-                      {{.shape = {size_bytes / 8}, .views = {{.strides = {1}, .data = from}, {.strides = {1}}}}}};
-    device->run({&fill, 1});
+    const auto n = problem.size;
+    // Real values: work on zeros can run faster.
+    const auto new_array = [&](std::uint64_t seed) {
+      auto* data = device->allocate_slab(problem.bytes());
+      if (data == nullptr) fail(Errc::out_of_memory, "the GPU has no room for its arrays");
+      const Kernel normals = Draw{.seed = seed, .first = 10};
+      const Launch fill{&normals, {{.shape = {n * n}, .views = {{.strides = {1}, .data = data}, {.strides = {1}}}}}};
+      device->run({&fill, 1});
+      return data;
+    };
+    const bool copies = floor == Floor::copy;
+    const auto* a = new_array(1);
+    const auto* b = copies ? nullptr : new_array(2);
+    auto* output = new_array(3);
 
-    std::vector<double> times(25);
+    std::vector<double> times(copies ? 25 : 7);
     std::ranges::generate(times, [&] {
       return time_ms([&] {
-        device->copy(to, from, size_bytes);
+        copies ? device->copy(output, a, problem.bytes())
+               : device->multiply({1, n, n, n, false, false, false, false, a, b, output});
         device->finish();
       });
     });
     return percentile(times, 0.5);
   } catch (const Error& error) {
-    log::warning("cannot measure the copy floor: {}", error.what());
+    logging::warning("cannot measure a floor: {}", error.what());
     return {};
   }
 }

@@ -6,6 +6,7 @@ namespace shoal::cli {
 
 struct Measurement {
   std::string workload{};
+  Floor floor = Floor::copy;
   double first_ms = 0;  // with compiles, connections and new slabs
   // Of the iterations after the first:
   double min_ms = 0;
@@ -22,8 +23,8 @@ double percentile(std::vector<double> times, double fraction);
 // Times a first iteration and `iterations` more, and verifies the last.
 Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations);
 
-// The median time of one device-to-device copy of this size on a GPU, if there is room for it. This process opens the
-// GPU, so call it when no worker is being timed.
-std::optional<double> copy_floor_ms(const std::string& gpu_uuid, std::int64_t size_bytes);
+// The median time of a floor's call on a GPU, if there is room for it. This process opens the GPU, so call it when no
+// worker is being timed.
+std::optional<double> floor_ms(Floor floor, const Problem& problem, const std::string& gpu_uuid);
 
 }  // namespace shoal::cli

@@ -7,16 +7,26 @@
 
 namespace shoal::cli {
 
+namespace {
+
+std::optional<double> floor_of(const BenchReport& report, Floor floor) {
+  return report.floors_ms.contains(floor) ? std::optional(report.floors_ms.at(floor)) : std::nullopt;
+}
+
+}  // namespace
+
 std::string as_table(const BenchReport& report) {
-  const auto& [problem, iterations, workers, measurements, floor_ms] = report;
+  const auto& [problem, iterations, workers, measurements, floors_ms] = report;
   auto text = fmt::format("{0}x{0} float64 ({1}) in {2}x{2} chunks; {3} iterations after the first\n", problem.size,
                           format_bytes(problem.bytes()), problem.chunk_size, iterations);
   text += fmt::format("{} worker{} on {}; transports {}\n", workers.size(), workers.size() == 1 ? "" : "s",
                       workers.at(0).device_name, workers.at(0).ucx_config.at("TLS"));
-  if (floor_ms) text += fmt::format("copy floor {:.3f} ms\n", *floor_ms);
+  for (const auto& [floor, ms] : floors_ms)
+    text += fmt::format("{} floor {:.3f} ms\n", floor == Floor::copy ? "copy" : "cuBLAS", ms);
   text += fmt::format("\n{:<14}{:>10}{:>10}{:>11}{:>10}{}{:>10}  {}\n", "workload", "first ms", "min ms", "median ms",
-                      "p99 ms", floor_ms ? "  x floor" : "", "moved", "tasks per worker");
+                      "p99 ms", floors_ms.empty() ? "" : "  x floor", "moved", "tasks per worker");
   for (const auto& row : measurements) {
+    const auto floor_ms = floor_of(report, row.floor);
     text +=
         fmt::format("{:<14}{:>10.3f}{:>10.3f}{:>11.3f}{:>10.3f}{}{:>10}  {}\n", row.workload, row.first_ms, row.min_ms,
                     row.median_ms, row.p99_ms, floor_ms ? fmt::format("{:>9.2f}", row.median_ms / *floor_ms) : "",
@@ -27,9 +37,12 @@ std::string as_table(const BenchReport& report) {
 
 std::string as_json(const BenchReport& report) {
   using Json = nlohmann::ordered_json;
-  const auto& floor_ms = report.copy_floor_ms;
+  const auto or_null = [&](Floor floor) {
+    return report.floors_ms.contains(floor) ? Json(report.floors_ms.at(floor)) : Json();
+  };
   auto results = Json::array();
   for (const auto& row : report.measurements) {
+    const auto floor_ms = floor_of(report, row.floor);
     results.push_back({{"workload", row.workload},
                        {"first_ms", row.first_ms},
                        {"min_ms", row.min_ms},
@@ -47,7 +60,8 @@ std::string as_json(const BenchReport& report) {
                       {"device", to_string(worker.device)},
                       {"device_name", worker.device_name},
                       {"transports", worker.ucx_config.at("TLS")},
-                      {"copy_floor_ms", floor_ms ? Json(*floor_ms) : Json()},
+                      {"copy_floor_ms", or_null(Floor::copy)},
+                      {"cublas_floor_ms", or_null(Floor::matrix_product)},
                       {"results", results}};
   return document.dump(2) + "\n";
 }

@@ -9,7 +9,7 @@ struct BenchReport {
   std::int64_t iterations = 100;
   std::vector<WorkerInfo> workers{};
   std::vector<Measurement> measurements{};
-  std::optional<double> copy_floor_ms{};
+  std::map<Floor, double> floors_ms{};  // on a GPU
 };
 
 std::string as_table(const BenchReport& report);

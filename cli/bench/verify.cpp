@@ -1,5 +1,6 @@
 #include "cli/bench/verify.hpp"
 
+#include "core/dims.hpp"
 #include "core/fail.hpp"
 
 #include <shoal/shoal.hpp>
@@ -12,11 +13,6 @@ namespace {
 
 constexpr std::int64_t max_fetched_elements = 125'000'000;
 
-void require_close(double got, double expected, double tolerance, const char* what) {
-  if (std::abs(got - expected) <= tolerance) return;
-  fail(Errc::task_failed, "wrong result: {} is {}, not {}", what, got, expected);
-}
-
 double host_sum(std::span<const double> values) {
   return static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L));
 }
@@ -26,7 +22,24 @@ void require_mean_ten(double total, double count) {
   require_close(total / count, 10, 7 / std::sqrt(count), "a's mean");
 }
 
+Array weights(const Shape& shape) { return RandomState(7).uniform(1, 2, shape); }
+
+// Compares every `step`th expected value.
+void require_rows(const HostArray& got, const HostArray& expected, std::int64_t step = 1) {
+  require_close(static_cast<double>(got.size()), static_cast<double>(ceil_div(expected.size(), step)), 0,
+                "the number of rows");
+  for (std::int64_t i = 0; i < got.size(); ++i) {
+    const auto wanted = expected.values<double>()[i * step];
+    require_close(got.values<double>()[i], wanted, 1e-12 * wanted, "a weighted row sum");
+  }
+}
+
 }  // namespace
+
+void require_close(double got, double expected, double tolerance, const char* what) {
+  if (std::abs(got - expected) <= tolerance) return;
+  fail(Errc::task_failed, "wrong result: {} is {}, not {}", what, got, expected);
+}
 
 void verify_transpose_add(const HostArray& a, const HostArray& result) {
   const auto n = a.shape()[0];
@@ -43,16 +56,12 @@ void verify_transpose_add(const Client& client, const Array& a, const Array& res
 
   // (a + a.T) w = a w + w a for random w, and the right side never transposes anything.
   const auto n = a.shape()[0];
-  const auto weights = [&](const Shape& shape) { return RandomState(7).uniform(1, 2, shape); };
   const auto sums = client
                         .evaluate({}, {(result * weights({n})).sum(1),
                                        (a * weights({n})).sum(1) + (a * weights({n, 1})).sum(0), a.sum()})
                         .values;
   require_mean_ten(sums[2].item<double>(), static_cast<double>(a.size()));
-  const auto expected = sums[1].values<double>();
-  for (std::int64_t i = 0; i < n; ++i) {
-    require_close(sums[0].values<double>()[i], expected[i], 1e-12 * expected[i], "a weighted row sum");
-  }
+  require_rows(sums[0], sums[1]);
 }
 
 void verify_sum(const Client& client, const Array& a, double total) {
@@ -60,6 +69,24 @@ void verify_sum(const Client& client, const Array& a, double total) {
   const auto expected = host_sum(parts.values<double>());
   require_mean_ten(expected, static_cast<double>(a.size()));
   require_close(total, expected, 1e-12 * expected, "the sum");
+}
+
+void verify_every_third_row(const Client& client, const Array& a, const Array& result) {
+  const auto w = weights({a.shape()[1]});
+  require_rows(client.compute((result * w).sum(1)), client.compute((a * w).sum(1)), 3);
+}
+
+void verify_column_sum(const Client& client, const Array& x, const Array& y, const Array& result) {
+  const auto all = client.evaluate({}, {x, y, result}).values;
+  require_mean_ten(host_sum(all[0].values<double>()), static_cast<double>(x.size()));
+  for (std::int64_t i = 0; i < x.size(); ++i) {
+    require_close(all[2].values<double>()[i], all[0].values<double>()[i] + all[1].values<double>()[i], 0, "an element");
+  }
+}
+
+void verify_product(const Client& client, const Array& a, const Array& b, const Array& result) {
+  const auto w = weights({a.shape()[1]});
+  require_rows(client.compute((result * w).sum(1)), client.compute((a * (b * w).sum(1)).sum(1)));
 }
 
 }  // namespace shoal::cli

@@ -5,11 +5,17 @@
 
 namespace shoal::cli {
 
+void require_close(double got, double expected, double tolerance, const char* what);
+
 // Element by element.
 void verify_transpose_add(const HostArray& a, const HostArray& result);
 // The same up to 1 GB. A larger result stays on the cluster, and its weighted row sums are checked instead.
 void verify_transpose_add(const Client& client, const Array& a, const Array& result);
 
 void verify_sum(const Client& client, const Array& a, double total);
+void verify_every_third_row(const Client& client, const Array& a, const Array& result);
+void verify_column_sum(const Client& client, const Array& x, const Array& y, const Array& result);
+// By weighted row sums, which need no matrix product.
+void verify_product(const Client& client, const Array& a, const Array& b, const Array& result);
 
 }  // namespace shoal::cli

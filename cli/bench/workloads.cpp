@@ -7,8 +7,8 @@
 namespace shoal::cli {
 namespace {
 
-Array input(const Problem& problem) {
-  return RandomState(42).normal(10, 1, {problem.size, problem.size}, {.chunks = problem.chunk_size});
+Array input(const Problem& problem, std::uint64_t seed = 42) {
+  return RandomState(seed).normal(10, 1, {problem.size, problem.size}, {.chunks = problem.chunk_size});
 }
 
 Prepared generate(const Client& client, const Problem& problem) {
@@ -52,12 +52,58 @@ Prepared sum(const Client& client, const Problem& problem) {
           [=](const Evaluated& result) { verify_sum(client, a, result.values[0].item<double>()); }};
 }
 
+Prepared mean(const Client& client, const Problem& problem) {
+  const auto a = client.persist(input(problem));
+  return {[=] { return client.evaluate({}, {a.mean()}); },
+          [=](const Evaluated& result) {
+            verify_sum(client, a, result.values[0].item<double>() * static_cast<double>(a.size()));
+          }};
+}
+
+Prepared slice(const Client& client, const Problem& problem) {
+  const auto a = client.persist(input(problem));
+  return {[=] { return client.evaluate({a[Slice{.step = 3}]}, {}); },
+          [=](const Evaluated& result) { verify_every_third_row(client, a, result.kept[0]); }};
+}
+
+Prepared col_sum(const Client& client, const Problem& problem) {
+  RandomState random(42);
+  const auto column = [&] { return random.normal(10, 1, {problem.size}, {.chunks = problem.chunk_size}); };
+  const auto columns = client.evaluate({column(), column()}, {}).kept;
+  return {[=] { return client.evaluate({columns[0] + columns[1]}, {}); },
+          [=](const Evaluated& result) { verify_column_sum(client, columns[0], columns[1], result.kept[0]); }};
+}
+
+Prepared frame_sum(const Client& client, const Problem& /*problem*/) {
+  return {[=] {
+            const DataFrame frame({{"a", arange(65536, {.chunks = 32768})}}, {.npartitions = 2});
+            return Evaluated{.values = {client.compute(frame.sum())["a"]}};
+          },
+          [](const Evaluated& result) {
+            require_close(result.values[0].item<double>(), 65535.0 * 65536 / 2, 0, "the sum");
+          }};
+}
+
+Prepared product(const Client& client, const Problem& problem) {
+  const auto factors = client.evaluate({input(problem), input(problem, 43)}, {}).kept;
+  return {[=] { return client.evaluate({dot(factors[0], factors[1])}, {}); },
+          [=](const Evaluated& result) { verify_product(client, factors[0], factors[1], result.kept[0]); }};
+}
+
 }  // namespace
 
 const std::vector<Workload>& workloads() {
-  static const std::vector<Workload> all{
-      {"generate", generate}, {"resident", resident}, {"transpose_sum", transpose_sum},
-      {"exchange", exchange}, {"fetch", fetch},       {"sum", sum}};
+  static const std::vector<Workload> all{{"generate", generate},
+                                         {"resident", resident},
+                                         {"transpose_sum", transpose_sum},
+                                         {"exchange", exchange},
+                                         {"fetch", fetch},
+                                         {"sum", sum},
+                                         {"mean", mean},
+                                         {"slice", slice},
+                                         {"col_sum", col_sum},
+                                         {"frame_sum", frame_sum},
+                                         {"dot", product, Floor::matrix_product}};
   return all;
 }
 

@@ -21,9 +21,16 @@ struct Prepared {
   std::function<void(const Evaluated&)> verify;
 };
 
+// The one bare call on a GPU that a workload is held against.
+enum class Floor {
+  copy,            // of the array, device to device
+  matrix_product,  // of two such arrays, by cuBLAS
+};
+
 struct Workload {
   std::string name;
   Prepared (*prepare)(const Client&, const Problem&);
+  Floor floor = Floor::copy;
 };
 
 const std::vector<Workload>& workloads();

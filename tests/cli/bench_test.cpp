@@ -20,13 +20,15 @@ TEST_ON_BOTH_DEVICES("shoal bench times and verifies every workload, quietly") {
     CHECK(row["floor_ratio"].is_number() == (device == DeviceKind::cuda));
     moved[row["workload"]] = row["moved_bytes"];
   }
-  for (const auto* name : {"resident", "transpose_sum", "fetch", "sum"}) CHECK(moved.contains(name));
+  for (const auto* name : {"resident", "transpose_sum", "fetch", "sum", "mean", "slice", "col_sum", "frame_sum"})
+    CHECK(moved.contains(name));
   CHECK(moved.at("generate") == 0);
   CHECK(moved.at("exchange") == 4 * 50 * 50 * 8);
 }
 
 TEST_CASE("shoal bench prints a table, and logs when asked to") {
-  const auto ran = run_shell("SHOAL_LOG_LEVEL=INFO shoal bench sum --size 10 --workers 1 --iterations 1 --device cpu");
+  const auto ran = run_shell(
+      "SHOAL_LOG_LEVEL=INFO shoal bench dot --size 10 --chunk-size 4 --workers 1 --iterations 1 --device cpu");
   CHECK(contains(ran.out, "median ms"));
   CHECK(contains(ran.err, "a worker joined"));
 }

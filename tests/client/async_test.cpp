@@ -23,7 +23,8 @@ void run(asio::awaitable<void> coroutine) {
 }
 
 asio::awaitable<void> use_everything() {
-  using namespace asio::experimental::awaitable_operators;
+  using asio::experimental::awaitable_operators::operator&&;
+  using asio::experimental::awaitable_operators::operator||;
   const ClusterOptions options{.device = DeviceKind::cpu, .n_workers = 2};
   const auto cluster = co_await LocalCluster::async_start(options);
   const auto client = co_await Client::async_connect(cluster);
@@ -74,7 +75,8 @@ TEST_CASE("a callback without an executor may use the client, and block") {
   const auto total = std::make_shared<std::promise<Ints>>();
   auto future = total->get_future();
   on.client.async_info(asio::detached);
-  on.client.async_persist(arange(5), [&on, total](std::exception_ptr, const Array& a) { total->set_value(on.ints(a.sum())); });
+  on.client.async_persist(arange(5),
+                          [&on, total](std::exception_ptr, const Array& a) { total->set_value(on.ints(a.sum())); });
   CHECK(future.get() == Ints{10});
 }
 

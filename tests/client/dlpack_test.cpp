@@ -1,0 +1,73 @@
+#include "tests/support/test_cluster.hpp"
+#include "tests/support/test_device.hpp"
+
+#include <dlpack/dlpack.h>
+
+#include <numeric>
+
+namespace shoal::test {
+namespace {
+
+// Reads a transposed, reversed part of a buffer, and writes twice that to every other element of another.
+void check_round_trip(DeviceKind memory, const ClusterOptions& options) {
+  constexpr std::int64_t n = 300;
+  const TestDevice own(memory);
+  const TestCluster on(options);
+  Ints values(n * n);
+  std::iota(values.begin(), values.end(), 0);
+  Ints shape{n - 1, n};
+  Ints strides{1, -n};
+  DLTensor tensor{own.upload(values),
+                  {memory == DeviceKind::cuda ? kDLCUDA : kDLCPU, 0},
+                  2,
+                  {kDLInt, 64, 1},
+                  shape.data(),
+                  strides.data(),
+                  (n - 1) * n * 8};
+  const auto a = from_array(tensor, {.chunks = 128});
+  // The caller's buffer is free at once.
+  own.get().copy(static_cast<std::byte*>(tensor.data), own.poisoned(n * n * 8), n * n * 8);
+  own.get().finish();
+
+  Ints expected(2 * n * (n - 1), -1);
+  auto* output = own.upload(expected);
+  for (std::int64_t i = 0; i < n * (n - 1); ++i) expected[2 * i] = 2 * ((n - 1 - i % n) * n + i / n);
+  strides = {2 * n, 2};
+  tensor.strides = strides.data();
+  tensor.data = output;
+  tensor.byte_offset = 0;
+  const auto kept = on.client.start_persist(a);
+  on.client.compute_into(kept + a, tensor);
+  CHECK((own.download<std::int64_t>(output, std::ssize(expected)) == expected));
+  CHECK(on.ints(kept[{0, 0}]) == Ints{(n - 1) * n});
+  CHECK(on.total(&WorkerInfo::tasks_run) > 0);
+}
+
+}  // namespace
+
+TEST_ON_BOTH_DEVICES("strided host tensors go in and out") {
+  check_round_trip(DeviceKind::cpu, {.device = device, .n_workers = 2});
+}
+
+TEST_CASE("strided GPU tensors go in and out, whatever carries them", "[gpu]") {
+  require_gpus(1);
+  check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cuda, .n_workers = 2});
+  check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cuda, .n_workers = 1, .enable_nvlink = false});
+  check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cpu, .n_workers = 1});
+}
+
+TEST_CASE("a tensor that does not suit is refused, and left as it was") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  Ints values{7, 7};
+  std::int64_t length = 2;
+  DLTensor tensor{values.data(), {kDLCPU, 0}, 1, {kDLInt, 64, 1}, &length, nullptr, 0};
+  CHECK_FAILS(invalid_argument, "the array is float64 of shape (2,)", on.client.compute_into(ones({2}), tensor));
+  CHECK_FAILS(invalid_argument, "negative", on.client.compute_into(pow(2, arange(-1, 1)), tensor));
+  CHECK(values == Ints{7, 7});
+  tensor.device.device_type = kDLROCM;
+  CHECK_FAILS(invalid_argument, "device type 10", from_array(tensor));
+  tensor.dtype = {kDLFloat, 16, 1};
+  CHECK_FAILS(invalid_argument, "16 bits", from_array(tensor));
+}
+
+}  // namespace shoal::test
