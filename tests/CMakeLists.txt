@@ -17,4 +17,5 @@ catch_discover_tests(shoal_tests ADD_TAGS_AS_LABELS DISCOVERY_MODE PRE_TEST PROP
 add_test(NAME "an outside project finds the installed package"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/find_package.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 
+add_subdirectory(misuse)
 add_subdirectory(operate)
