@@ -5,12 +5,12 @@
 
 namespace shoal {
 
-int checked_axis(const char* function, int axis, std::size_t rank) {
+int checked_axis(const char* function, std::int64_t axis, std::size_t rank) {
   const auto count = static_cast<int>(rank);
   if (axis < -count || axis >= count) {
     fail(Errc::invalid_argument, "{}: axis {} is out of range for an array with {} axes", function, axis, rank);
   }
-  return axis < 0 ? axis + count : axis;
+  return static_cast<int>(axis < 0 ? axis + count : axis);
 }
 
 std::int64_t checked_index(std::int64_t index, std::size_t axis, std::int64_t length) {

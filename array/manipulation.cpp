@@ -49,7 +49,7 @@ Array roll(const Array& a, Integer shift, const Axes& axes) {
 }
 
 Array roll(const Array& a, const Shape& shifts, const Axes& axes) {
-  const auto list = detail::Access::list(axes).value_or(checked_axes("roll", {}, a.shape().size()));
+  const auto list = detail::Access::list(axes).value_or(Shape());
   if (shifts.size() != list.size())
     fail(Errc::invalid_argument, "roll: {} shifts are given for {} axes", shifts.size(), list.size());
   auto rolled = expression_of(a);

@@ -45,7 +45,8 @@ void add_cluster_flags(Command command, ClusterOptions& options) {
 void add_scheduler_flags(Command command, ClusterOptions& options, std::uint16_t& port) {
   command.number("--port", 0, 65535, "The scheduler's (default: one that the system picks)",
                  [&](auto number) { port = static_cast<std::uint16_t>(number); });
-  command.duration("--worker-timeout", "A worker that is silent for this long is lost (default: 30s)", options.worker_timeout);
+  command.duration("--worker-timeout", "A worker that is silent for this long is lost (default: 30s)",
+                   options.worker_timeout);
 }
 
 void add_cluster_file_flag(Command command, std::filesystem::path& file) {

@@ -44,9 +44,11 @@ void Command::duration(const std::string& name, const std::string& help, std::ch
   text(name, "TIME", help, [&into](const std::string& value) {
     static const std::map<std::string, double> units{{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}};
     double count = 0;
-    const auto unit = units.find(CLI::detail::trim_copy(std::from_chars(value.data(), value.data() + value.size(), count).ptr));
+    const auto unit =
+        units.find(CLI::detail::trim_copy(std::from_chars(value.data(), value.data() + value.size(), count).ptr));
     const auto ms = unit != units.end() ? count * unit->second : 0;
-    if (std::isnan(ms) || ms < 1 || ms > 1e12) fail(Errc::invalid_argument, "{:?} is not a time; write it like 30s or 500ms", value);
+    if (std::isnan(ms) || ms < 1 || ms > 1e12)
+      fail(Errc::invalid_argument, "{:?} is not a time; write it like 30s or 500ms", value);
     into = std::chrono::milliseconds(std::llround(ms));
   });
 }
@@ -77,7 +79,8 @@ void Command::toggle(const std::string& name, const std::string& what, std::opti
 }
 
 bool Command::any_given_but(const std::vector<std::string>& names) const {
-  return std::ranges::any_of(app_->parse_order(), [&](const auto* option) { return std::ranges::count(names, option->get_name()) == 0; });
+  return std::ranges::any_of(app_->parse_order(),
+                             [&](const auto* option) { return std::ranges::count(names, option->get_name()) == 0; });
 }
 
 void Command::action(std::function<void()> run) const { app_->require_subcommand(0)->callback(std::move(run)); }

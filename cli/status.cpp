@@ -63,7 +63,8 @@ std::string as_json(const ClusterFile& cluster, const std::vector<WorkerInfo>& w
                     {"bytes_sent_to_workers", worker.bytes_sent_to_workers},
                     {"bytes_received_from_workers", worker.bytes_received_from_workers}});
   }
-  const Json document{{"address", cluster.contact.address}, {"host", cluster.host}, {"pid", cluster.scheduler.pid}, {"workers", list}};
+  const Json document{
+      {"address", cluster.contact.address}, {"host", cluster.host}, {"pid", cluster.scheduler.pid}, {"workers", list}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -76,7 +77,8 @@ std::string cluster_status(const std::filesystem::path& path, bool json) {
     return json ? as_json(cluster, workers) : as_table(cluster, workers);
   } catch (const Error&) {
     if (cluster.host != host_name() || Process(cluster.scheduler.pid, cluster.scheduler.birth)) throw;
-    fail(Errc::unavailable, "the cluster file {} is stale: its scheduler has died; `shoal cluster stop` removes it", path.string());
+    fail(Errc::unavailable, "the cluster file {} is stale: its scheduler has died; `shoal cluster stop` removes it",
+         path.string());
   }
 }
 

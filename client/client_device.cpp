@@ -34,6 +34,12 @@ HostMemory ClientDevice::allocate(std::int64_t size_bytes) {
           }};
 }
 
+HostMemory ClientDevice::download(std::span<const std::byte> bytes) {
+  auto host = allocate_host(std::ssize(bytes));
+  run([&](Device& device) { device.copy(host.get(), bytes.data(), std::ssize(bytes)); });
+  return host;
+}
+
 void ClientDevice::copy(DType dtype, std::vector<Piece> pieces) {
   const Kernel kernel = Program{{{Opcode::load, dtype}}};
   const Launch launch{&kernel, std::move(pieces)};

@@ -15,6 +15,7 @@ class ClientDevice : public std::enable_shared_from_this<ClientDevice> {
 
   const Device& device() const { return *device_; }
   HostMemory allocate(std::int64_t size_bytes);
+  HostMemory download(std::span<const std::byte> bytes);
   // Each piece copies its second view to its first. Waits for the user's earlier work, and for the copies.
   void copy(DType dtype, std::vector<Piece> pieces);
 

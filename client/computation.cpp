@@ -1,5 +1,6 @@
 #include "client/computation.hpp"
 
+#include "client/client_device.hpp"
 #include "client/persisted.hpp"
 #include "client/session.hpp"
 #include "core/byte_size.hpp"
@@ -70,7 +71,7 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
   gpu = target_.gpu;
   for (const auto& source : lowered_.upload_sources) gpu = gpu ? gpu : source.gpu;
   for (const auto& owner : lowered_.stored_owners) {
-    const auto& input = *static_cast<const Persisted*>(owner.get());
+    const auto& input = persisted(owner);
     if (!input.made.valid()) continue;
     // Only one link keeps its graphs in order.
     if (input.mailbox != session.reaching(gpu).mailbox()) input.made.wait();
@@ -81,7 +82,9 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
 // The workers' plans hold the inputs from here on, so a loop's old steps are freed as soon as they are used.
 void Computation::start(detail::Session& session) {
   session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph)});
-  lowered_.stored_owners.clear();
+  // A release on another link could overtake the graph, so those inputs stay until the call ends.
+  std::erase_if(lowered_.stored_owners,
+                [&](const auto& owner) { return persisted(owner).mailbox == session.mailbox(); });
 }
 
 // An input that start_persist failed to make is merely missing on the cluster.
@@ -112,12 +115,25 @@ void Computation::receive(detail::Session& session, LinkId link, Message message
     fetch_more(session);
   } else if (const auto* asked = std::get_if<msg::Fetch>(&message)) {
     if (asked->item >= lowered_.uploads.size()) return session.network().send(link, msg::Missing{asked->transfer});
-    session.network().send_chunk(link, asked->transfer, lowered_.uploads[asked->item],
-                                 [keep_values = shared_from_this()](TransferOutcome) {});
+    upload(session, link, *asked);
   } else if (std::holds_alternative<msg::Finished>(message)) {
     finished_ = true;
     finish_if_complete(session);
   }
+}
+
+void Computation::upload(detail::Session& session, LinkId link, const msg::Fetch& asked) {
+  auto chunk = lowered_.uploads[asked.item];
+  HostMemory staged;
+  try {
+    if (gpu && is_host(asked.destination)) staged = ClientDevice::of(gpu)->download(chunk);
+  } catch (const Error& error) {
+    session.network().send(link, msg::Missing{asked.transfer});
+    return session.fail(request, error);
+  }
+  if (staged) chunk = {staged.get(), chunk.size()};
+  session.network().send_chunk(link, asked.transfer, chunk,
+                               [staged, keep_values = shared_from_this()](TransferOutcome) {});
 }
 
 void Computation::fetch_more(detail::Session& session) {

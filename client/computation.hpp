@@ -42,6 +42,7 @@ class Computation final : public CallFor<Evaluated> {
     std::optional<std::string> complaint{};  // if it is a guard
   };
 
+  void upload(detail::Session& session, LinkId link, const msg::Fetch& asked);
   void fetch_more(detail::Session& session);
   void fetch(detail::Session& session, const msg::Delivery& delivery);
   void finish_if_complete(detail::Session& session);

@@ -53,7 +53,7 @@ struct Strided {
       if (into_tensor) std::swap(piece.views[0], piece.views[1]);
       offset += product(box.shape);
     }
-    device.copy(dtype, std::move(pieces));
+    device.copy(dtype == DType::boolean ? DType::uint8 : dtype, std::move(pieces));
   }
 
   std::byte* data;
@@ -91,8 +91,10 @@ Array detail::from_tensor(const Tensor& tensor, const ArrayOptions& options) {
   const auto device = ClientDevice::of(source.gpu);
   auto memory = device->allocate(product(source.shape) * item_bytes(source.dtype));
   source.copy(*device, grid, memory.get(), false);
-  return array_of(
-      cast(make_expression(expr::Host{std::move(memory), source.gpu}, source.dtype, std::move(grid)), dtype));
+  // Any byte but 0 is true, while kernels take a bool to be 0 or 1.
+  const auto stored = source.dtype == DType::boolean ? DType::uint8 : source.dtype;
+  const auto values = make_expression(expr::Host{std::move(memory), source.gpu}, stored, std::move(grid));
+  return array_of(cast(cast(values, source.dtype), dtype));
 }
 
 void Client::compute_into_tensor(const Array& array, const detail::Tensor& tensor,

@@ -20,6 +20,10 @@ struct Persisted {
   std::shared_future<void> made;  // valid if start_persist returned it before the work had ended
 };
 
+inline const Persisted& persisted(const std::shared_ptr<const void>& owner) {
+  return *static_cast<const Persisted*>(owner.get());
+}
+
 Array persisted_array(detail::Session& session, DType dtype, Grid grid, ChunkRange chunks,
                       std::shared_future<void> made = {});
 

@@ -30,7 +30,8 @@ class WhoHasCall final : public CallFor<std::vector<std::string>> {
 
 class WorkersCall final : public CallFor<std::monostate> {
  public:
-  WorkersCall(detail::Session& /*session*/, int count, const WaitOptions& options) : count_(count), patience_(options.timeout) {}
+  WorkersCall(detail::Session& /*session*/, int count, const WaitOptions& options)
+      : count_(count), patience_(options.timeout) {}
 
   void start(detail::Session& session) override;
   void receive(detail::Session& /*session*/, LinkId /*link*/, Message /*message*/) override {}

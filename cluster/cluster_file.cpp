@@ -54,11 +54,13 @@ std::optional<ClusterFile> read_cluster_file(const fs::path& path) {
   const auto size_bytes = fs::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) return {};
   if (error) fail(Errc::io, "cannot read the cluster file {}: {}", path.string(), error.message());
-  if (size_bytes > max_file_bytes) fail(Errc::invalid_argument, "{} is not a cluster file: it is over 1 MiB", path.string());
+  if (size_bytes > max_file_bytes)
+    fail(Errc::invalid_argument, "{} is not a cluster file: it is over 1 MiB", path.string());
   std::ifstream stream(path);
   if (!stream && errno == ENOENT) return {};
   if (!stream) {
-    fail(errno == EACCES ? Errc::permission_denied : Errc::io, "cannot read the cluster file {}: {}", path.string(), errno_text());
+    fail(errno == EACCES ? Errc::permission_denied : Errc::io, "cannot read the cluster file {}: {}", path.string(),
+         errno_text());
   }
   try {
     const auto json = Json::parse(stream);
@@ -69,7 +71,8 @@ std::optional<ClusterFile> read_cluster_file(const fs::path& path) {
     return from_json(json);
   } catch (const Json::parse_error& fault) {
     // Its own message would quote the text, which may be the token.
-    fail(Errc::invalid_argument, "{} is not a cluster file: it is not UTF-8 JSON, at byte {}", path.string(), fault.byte);
+    fail(Errc::invalid_argument, "{} is not a cluster file: it is not UTF-8 JSON, at byte {}", path.string(),
+         fault.byte);
   } catch (const Json::exception& fault) {
     fail(Errc::invalid_argument, "{} is not a cluster file: {}", path.string(), fault.what());
   }
@@ -77,7 +80,8 @@ std::optional<ClusterFile> read_cluster_file(const fs::path& path) {
 
 ClusterFile require_cluster_file(const fs::path& path) {
   auto cluster = read_cluster_file(path);
-  if (!cluster) fail(Errc::unavailable, "no cluster is running: there is no {}; `shoal cluster start` starts one", path.string());
+  if (!cluster)
+    fail(Errc::unavailable, "no cluster is running: there is no {}; `shoal cluster start` starts one", path.string());
   return *cluster;
 }
 

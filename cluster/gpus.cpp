@@ -53,7 +53,8 @@ std::vector<std::string> parse_gpu_list(const std::string& list) {
 }
 
 Machine this_machine(DeviceKind wanted) {
-  return {wanted == DeviceKind::cpu ? 0 : static_cast<int>(ask_driver().gpu_names.size()), environment_variable("CUDA_VISIBLE_DEVICES"), usable_cpus()};
+  return {wanted == DeviceKind::cpu ? 0 : static_cast<int>(ask_driver().gpu_names.size()),
+          environment_variable("CUDA_VISIBLE_DEVICES"), usable_cpus()};
 }
 
 MemoryLimit memory_limit(const ClusterOptions& options, const WorkerSlot& slot) {

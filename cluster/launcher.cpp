@@ -27,7 +27,8 @@ Rank find_rank(const std::function<std::optional<std::string>(const std::string&
   const auto number = [&](const std::string& name) {
     const auto digits = text(name);
     int value = -1;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ptr != digits.data() + digits.size() || value < 0) {
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ptr != digits.data() + digits.size() ||
+        value < 0) {
       fail(Errc::invalid_argument, "the launcher's {}={:?} is not a count", name, digits);
     }
     return value;

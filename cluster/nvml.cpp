@@ -21,8 +21,9 @@ DriverFacts ask_driver() {
     nvml.find<int(unsigned*)>("nvmlDeviceGetCount_v2")(&count);
     for (unsigned index = 0; index < count; ++index) {
       void* gpu = nullptr;
-      const bool named = nvml.find<int(unsigned, void**)>("nvmlDeviceGetHandleByIndex_v2")(index, &gpu) == 0 &&
-                         nvml.find<int(void*, char*, unsigned)>("nvmlDeviceGetName")(gpu, text.data(), text.size()) == 0;
+      const bool named =
+          nvml.find<int(unsigned, void**)>("nvmlDeviceGetHandleByIndex_v2")(index, &gpu) == 0 &&
+          nvml.find<int(void*, char*, unsigned)>("nvmlDeviceGetName")(gpu, text.data(), text.size()) == 0;
       facts.gpu_names.emplace_back(named ? text.data() : "unknown");
     }
     nvml.find<int()>("nvmlShutdown")();

@@ -4,9 +4,8 @@
 
 #include <shoal/local_cluster.hpp>
 
-#include <mutex>
-
 #include <functional>
+#include <mutex>
 
 namespace shoal {
 

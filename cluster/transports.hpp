@@ -14,7 +14,7 @@ struct TransportSwitch {
   const char* name;
   const char* flag;  // after --enable- or --disable-
   const char* what;
-  std::optional<bool> ClusterOptions::*field;
+  std::optional<bool> ClusterOptions::* field;
 };
 
 inline constexpr std::array transport_switches{

@@ -12,7 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-
 // The command line of `shoal worker`.
 std::vector<std::string> worker_arguments(const WorkerSlot& slot, const ClusterOptions& options,
                                           const std::string& address) {
@@ -28,7 +27,8 @@ std::vector<std::string> worker_arguments(const WorkerSlot& slot, const ClusterO
   if (options.host_memory_limit) arguments.push_back("--host-memory-limit=" + to_string(*options.host_memory_limit));
   if (!options.local_directory.empty()) arguments.push_back("--local-directory=" + options.local_directory.string());
   for (const auto& each : transport_switches) {
-    if (const auto setting = options.*each.field) arguments.push_back(fmt::format("--{}-{}", *setting ? "enable" : "disable", each.flag));
+    if (const auto setting = options.*each.field)
+      arguments.push_back(fmt::format("--{}-{}", *setting ? "enable" : "disable", each.flag));
   }
   return arguments;
 }

@@ -103,13 +103,17 @@ struct Abort {
 struct Offer {
   RunId run;
 };
-enum class Destination : std::uint8_t { worker, client_host, client_gpu };
+enum class Destination : std::uint8_t { cpu_worker, gpu_worker, client_host, client_gpu };
+// UCX cannot send from a GPU to a process without CUDA, so the holder copies such a chunk to its host first.
+constexpr bool is_host(Destination to) { return to == Destination::cpu_worker || to == Destination::client_host; }
+constexpr bool is_client(Destination to) { return to >= Destination::client_host; }
+
 // Asks a worker for an export, or a client for an upload. The one answer is the chunk or Missing.
 struct Fetch {
   RunId run;
   std::uint32_t item;
   TransferId transfer;
-  Destination destination = Destination::worker;
+  Destination destination = Destination::cpu_worker;
 };
 // The run has ended at the holder. The scheduler will say why.
 struct Missing {

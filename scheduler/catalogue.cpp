@@ -39,7 +39,9 @@ std::set<WorkerId> Catalogue::release(ChunkRange chunks) {
   return holders;
 }
 
-std::int64_t Catalogue::bytes_at(WorkerId worker) const { return bytes_at_.contains(worker) ? bytes_at_.at(worker) : 0; }
+std::int64_t Catalogue::bytes_at(WorkerId worker) const {
+  return bytes_at_.contains(worker) ? bytes_at_.at(worker) : 0;
+}
 
 std::vector<Catalogue::Held> Catalogue::held_by(WorkerId worker) const {
   std::vector<Held> held;

@@ -8,10 +8,7 @@ namespace {
 class Orderer {
  public:
   explicit Orderer(const Graph& graph)
-      : graph_(graph),
-        first_consumer_(graph.nodes.size() + 1),
-        lacks_(graph.nodes.size()),
-        done_(graph.nodes.size()) {
+      : graph_(graph), first_consumer_(graph.nodes.size() + 1), lacks_(graph.nodes.size()), done_(graph.nodes.size()) {
     std::vector<bool> needed(graph.nodes.size());
     for (const auto& output : graph.outputs) needed[output.node] = true;
     for (auto id = static_cast<NodeId>(graph.nodes.size()); id-- > 0;) {
@@ -69,7 +66,8 @@ class Orderer {
   void emit(NodeId id) {
     done_[id] = true;
     order_.push_back(id);
-    const auto consumers = std::span(consumers_).subspan(first_consumer_[id], first_consumer_[id + 1] - first_consumer_[id]);
+    const auto consumers =
+        std::span(consumers_).subspan(first_consumer_[id], first_consumer_[id + 1] - first_consumer_[id]);
     for (const auto consumer : consumers) {
       lacks_[consumer].bytes -= size(id);
       lacks_[consumer].tasks -= is_source(id) ? 0 : 1;

@@ -14,7 +14,8 @@ std::uint32_t next_index(const auto& vector) { return static_cast<std::uint32_t>
 class Cutter {
  public:
   Cutter(RequestId id, const Graph& graph, std::span<const WorkerId> workers, std::vector<Seat> seat_of)
-      : id_(id), graph_(graph),
+      : id_(id),
+        graph_(graph),
         workers_(workers),
         seat_of_(std::move(seat_of)),
         local_id_(graph.nodes.size()),

@@ -20,7 +20,8 @@ Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks)
   // Exports and kept chunks count as staying to the end. The cap keeps the sums from overflowing.
   constexpr std::int64_t beyond_any_memory = std::int64_t{1} << 40;
   const auto own_bytes = [&](NodeId id) {
-    return node(id).source == Source::stored ? 0 : ExtentPool::rounded(std::min(node(id).size_bytes, beyond_any_memory));
+    return node(id).source == Source::stored ? 0
+                                             : ExtentPool::rounded(std::min(node(id).size_bytes, beyond_any_memory));
   };
   auto uses = uses_left_;
   for (const auto& keep : plan_->keeps) ++uses[keep.node];

@@ -28,7 +28,9 @@ class Run {
   std::int64_t weight(NodeId id) const;
 
   // The most memory that it needs at once, when it may run this far ahead.
-  std::int64_t peak_bytes(std::int64_t window_bytes) const { return std::min(total_bytes_, serial_peak_bytes_ + window_bytes); }
+  std::int64_t peak_bytes(std::int64_t window_bytes) const {
+    return std::min(total_bytes_, serial_peak_bytes_ + window_bytes);
+  }
 
   // False if there is no such export, or it has been asked for before.
   bool accept(const Ask& ask);

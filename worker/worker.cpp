@@ -109,7 +109,6 @@ void Worker::carry_out(const SendChunk& send) {
   if (device_.info().kind != DeviceKind::cuda || !send.to_host)
     return network_.send_chunk(send.link, send.asked_as, send.chunk, ends(send.transfer));
 
-  // UCX would reach a client without a GPU from device memory in small synchronous pieces.
   const auto staging = std::make_shared<HostMemory>();
   const auto download = [=](Device& device) {
     *staging = device.allocate_staging(std::ssize(send.chunk));

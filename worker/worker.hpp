@@ -22,7 +22,8 @@ class Worker {
 
   const Network& network() const { return network_; }
 
-  // Joins the cluster, calls `joined`, and works until it is dismissed or the scheduler goes. Throws if it cannot join, or its device breaks.
+  // Joins the cluster, calls `joined`, and works until it is dismissed or the scheduler goes. Throws if it cannot join,
+  // or its device breaks.
   void run(std::function<void()> joined);
   // Asks the scheduler to hand its chunks over and dismiss it. From any thread, once it has joined.
   void retire();

@@ -133,6 +133,7 @@ void WorkerState::fetch(Run& run, NodeId id) {
   const auto transfer = next_transfer_++;
   const bool from_client = node.source == Source::upload;
   FetchChunk action{run.client.value_or(0), {run.plan()->run, node.item, transfer}, run.chunk(id)->bytes()};
+  if (on_gpu()) action.request.destination = msg::Destination::gpu_worker;
   if (!from_client) {
     if (on_gpu()) pool_.keep_slab_of(action.into);
     action.holder = run.plan()->remotes[node.item].worker;
@@ -152,10 +153,9 @@ void WorkerState::answer_asks(Run& run) {
     const auto& chunk = chunk_of(ask);
     if (chunk->state != ChunkState::ready) return false;
     const auto& request = ask.request;
-    const bool to_host = request.destination == msg::Destination::client_host;
+    const bool to_host = is_host(request.destination);
     const auto transfer = next_transfer_++;
-    transfers_.emplace(
-        transfer, Transfer{request.run, request.item, chunk, true, request.destination != msg::Destination::worker});
+    transfers_.emplace(transfer, Transfer{request.run, request.item, chunk, true, is_client(request.destination)});
     ++sends_in_flight_;
     if (on_gpu() && !to_host) pool_.keep_slab_of(chunk->bytes());
     actions_.emplace_back(SendChunk{transfer, ask.link, request.transfer, chunk->bytes(), to_host});

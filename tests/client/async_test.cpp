@@ -95,6 +95,16 @@ TEST_ON_BOTH_DEVICES("cancelling frees the memory, and leaves the client usable"
   CHECK(on.ints(arange(4).sum()) == Ints{6});
 }
 
+TEST_CASE("a call holds another client's array that its caller has dropped") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  const auto other = Client::connect(on.cluster);
+  for (int i = 0; i < 10; ++i) {
+    auto total =
+        other.async_compute((on.client.persist(ones({1})) + ones({5000}, {.chunks = 1})).sum(), asio::use_future);
+    CHECK(total.get().item<int>() == 10000);
+  }
+}
+
 TEST_CASE("closing the client or the cluster fails the calls in flight") {
   const TestCluster on(DeviceKind::cpu, 1);
   auto orphaned = Client::connect(on.cluster).async_compute(endless_work(), asio::use_future);

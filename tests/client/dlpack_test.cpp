@@ -56,6 +56,29 @@ TEST_CASE("strided GPU tensors go in and out, whatever carries them", "[gpu]") {
   check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cpu, .n_workers = 1});
 }
 
+TEST_CASE("GPU tensors of varied size pass through without filling the GPU", "[gpu]") {
+  require_gpus(1);
+  const TestDevice own(DeviceKind::cuda);
+  const TestCluster on(DeviceKind::cuda, 1);
+  std::int64_t length = 1 << 27;
+  const DLTensor tensor{own.get().allocate_slab(length * 8), {kDLCUDA, 0}, 1, {kDLInt, 64, 1}, &length, nullptr, 0};
+  on.client.compute_into(full({length}, 0), tensor);
+  // Together they are more than the GPU holds.
+  std::int64_t rounds = 0;
+  for (std::int64_t moved = 0; moved < *own.get().info().total_bytes * 3 / 2; moved += 2 * length * 8) {
+    length = (1 << 27) - (++rounds * 7919 % 61 << 20);
+    on.client.compute_into(from_array(tensor) + 1, tensor);
+  }
+  CHECK(own.download<std::int64_t>(static_cast<std::byte*>(tensor.data), 1) == Ints{rounds});
+}
+
+TEST_CASE("any byte but 0 in a tensor of bools is true") {
+  std::array<std::uint8_t, 4> bytes{0, 1, 2, 255};
+  std::int64_t length = 4;
+  const DLTensor tensor{bytes.data(), {kDLCPU, 0}, 1, {kDLBool, 8, 1}, &length, nullptr, 0};
+  CHECK(TestCluster(DeviceKind::cpu, 1).ints(from_array(tensor).sum()) == Ints{3});
+}
+
 TEST_CASE("a tensor that does not suit is refused, and left as it was") {
   const TestCluster on(DeviceKind::cpu, 1);
   Ints values{7, 7};

@@ -28,7 +28,8 @@ struct Dgx {
 
   fs::path add_device(int bridge, const std::string& id) const {
     const auto socket = bridge / 2;
-    const auto folder = fs::path(fmt::format("devices/pci0000:{}0/0000:0{}:00.0/port-{}/{}", socket * 8, bridge, id, id));
+    const auto folder =
+        fs::path(fmt::format("devices/pci0000:{}0/0000:0{}:00.0/port-{}/{}", socket * 8, bridge, id, id));
     sysfs.write(folder / "numa_node", fmt::format("{}\n", socket));
     sysfs.write(folder / "local_cpulist", socket == 0 ? "0-1,4\n" : "2-3,6-7\n");
     fs::create_directories(sysfs.path() / "bus/pci/devices");
@@ -88,10 +89,13 @@ TEST_CASE("pinning never leaves the CPUs that the process was given") {
 }
 
 TEST_CASE_METHOD(Dgx, "the switches choose UCX's transports and devices") {
-  CHECK(settings({}, loopback) ==
-        UcxSettings{{"TLS", "tcp,posix,sysv,cma,cuda_copy,cuda_ipc"}, {"NET_DEVICES", "lo"}, {"SOCKADDR_TLS_PRIORITY", "tcp"}});
+  CHECK(settings({}, loopback) == UcxSettings{{"TLS", "tcp,posix,sysv,cma,cuda_copy,cuda_ipc"},
+                                              {"NET_DEVICES", "lo"},
+                                              {"SOCKADDR_TLS_PRIORITY", "tcp"}});
   CHECK(settings({.enable_rdmacm = true, .ucx_net_devices = "auto"}) ==
-        UcxSettings{{"TLS", "tcp,posix,sysv,cma,rc,cuda_copy,cuda_ipc"}, {"NET_DEVICES", "ib0,mlx5_2:1"}, {"SOCKADDR_TLS_PRIORITY", "rdmacm"}});
+        UcxSettings{{"TLS", "tcp,posix,sysv,cma,rc,cuda_copy,cuda_ipc"},
+                    {"NET_DEVICES", "ib0,mlx5_2:1"},
+                    {"SOCKADDR_TLS_PRIORITY", "rdmacm"}});
   CHECK(settings({}).at("NET_DEVICES") == "ib0,mlx5_0:1,mlx5_1:1,mlx5_2:1,mlx5_3:1");
   CHECK(settings({.ucx_net_devices = "mlx5_1:1, mlx5_3:1"}).at("NET_DEVICES") == "ib0,mlx5_1:1,mlx5_3:1");
   CHECK(settings({.protocol = Protocol::tcp}).at("TLS") == "tcp,cuda_copy");

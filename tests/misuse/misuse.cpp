@@ -63,6 +63,11 @@ template <class Number>
 concept OnlyLength = requires(Number n) { zeros({n}); };
 static_assert(OnlyLength<int> && !OnlyLength<double>);
 
+// Meant as an axis and keepdims, {0, true} would sum over axes 0 and 1.
+template <class Second>
+concept SecondAxis = requires(Array a, Second second) { a.sum({0, second}); };
+static_assert(SecondAxis<int> && !SecondAxis<bool> && !SecondAxis<double>);
+
 template <class Number>
 concept Position = requires(Array a, Number n) { a[n]; };
 static_assert(Position<int> && !Position<double>);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/named_only.hpp>
+#include <shoal/shape.hpp>
 
 #include <initializer_list>
 #include <optional>
@@ -17,14 +18,16 @@ class Axes {
  public:
   /// All of them.
   Axes() = default;
-  Axes(int axis) : axes_(std::vector<int>(1, axis)) {}
-  Axes(std::initializer_list<int> axes) : axes_(axes) {}
-  Axes(std::vector<int> axes) : axes_(std::move(axes)) {}
+  template <std::integral T>
+    requires(!std::same_as<T, bool>)
+  Axes(T axis) : axes_(Shape{axis}) {}
+  Axes(std::initializer_list<Integer> axes) : axes_(Shape(axes)) {}
+  Axes(const std::vector<int>& axes) : axes_(std::vector<std::int64_t>(axes.begin(), axes.end())) {}
 
  private:
   friend struct detail::Access;
 
-  std::optional<std::vector<int>> axes_;
+  std::optional<Shape> axes_;
 };
 
 struct ReduceOptions {

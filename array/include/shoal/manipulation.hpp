@@ -19,7 +19,7 @@ Array broadcast_to(const Array& a, const Shape& shape);
 Array flip(const Array& a, const Axes& axes = {});
 /// Moves elements `shift` places on along each of these axes, wrapping around; by default through the flattened array.
 Array roll(const Array& a, Integer shift, const Axes& axes = {});
-/// A shift for each axis.
+/// A shift for each of the axes, which must be listed.
 Array roll(const Array& a, const Shape& shifts, const Axes& axes);
 
 /// Joins arrays along an axis that they have, or along a new one. Their dtypes promote.

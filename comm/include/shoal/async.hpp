@@ -28,7 +28,8 @@ template <class AsioHandler, class... Result>
 class AsioCompletion final : public Completion<Result...> {
  public:
   explicit AsioCompletion(AsioHandler handler)
-      : handler_(std::move(handler)), work_(boost::asio::get_associated_executor(handler_, boost::asio::system_executor())) {}
+      : handler_(std::move(handler)),
+        work_(boost::asio::get_associated_executor(handler_, boost::asio::system_executor())) {}
 
   void on_cancel(std::function<void()> cancel) override {
     auto slot = boost::asio::get_associated_cancellation_slot(handler_);
