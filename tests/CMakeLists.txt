@@ -19,3 +19,4 @@ add_test(NAME "an outside project finds the installed package"
 
 add_subdirectory(misuse)
 add_subdirectory(operate)
+add_subdirectory(differential)
