@@ -45,6 +45,11 @@ Expr broadcast(const Expr& input, const Dims& shape) {
 DType common_dtype(std::span<const Operand> operands) {
   std::optional<DType> strong;
   auto weak = DType::boolean;
+  // Floats go first: float32 holds an int8 and a uint16, but not the int32 that those two promote to.
+  for (const auto& operand : operands) {
+    const auto* array = std::get_if<Array>(&detail::Access::value(operand));
+    if (array != nullptr && is_float(array->dtype())) strong = DType::float32;
+  }
   for (const auto& operand : operands) {
     const auto& value = detail::Access::value(operand);
     if (const auto* array = std::get_if<Array>(&value)) {
@@ -53,7 +58,9 @@ DType common_dtype(std::span<const Operand> operands) {
       weak = std::max(weak, std::get<Scalar>(value).dtype());
     }
   }
-  return strong && kind_order(*strong) >= kind_order(weak) ? *strong : weak;
+  if (!strong) return weak;
+  if (kind_order(*strong) >= kind_order(weak)) return *strong;
+  return is_integer(weak) ? DType::int64 : weak;  // beside an array, a number's size never chooses the dtype
 }
 
 Expr operand_as(const Operand& operand, DType dtype) {

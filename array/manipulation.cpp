@@ -69,7 +69,7 @@ Array concat(const std::vector<Array>& arrays, int axis) {
   if (arrays.empty()) fail(Errc::invalid_argument, "concat needs an array");
   auto grid = expression_of(arrays[0])->grid;
   axis = checked_axis("concat", axis, grid.size());
-  auto dtype = arrays[0].dtype();
+  const auto dtype = common_dtype(std::vector<Operand>(arrays.begin(), arrays.end()));
   Dims bounds{0};
   Dims first_chunks{0};  // of each array, along the axis
   for (const auto& array : arrays) {
@@ -79,7 +79,6 @@ Array concat(const std::vector<Array>& arrays, int axis) {
            to_string(array.shape()), axis);
     }
     grid = refine(grid, with_cuts(own, axis, grid[axis]));
-    dtype = result_type(dtype, array.dtype());
     checked_dims({bounds.back() + own[axis].length()});
     for (const auto length : own[axis].lengths()) bounds.push_back(bounds.back() + length);
     first_chunks.push_back(std::ssize(bounds) - 1);
