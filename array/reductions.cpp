@@ -92,7 +92,8 @@ Array variance(const char* function, const Array& a, const VarianceOptions& opti
   const auto kept = reduction.keeping_axes();
   if (!skip_nan || !is_float(a.dtype())) {
     const auto squares = square(values - kept.total(values) / kept.count());
-    return reduction.total(squares) / std::max<std::int64_t>(reduction.count() - options.ddof, 0);
+    const auto freedom = std::max<std::int64_t>(reduction.count() - options.ddof, 0);
+    return reduction.total(squares) / (skip_nan && freedom == 0 ? NAN : static_cast<double>(freedom));
   }
   const auto mean = kept.total(nan_as(values, 0)) / kept.total(!isnan(a));
   const auto freedom = reduction.total(!isnan(a)) - options.ddof;
