@@ -30,6 +30,12 @@ std::int64_t range_length(Scalar start, Scalar stop, Scalar step, bool real) {
   return static_cast<std::int64_t>(std::max(length, 0.0L));
 }
 
+// Of two integers whose sum fits int64 or uint64.
+Scalar whole_sum(Scalar a, Scalar b) {
+  const auto sum = a.as<__int128_t>() + b.as<__int128_t>();
+  return sum < 0 ? Scalar(static_cast<std::int64_t>(sum)) : Scalar(static_cast<std::uint64_t>(sum));
+}
+
 }  // namespace
 
 Array zeros(const Shape& shape, const ArrayOptions& options) { return full(shape, 0.0, options); }
@@ -54,12 +60,18 @@ Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options
 
   // As NumPy does, convert the first two values to the dtype, and go on by their difference.
   const auto second = start.as<double>() + step.as<double>();
+  if (dtype == DType::boolean) {
+    if (length > 2) fail(Errc::invalid_argument, "arange: a range of bool has at most 2 elements, not {}", length);
+    return where(index == 0, start.as<bool>(), second != 0);
+  }
   if (is_float(dtype)) {
     const auto rounded = [&](double value) { return dtype == DType::float32 ? static_cast<float>(value) : value; };
     const auto first = rounded(start.as<double>());
     return index.astype(dtype) * (length == 1 ? 0 : rounded(second) - first) + first;
   }
-  scalar_bits(start, dtype);  // throws if it does not fit
+  // These throw if a value does not fit.
+  scalar_bits(start, dtype);
+  if (length > 1) scalar_bits(is_float(widest) ? Scalar(second) : whole_sum(start, step), dtype);
   if (!is_float(widest)) return (index * step.as<std::int64_t>() + start.as<std::int64_t>()).astype(dtype);
   const auto first = std::trunc(start.as<double>());
   const auto difference = length == 1 ? 0 : std::trunc(second) - first;
