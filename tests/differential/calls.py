@@ -4,20 +4,20 @@ import dataclasses
 
 import numpy as np
 
-DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()  # noqa: SIM905
-
 
 def names(text):
     return tuple(text.split())
 
 
+DTYPES = names("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64")
 EXACT_UNARY = names("""logical_not bitwise_invert abs negative positive sign square reciprocal real conj floor ceil
     trunc round isnan isinf isfinite signbit sqrt""")
 INEXACT_UNARY = names("exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh")
 INEXACT_UNARY += names("erf erfc")
-EXACT_BINARY = names("""add subtract multiply divide floor_divide remainder minimum maximum fmin fmax copysign
-    nextafter equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor bitwise_and
-    bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift""")
+COMPARISONS = names("equal not_equal less less_equal greater greater_equal")
+EXACT_BINARY = COMPARISONS + names("""add subtract multiply divide floor_divide remainder minimum maximum fmin fmax
+    copysign nextafter logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift
+    bitwise_right_shift""")
 INEXACT_BINARY = names("pow atan2 hypot logaddexp")
 PREFIXES = {"-x": "negative", "+x": "positive", "!x": "logical_not", "~x": "bitwise_invert"}
 OPERATORS = dict(

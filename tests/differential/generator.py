@@ -29,10 +29,13 @@ class Generator:
             self.index: 7, self.set: 4, self.take: 3, self.reshape: 4, self.new_axes: 4, self.join: 4,
             self.flip_or_roll: 4, self.transpose: 4, self.rechunk: 3, self.persist: 4,
         }  # fmt: skip
-        self.fresh(self.shape())
-        for _ in range(self.between(2, 6)):
+        steps = self.between(2, 6)
+        if self.chance(0.02):  # a long chain with many inputs, to reach the limits of one fused kernel
+            weights, steps = {self.binary: 8, self.unary: 2, self.where: 1, self.astype: 1, self.flip_or_roll: 1}, 30
+        first = self.fresh(self.shape())
+        for _ in range(steps):
             a = self.arrays[-1] if self.chance(0.8) else self.pick(self.arrays)
-            if a.values.size <= MAX_SIZE:
+            if a.values.size <= max(MAX_SIZE, first.values.size):
                 self.add(self.random.choices(list(weights), list(weights.values()))[0](a))
 
     def add(self, call):
@@ -65,6 +68,8 @@ class Generator:
             shape = [self.between(30, 70) for _ in shape[:2]] + [1] * len(shape[2:])
         elif shape and self.chance(0.08):
             shape = [self.between(200, 2500)] + [self.between(1, 2) for _ in shape[1:2]]
+        elif self.chance(0.01):  # more than one block of a GPU reduces a chunk, and a scan has four levels
+            shape = self.pick([[self.between(33_000, 40_000)], [self.between(130, 200), self.between(130, 200)]])
         self.random.shuffle(shape)
         return tuple(shape)
 
@@ -209,6 +214,7 @@ class Generator:
         side = self.between(33, 50) if a.values.size <= 70 * 70 and self.chance(0.1) else self.length()
         batch = self.broadcasting(a.shape[:-2]) if len(a.shape) > 2 else self.pick([(), (), (2,)])
         dtype = a.values.dtype.name if self.chance(0.5) else None
+        side = min(side, 2) if a.values.size > MAX_SIZE else side
         if self.chance(0.5):
             inner = a.shape[-1:]
             return Call(name, a, self.fresh(inner if self.chance(0.25) else (*batch, *inner, side), dtype))

@@ -46,7 +46,7 @@ def expected(call):
     result = (SPELLED_OTHERWISE.get(name) or getattr(np, name))(*operands, **options)
     if isinstance(result, Expected):
         return result
-    return Expected(result, signed_zeros=name not in (*calls.EXTREMES, "clip"))
+    return Expected(result, signed_zeros=name not in calls.EXTREMES)
 
 
 def ulp(values):
@@ -65,6 +65,10 @@ def error_function(name):
 
 def elementwise(name, operands):
     function = error_function(name) if name.startswith("erf") else getattr(np, name)
+    if name in calls.COMPARISONS:  # NumPy compares any Python integer with an integer array, but not with a bool one
+        operands = [each.view(np.uint8) if getattr(each, "dtype", None) == "bool" else each for each in operands]
+    if name.startswith("logical"):  # NumPy takes the truth of a Python integer only if it fits int64
+        operands = [each if isinstance(each, np.ndarray) else bool(each) for each in operands]
     values = np.asarray(function(*operands))
     if values.dtype == np.float16:
         values = np.asarray(function(*(np.asarray(each, np.float32) for each in operands)))
@@ -181,6 +185,21 @@ def linspace(start, stop, count, endpoint, dtype):
     return Expected(np.linspace(start, stop, count, endpoint, dtype=dtype), undefined=out_of_range(reals, dtype))
 
 
+def take(a, indexes, axis):
+    """np.take checks no index if the result is empty, where shoal checks them all."""
+    length = a.size if axis is None else a.shape[axis]
+    return np.take(a, np.arange(length)[indexes], axis)
+
+
+def clip(a, low, high):
+    if low is None and high is None:
+        return a  # as the array API standard says; np.clip calls np.positive here, which refuses bool
+    result = Expected(np.clip(a, low, high), signed_zeros=False)
+    if a.dtype.kind in "iu" and low is not None and type(high) is int and high == np.iinfo(a.dtype).max:
+        result.undefined = np.greater(low, high)  # np.clip drops this bound, though it promises that it wins
+    return result
+
+
 def bincount(a, length):
     if a.dtype.kind == "f" or np.any(a >= length):
         raise ValueError("a value is not an integer below the length")
@@ -199,7 +218,8 @@ SPELLED_OTHERWISE = {
     "histogram": lambda a, edges: np.histogram(a.astype(np.uint8) if a.dtype == bool else a, edges)[0],
     "index": lambda a, index: a[index],
     "set": assigned,
-    "take": lambda a, indexes, axis: np.take(a, np.array(indexes, np.int64), axis),
+    "take": take,
+    "clip": clip,
     "concat": lambda *parts, axis: np.concat(parts, axis=axis),
     "stack": lambda *parts, axis: np.stack(parts, axis=axis),
     "T": np.transpose,
