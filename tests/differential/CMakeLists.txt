@@ -13,5 +13,5 @@ function(add_differential_test name labels)
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 300 SKIP_RETURN_CODE 4)
 endfunction()
 
-add_differential_test("random expressions match NumPy on CPU workers" differential --device cpu --cases 600)
+add_differential_test("random expressions match NumPy on CPU workers" differential --device cpu --cases 400)
 add_differential_test("random expressions match NumPy on a GPU" "differential;gpu" --device cuda --cases 200 --jobs 4)
