@@ -2,7 +2,7 @@
 
 namespace shoal {
 
-Expr blocks(Kernel kernel, DType dtype, Grid grid, std::vector<Expr> inputs, expr::Blocks::TaskFor task_for) {
+Expr blocks(const Kernel& kernel, DType dtype, Grid grid, std::vector<Expr> inputs, expr::Blocks::TaskFor task_for) {
   return make_expression(expr::Blocks{encode(kernel), std::move(task_for)}, dtype, std::move(grid), std::move(inputs));
 }
 

@@ -6,7 +6,7 @@
 namespace shoal {
 
 // An array whose chunks are each made by a task that `task_for` describes.
-Expr blocks(Kernel kernel, DType dtype, Grid grid, std::vector<Expr> inputs, expr::Blocks::TaskFor task_for);
+Expr blocks(const Kernel& kernel, DType dtype, Grid grid, std::vector<Expr> inputs, expr::Blocks::TaskFor task_for);
 
 // An array whose chunks are chunks of its inputs, as they are.
 Expr picked(Grid grid, std::vector<Expr> inputs, const std::function<expr::InputChunk(std::int64_t chunk)>& pick);

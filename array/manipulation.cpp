@@ -84,6 +84,7 @@ Array concat(const std::vector<Array>& arrays, int axis) {
     first_chunks.push_back(std::ssize(bounds) - 1);
   }
   std::vector<Expr> inputs;
+  inputs.reserve(arrays.size());
   for (const auto& array : arrays) {
     inputs.push_back(
         rechunk(cast(expression_of(array), dtype), with_cuts(grid, axis, expression_of(array)->grid[axis])));

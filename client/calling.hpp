@@ -53,7 +53,7 @@ auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick,
 }
 
 template <class Kind, class... Result, class Pick, class... Arguments>
-void begin_call(const detail::Handler<Result...>& handler, const Client& client, [[maybe_unused]] Pick pick,
+void begin_call(const detail::Handler<Result...>& handler, const Client& client, [[maybe_unused]] const Pick& pick,
                 const Arguments&... arguments) {
   std::shared_ptr<Kind> call;
   detail::Session* session = nullptr;
@@ -64,7 +64,7 @@ void begin_call(const detail::Handler<Result...>& handler, const Client& client,
     return handler->complete(std::current_exception(), Result()...);
   }
   handler->on_cancel(canceller(*session, *call));
-  call->ended = [=](Call& ended, std::exception_ptr error) {
+  call->ended = [handler, pick = std::decay_t<Pick>(pick)](Call& ended, std::exception_ptr error) {
     if (error) return handler->complete(std::move(error), Result()...);
     handler->complete(nullptr, Result(pick(std::move(static_cast<Kind&>(ended).result)))...);
   };

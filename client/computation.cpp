@@ -132,7 +132,8 @@ void Computation::upload(detail::Session& session, LinkId link, const msg::Fetch
     return session.fail(request, error);
   }
   if (staged) chunk = {staged.get(), chunk.size()};
-  session.network().send_chunk(link, asked.transfer, chunk,
+  const auto route = gpu || is_host(asked.destination) ? Route::direct : Route::host_to_gpu;
+  session.network().send_chunk(link, asked.transfer, chunk, route,
                                [staged, keep_values = shared_from_this()](TransferOutcome) {});
 }
 

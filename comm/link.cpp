@@ -51,9 +51,10 @@ void Link::send(const Message& message) {
                });
 }
 
-void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, TransferDone done) {
+void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Route route, TransferDone done) {
   const Frame frame{.kind = Frame::Kind::chunk, .number = transfer};
-  const auto flags = chunk.size() <= max_eager_chunk_bytes ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
+  const bool eager = chunk.size() <= max_eager_chunk_bytes || route == Route::host_to_gpu;
+  const auto flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   worker_.send(endpoint_, &frame, sizeof frame, chunk.data(), chunk.size(), flags,
                [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
                  done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost);

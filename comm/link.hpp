@@ -37,7 +37,7 @@ class Link : public std::enable_shared_from_this<Link> {
   bool trusted() const { return !expected_token_; }
 
   void send(const Message& message);
-  void send_chunk(TransferId transfer, std::span<const std::byte> chunk, TransferDone done);
+  void send_chunk(TransferId transfer, std::span<const std::byte> chunk, Route route, TransferDone done);
   void fetch(const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
 
   // Asks for a sign of life, and returns how many calls ago the last one came.

@@ -180,8 +180,9 @@ void Network::send(LinkId link, const Message& message) {
   if (auto* found = impl_->find(link)) found->send(message);
 }
 
-void Network::send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, TransferDone done) {
-  if (auto* found = impl_->find(link)) return found->send_chunk(transfer, chunk, std::move(done));
+void Network::send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, Route route,
+                         TransferDone done) {
+  if (auto* found = impl_->find(link)) return found->send_chunk(transfer, chunk, route, std::move(done));
   impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
 }
 

@@ -37,7 +37,7 @@ class Network {
 
   void send(LinkId link, const Message& message);
   // Buffers are host or device memory, and stay in use until `done`.
-  void send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, TransferDone done);
+  void send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, Route route, TransferDone done);
   void fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
 
   // Runs `work` on the network's thread, unless it stops first. From any thread.

@@ -61,7 +61,8 @@ def tidy_command(entry: dict[str, str]) -> list[str]:
 def tidy(entry: dict[str, str], includes: list[Path], version: str) -> bool:
     command = tidy_command(entry)
     key = hashlib.sha256(f"{version}{command}{entry['command']}".replace(str(ROOT), "").encode())
-    for path in [ROOT / ".clang-tidy", *includes]:
+    own_settings = [ROOT / "tests" / ".clang-tidy"] if entry["file"].startswith(str(ROOT / "tests")) else []
+    for path in [ROOT / ".clang-tidy", *own_settings, *includes]:
         key.update(digest(path))
     mark = CLEAN / key.hexdigest()
     if mark.exists():

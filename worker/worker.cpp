@@ -106,8 +106,11 @@ void Worker::carry_out(Batch& batch) {
 }
 
 void Worker::carry_out(const SendChunk& send) {
-  if (device_.info().kind != DeviceKind::cuda || !send.to_host)
-    return network_.send_chunk(send.link, send.asked_as, send.chunk, ends(send.transfer));
+  const bool on_gpu = device_.info().kind == DeviceKind::cuda;
+  if (!on_gpu || !send.to_host) {
+    const auto route = on_gpu || send.to_host ? Route::direct : Route::host_to_gpu;
+    return network_.send_chunk(send.link, send.asked_as, send.chunk, route, ends(send.transfer));
+  }
 
   const auto staging = std::make_shared<HostMemory>();
   const auto download = [=](Device& device) {
@@ -119,7 +122,7 @@ void Worker::carry_out(const SendChunk& send) {
       network_.send(send.link, msg::Missing{send.asked_as});
       return state_.transfer_failed(send.transfer, *error);
     }
-    network_.send_chunk(send.link, send.asked_as, {staging->get(), send.chunk.size()},
+    network_.send_chunk(send.link, send.asked_as, {staging->get(), send.chunk.size()}, Route::direct,
                         [staging, done = ends(send.transfer)](TransferOutcome outcome) { done(outcome); });
   });
 }

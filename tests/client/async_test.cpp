@@ -48,7 +48,7 @@ asio::awaitable<void> use_everything() {
 }
 
 asio::awaitable<void> give_up(Client client) {
-  co_await client.async_persist(endless_work(), asio::cancel_after(20ms));
+  (void)co_await client.async_persist(endless_work(), asio::cancel_after(20ms));
 }
 
 }  // namespace

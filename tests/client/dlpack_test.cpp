@@ -54,6 +54,7 @@ TEST_CASE("strided GPU tensors go in and out, whatever carries them", "[gpu]") {
   check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cuda, .n_workers = 2});
   check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cuda, .n_workers = 1, .enable_nvlink = false});
   check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cpu, .n_workers = 1});
+  check_round_trip(DeviceKind::cuda, {.device = DeviceKind::cpu, .n_workers = 1, .protocol = Protocol::tcp});
 }
 
 TEST_CASE("GPU tensors of varied size pass through without filling the GPU", "[gpu]") {

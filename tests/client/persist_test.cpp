@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <numeric>
 #include <thread>
 
 namespace shoal::test {
@@ -28,6 +29,22 @@ TEST_ON_BOTH_DEVICES("chunks cross between workers afresh in every call, over ea
   check_exchange({.device = device, .n_workers = 2});
   check_exchange({.device = device, .n_workers = 2, .enable_nvlink = false});
   check_exchange({.device = device, .n_workers = 2, .protocol = Protocol::tcp});
+}
+
+TEST_ON_BOTH_DEVICES("chunks of every size go to the workers and back, over each transport") {
+  // UCX picks a protocol by size.
+  Ints lengths{0, 1, 1024, 1030};
+  while (lengths.back() < 2'000'000) lengths.push_back(lengths.back() * 2);
+  const auto total = std::accumulate(lengths.begin(), lengths.end(), std::int64_t{0});
+  const auto a = counting({total}, std::vector<Shape>{lengths});
+  Ints expected(total);
+  std::iota(expected.begin(), expected.end(), 0);
+  for (const ClusterOptions& options : {ClusterOptions{.device = device, .n_workers = 2},
+                                        {.device = device, .n_workers = 2, .enable_nvlink = false},
+                                        {.device = device, .n_workers = 2, .protocol = Protocol::tcp}}) {
+    const TestCluster on(options);
+    CHECK((on.ints(on.client.persist(on.client.persist(a), {.placement = Placement::contiguous})) == expected));
+  }
 }
 
 TEST_CASE("chunks cross between two GPUs", "[gpu][multigpu]") {

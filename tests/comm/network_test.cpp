@@ -31,7 +31,7 @@ class Party {
   }
 
   template <class Work>
-  auto in_turn(Work work) {
+  auto in_turn(const Work& work) {
     std::packaged_task task(work);
     network.post([&] { task(); });
     return task.get_future().get();
@@ -70,6 +70,7 @@ TEST_CASE("small messages do not overtake large ones") {
 
 TEST_CASE("a fetch ends with the chunk, with missing, or with the link") {
   const auto* transports = GENERATE("tcp", "tcp,sm");
+  const auto route = GENERATE(Route::direct, Route::host_to_gpu);
   const std::size_t size = GENERATE(0, 8, 5'000'000);
   std::vector<std::uint8_t> sent(size);
   std::iota(sent.begin(), sent.end(), 1);
@@ -88,7 +89,7 @@ TEST_CASE("a fetch ends with the chunk, with missing, or with the link") {
     });
     REQUIRE(holder.sees([&] { return holder.messages.size() == 3; }));
     holder.in_turn([&] {
-      holder.network.send_chunk(holder.last_link, 1, std::as_bytes(std::span(sent)), [](auto) {});
+      holder.network.send_chunk(holder.last_link, 1, std::as_bytes(std::span(sent)), route, [](auto) {});
       holder.network.send(holder.last_link, msg::Missing{2});
     });
     REQUIRE(fetcher.sees([&] { return outcomes.size() == 2; }));
