@@ -64,7 +64,7 @@ void begin_call(const detail::Handler<Result...>& handler, const Client& client,
     return handler->complete(std::current_exception(), Result()...);
   }
   handler->on_cancel(canceller(*session, *call));
-  call->ended = [handler, pick = std::decay_t<Pick>(pick)](Call& ended, std::exception_ptr error) {
+  call->ended = [=](Call& ended, std::exception_ptr error) {
     if (error) return handler->complete(std::move(error), Result()...);
     handler->complete(nullptr, Result(pick(std::move(static_cast<Kind&>(ended).result)))...);
   };

@@ -12,8 +12,8 @@ namespace {
 using detail::Handler;
 using detail::Session;
 
-HostArray only_value(Evaluated result) { return std::move(result.values[0]); }
-Array only_kept(Evaluated result) { return std::move(result.kept[0]); }
+constexpr auto only_value = [](Evaluated result) { return std::move(result.values[0]); };
+constexpr auto only_kept = [](Evaluated result) { return std::move(result.kept[0]); };
 
 Arrays columns_of(const DataFrame& frame) {
   Arrays columns;
