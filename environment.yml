@@ -14,6 +14,7 @@ dependencies:
   # Libraries
   - cuda-cudart-dev=13.0
   - cuda-nvrtc-dev=13.0
+  - cuda-nvtx-dev=13.0
   - libcurand-dev=10.4
   - libcublas-dev=13
   - libopenblas=0.3
@@ -29,9 +30,11 @@ dependencies:
   # Linters, packaging, and the peers of the tests and benchmarks
   - patchelf
   - clang-tools=22.1
-  - clang-22=22.1  # the built-in headers that clang-tidy needs
+  - clang-22=22.1  # the built-in headers that clang-tidy needs, and the compiler of the fuzzers
+  - compiler-rt22=22.1
   - python=3.12
   - ruff=0.16
   - mypy=1.20
   - numpy=2.5
   - distributed=2026.8
+  - matplotlib-base=3

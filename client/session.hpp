@@ -31,7 +31,7 @@ class Session {
   std::uint64_t cluster() const { return cluster_; }
   RequestId next_request() { return next_request_++; }
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
-  // This session, or one beside it that can reach the GPU's memory. UCX must know of a GPU from its start, and a
+  // Itself, or a second connection that can reach the GPU's memory. UCX must know of a GPU from its start, and a
   // client should not open one unasked.
   Session& reaching(std::optional<int> gpu);
   bool connected();
