@@ -1,6 +1,7 @@
 #include "comm/link.hpp"
 
 #include "comm/codec.hpp"
+#include "comm/token.hpp"
 #include "core/log.hpp"
 
 #include <utility>
@@ -13,14 +14,6 @@ constexpr std::size_t max_eager_chunk_bytes = 8192;
 constexpr std::size_t max_hello_bytes = 4096;
 
 Error broken(ucs_status_t status) { return {Errc::connection_lost, ucs_status_string(status)}; }
-
-// Takes as long wherever the two differ.
-bool same_token(const std::string& a, const std::string& b) {
-  if (a.size() != b.size()) return false;
-  int difference = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
-  return difference == 0;
-}
 
 }  // namespace
 

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "comm/watch_messages.hpp"
+
+namespace shoal {
+
+// The cluster at one moment. Times are on the scheduler's clock.
+struct Snapshot {
+  struct Worker {
+    std::string name{};
+    std::string host{};
+    std::string device{};
+    watch::Load load{};
+    std::vector<watch::Traffic> traffic{};
+    bool silent = false;  // it did not answer in time, so its figures are older
+  };
+  struct Run {
+    RunId id = 0;
+    watch::Progress tasks{};
+    std::int64_t start_ns = 0;
+  };
+  struct Incident {
+    std::int64_t at_ns = 0;
+    std::string text{};
+  };
+  struct Counts {
+    std::int64_t clients = 0;
+    std::int64_t graphs_finished = 0;
+    std::int64_t errors = 0;
+    std::int64_t workers_lost = 0;
+    // Of submitted tasks:
+    std::int64_t tasks_pending = 0;
+  };
+
+  std::int64_t now_ns = 0;
+  std::vector<Worker> workers{};
+  std::vector<Run> runs{};
+  std::vector<Incident> errors{};  // the latest, oldest first
+  Counts counts{};
+  Timeline timeline{};  // what no earlier snapshot has had
+};
+
+// How much a look at the cluster asks of it.
+enum class Depth {
+  alive,     // only that the scheduler answers
+  counters,  // the workers are polled once
+  spans,     // they also record, for some seconds from now
+};
+
+}  // namespace shoal

@@ -1,0 +1,109 @@
+#include "dashboard/state_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <span>
+
+namespace shoal {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t max_rows = 50;
+
+double seconds(std::int64_t ns) { return static_cast<double>(ns) / 1e9; }
+
+template <class Row>
+std::span<const Row> first_rows(const std::vector<Row>& rows) {
+  return std::span(rows).first(std::min(rows.size(), max_rows));
+}
+
+Json workers_of(const Snapshot& snapshot) {
+  auto rows = Json::array();
+  for (const auto& worker : snapshot.workers) {
+    const auto& load = worker.load;
+    rows.push_back({{"name", worker.name},
+                    {"host", worker.host},
+                    {"device", worker.device},
+                    {"silent", worker.silent},
+                    {"used", load.used_bytes},
+                    {"limit", load.limit_bytes},
+                    {"on_host", load.spilled_host_bytes},
+                    {"on_disk", load.spilled_disk_bytes},
+                    {"tasks", load.tasks_run}});
+  }
+  return rows;
+}
+
+Json pairs_of(const Snapshot& snapshot) {
+  std::vector<const watch::Traffic*> pairs;
+  for (const auto& worker : snapshot.workers) {
+    for (const auto& pair : worker.traffic) pairs.push_back(&pair);
+  }
+  std::ranges::stable_sort(pairs, std::greater(), &watch::Traffic::size_bytes);
+  auto rows = Json::array();
+  for (const auto* pair : first_rows(pairs)) {
+    rows.push_back({{"from", pair->from},
+                    {"to", pair->to},
+                    {"transports", pair->transports},
+                    {"bytes", pair->size_bytes},
+                    {"bandwidth", pair->bytes_per_second()}});
+  }
+  return rows;
+}
+
+Json stream_of(const SpanLog& history, const Window& window) {
+  const auto stream = draw_stream(history.spans(), window);
+  auto names = Json::object();
+  auto lanes = Json::array();
+  for (const auto& lane : stream.lanes) {
+    auto bars = Json::array();
+    for (const auto& [first_column, columns, total] : lane.bars) {
+      names.emplace(std::to_string(total.name), history.names()[total.name]);
+      bars.push_back(std::array{first_column, columns, std::int64_t{total.name}, total.spans, total.tasks,
+                                total.size_bytes, total.busy_ns});
+    }
+    lanes.push_back(
+        {{"worker", history.names()[lane.worker]}, {"activity", to_string(lane.activity)}, {"bars", std::move(bars)}});
+  }
+  auto totals = Json::array();
+  for (const auto& [activity, total] : first_rows(stream.by_name)) {
+    totals.push_back({{"name", history.names()[total.name]},
+                      {"activity", to_string(activity)},
+                      {"spans", total.spans},
+                      {"tasks", total.tasks},
+                      {"bytes", total.size_bytes},
+                      {"seconds", seconds(total.busy_ns)}});
+  }
+  return {{"end", seconds(stream.end_ns)}, {"seconds", seconds(window.length_ns)},
+          {"columns", stream.columns},     {"names", std::move(names)},
+          {"lanes", std::move(lanes)},     {"totals", std::move(totals)}};
+}
+
+}  // namespace
+
+std::string state_json(const Snapshot& snapshot, const SpanLog& history, const Window& window) {
+  auto runs = Json::array();
+  for (const auto& [id, tasks, start_ns] : first_rows(snapshot.runs)) {
+    runs.push_back(
+        {{"id", id}, {"done", tasks.done}, {"total", tasks.total}, {"seconds", seconds(snapshot.now_ns - start_ns)}});
+  }
+  auto errors = Json::array();
+  for (const auto& [at_ns, text] : snapshot.errors) {
+    errors.push_back({{"age", seconds(snapshot.now_ns - at_ns)}, {"text", text}});
+  }
+  const Json state{{"now", seconds(snapshot.now_ns)},
+                   {"clients", snapshot.counts.clients},
+                   {"graphs_running", snapshot.runs.size()},
+                   {"graphs_finished", snapshot.counts.graphs_finished},
+                   {"tasks_pending", snapshot.counts.tasks_pending},
+                   {"workers", workers_of(snapshot)},
+                   {"pairs", pairs_of(snapshot)},
+                   {"runs", std::move(runs)},
+                   {"errors", std::move(errors)},
+                   {"stream", stream_of(history, window)}};
+  return state.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace shoal

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/timeline.hpp"
+
+#include <optional>
+
+namespace shoal {
+
+// A stretch of time, drawn this many columns wide.
+struct Window {
+  std::int64_t length_ns = 10'000'000'000;
+  std::optional<std::int64_t> end_ns{};  // by default that of the latest span
+  std::int64_t columns = 1000;
+};
+
+// Spans, added up. Only the time within the window counts.
+struct SpanTotal {
+  std::uint32_t name = 0;  // of the longest
+  std::int64_t spans = 0;
+  std::int64_t tasks = 0;
+  std::int64_t size_bytes = 0;
+  std::int64_t busy_ns = 0;
+};
+
+// A picture of a window whose size does not depend on the number of spans.
+struct TaskStream {
+  static constexpr std::int64_t max_cells = 40'000;
+
+  // Columns in which one span is the longest, with all the spans that start in them.
+  struct Bar {
+    std::int64_t first_column = 0;
+    std::int64_t columns = 0;
+    SpanTotal total{};
+  };
+  struct Lane {
+    std::uint32_t worker = 0;
+    Activity activity = Activity::kernel;
+    std::vector<Bar> bars{};
+  };
+
+  std::int64_t end_ns = 0;
+  std::int64_t columns = 0;  // fewer than were asked for, if there are many lanes
+  std::vector<Lane> lanes{};
+  std::vector<std::pair<Activity, SpanTotal>> by_name{};  // the busiest first
+};
+
+TaskStream draw_stream(const std::deque<Span>& spans, const Window& window);
+
+}  // namespace shoal
