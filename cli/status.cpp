@@ -32,7 +32,8 @@ std::string aligned(const std::vector<Row>& rows) {
 std::string as_table(const ClusterFile& cluster, const std::vector<WorkerInfo>& workers) {
   std::vector<Row> rows{{"worker", "host", "pid", "device", "memory", "tasks", "transports"}};
   for (const auto& worker : workers) {
-    const auto& [used, peak, limit, total] = worker.memory;
+    const auto used = worker.memory.used_bytes;
+    const auto limit = worker.memory.limit_bytes;
     rows.push_back({worker.name, worker.host, std::to_string(worker.pid),
                     worker.device_name + (worker.gpu_uuid.empty() ? "" : " " + worker.gpu_uuid.substr(0, 12)),
                     format_bytes(used) + (limit ? " of " + format_bytes(*limit) : ""), std::to_string(worker.tasks_run),

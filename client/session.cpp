@@ -34,6 +34,7 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
           {.message = std::bind_front(&Session::on_message, this), .lost = std::bind_front(&Session::on_lost, this)}),
       peers_(network_),
       mailbox_(std::make_shared<Mailbox>(network_, *this)),
+      futures_(make_futures(*this)),
       scheduler_(network_.connect(contact_.address)) {
   tell_scheduler(msg::ClientJoin{});
   network_.watch(scheduler_, timeout);
@@ -114,6 +115,7 @@ void Session::end(RequestId request, std::exception_ptr error) {
 }
 
 void Session::on_message(LinkId link, Message message) {
+  if (deliver(*futures_, link, link == scheduler_, message)) return;
   if (link == scheduler_) return on_scheduler_message(std::move(message));
   const auto* fetch = std::get_if<msg::Fetch>(&message);
   if (fetch == nullptr) return;
@@ -156,6 +158,7 @@ void Session::on_lost(LinkId link, const Error& reason) {
     break_off(make_error(code, "{} the scheduler at {}: {}", joined ? "lost" : "cannot connect to", contact_.address,
                          reason.what()));
   } else if (const auto worker = peers_.link_lost(link)) {
+    worker_cut_off(*futures_, *worker);
     const auto error =
         make_error(Errc::connection_lost, "lost the connection to {}: {}", peers_.name(*worker), reason.what());
     for (const auto& call : calls()) {
@@ -170,6 +173,7 @@ void Session::break_off(const Error& reason) {
     broken_ = reason;
     changed_.notify_all();
   }
+  detail::break_off(*futures_, reason);
   for (const auto& call : calls()) fail(call->request, reason);
 }
 

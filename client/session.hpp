@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/call.hpp"
+#include "client/futures_link.hpp"
 #include "client/mailbox.hpp"
 #include "cluster/contact.hpp"
 #include "comm/peers.hpp"
@@ -31,6 +32,7 @@ class Session {
   std::uint64_t cluster() const { return cluster_; }
   RequestId next_request() { return next_request_++; }
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+  const std::shared_ptr<Futures>& futures() const { return futures_; }
   // Itself, or a second connection that can reach the GPU's memory. UCX must know of a GPU from its start, and a
   // client should not open one unasked.
   Session& reaching(std::optional<int> gpu);
@@ -66,6 +68,7 @@ class Session {
   Network network_;
   Peers peers_;
   std::shared_ptr<Mailbox> mailbox_;
+  std::shared_ptr<Futures> futures_;
   LinkId scheduler_ = 0;
   std::atomic<RequestId> next_request_ = 0;
   std::map<RequestId, std::shared_ptr<Call>> calls_;

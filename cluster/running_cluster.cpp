@@ -24,6 +24,7 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                                            .token = contact_.token,
                                                            .ucx = choose_transports(options, interface, {}),
                                                            .worker_timeout = options.worker_timeout,
+                                                           .plugins = {options.plugins.begin(), options.plugins.end()},
                                                            .worker_joined = remember,
                                                            .shutdown_asked = hosting.shutdown_asked});
   contact_.address = scheduler_->address();

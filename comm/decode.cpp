@@ -56,6 +56,9 @@ WorkerInfo get(const wire::WorkerInfo& info) {
           .gpu_uuid = text(info.gpu_uuid()),
           .memory = {.used_bytes = info.used_bytes(),
                      .peak_bytes = info.peak_bytes(),
+                     .spilled_host_bytes = info.spilled_host_bytes(),
+                     .spilled_disk_bytes = info.spilled_disk_bytes(),
+                     .value_bytes = info.value_bytes(),
                      .limit_bytes = info.limit_bytes(),
                      .device_total_bytes = info.device_total_bytes()},
           .ucx_config = {settings.begin(), settings.end()},
@@ -110,6 +113,7 @@ Message get(const wire::Missing& m) { return msg::Missing{m.transfer()}; }
 Message get(const wire::Retire& /*m*/) { return msg::Retire{}; }
 Message get(const wire::Dismiss& m) { return m.error() != nullptr ? msg::Dismiss{get(*m.error())} : msg::Dismiss{}; }
 Message get(const wire::Shutdown& /*m*/) { return msg::Shutdown{}; }
+Message get(const wire::Tasks& m) { return msg::Tasks{rows<std::byte>(m.bytes())}; }
 
 template <class... Tables>
 Message get_body(const wire::Envelope& envelope) {
@@ -131,7 +135,7 @@ Message decode_message(std::span<const std::byte> bytes) {
                   wire::PeerLeft, wire::Submit, wire::Placed, wire::Finished, wire::Failed, wire::Cancel, wire::Release,
                   wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
                   wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss,
-                  wire::Shutdown>(*wire::GetEnvelope(bytes.data()));
+                  wire::Shutdown, wire::Tasks>(*wire::GetEnvelope(bytes.data()));
 }
 
 }  // namespace shoal

@@ -39,6 +39,7 @@ auto put(Builder& b, const WorkerInfo& info) {
   return wire::CreateWorkerInfo(b, b.CreateString(info.name), b.CreateString(info.address), b.CreateString(info.host),
                                 info.pid, static_cast<std::uint8_t>(info.device), b.CreateString(info.device_name),
                                 b.CreateString(info.gpu_uuid), info.memory.used_bytes, info.memory.peak_bytes,
+                                info.memory.spilled_host_bytes, info.memory.spilled_disk_bytes, info.memory.value_bytes,
                                 info.memory.limit_bytes, info.memory.device_total_bytes, settings, info.tasks_run,
                                 info.bytes_sent_to_workers, info.bytes_received_from_workers);
 }
@@ -91,6 +92,9 @@ auto put(Builder& b, const msg::Missing& m) { return wire::CreateMissing(b, m.tr
 auto put(Builder& b, const msg::Retire& /*m*/) { return wire::CreateRetire(b); }
 auto put(Builder& b, const msg::Dismiss& m) { return wire::CreateDismiss(b, m.error ? put(b, *m.error) : 0); }
 auto put(Builder& b, const msg::Shutdown& /*m*/) { return wire::CreateShutdown(b); }
+auto put(Builder& b, const msg::Tasks& m) {
+  return wire::CreateTasks(b, b.CreateVector(reinterpret_cast<const std::uint8_t*>(m.bytes.data()), m.bytes.size()));
+}
 
 template <class Table>
 auto envelope(Builder& builder, flatbuffers::Offset<Table> body) {

@@ -128,13 +128,18 @@ struct Dismiss {
 // A client asks the whole cluster to stop.
 struct Shutdown {};
 
+// About futures: an encoded TaskMessage (task_messages.hpp), which its receiver verifies.
+struct Tasks {
+  std::vector<std::byte> bytes{};
+};
+
 }  // namespace msg
 
 using Message =
     std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
                  msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel, msg::Release,
                  msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone, msg::RunFailed, msg::Abort,
-                 msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown>;
+                 msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown, msg::Tasks>;
 
 // A state machine's instruction to its shell.
 struct Send {

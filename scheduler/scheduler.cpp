@@ -3,16 +3,22 @@
 #include "core/log.hpp"
 #include "core/system.hpp"
 
+#include <algorithm>
+
 namespace shoal {
 
 Scheduler::Scheduler(const SchedulerConfig& config)
     : config_(config),
-      state_(random_word()),
+      state_(random_word(), {config.worker_timeout, config.plugins}),
       network_(config.ucx, config.token,
                {.message = std::bind_front(&Scheduler::on_message, this),
-                .lost = std::bind_front(&Scheduler::on_lost, this)}),
+                .lost = std::bind_front(&Scheduler::on_lost, this),
+                .after_events = [this] { send_all(state_.tick(std::chrono::steady_clock::now())); }}),
       address_(network_.listen(config.host, config.port)),
-      thread_([this] { network_.run(); }) {
+      thread_([this] {
+        keep_ticking();
+        network_.run();
+      }) {
   logging::info("scheduler listening on {}", address_);
 }
 
@@ -34,6 +40,12 @@ void Scheduler::on_message(LinkId link, Message message) {
 void Scheduler::on_lost(LinkId link, const Error& reason) {
   if (state_.is_worker(link)) logging::warning("lost a worker: {}", reason.what());
   send_all(state_.lost(link, reason));
+}
+
+// The timer is an event, so a tick follows it.
+void Scheduler::keep_ticking() {
+  using namespace std::chrono_literals;
+  ticker_ = network_.after(std::clamp(config_.worker_timeout / 4, 1ms, 1000ms), [this] { keep_ticking(); });
 }
 
 void Scheduler::send_all(const std::vector<Send>& sends) {

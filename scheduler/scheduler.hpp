@@ -13,6 +13,7 @@ struct SchedulerConfig {
   std::string token{};
   UcxSettings ucx{};
   std::chrono::milliseconds worker_timeout{30'000};
+  std::vector<std::string> plugins{};
   // These run on the scheduler's thread.
   std::function<void(const msg::WorkerJoin&)> worker_joined = [](const auto&) {};
   std::function<void()> shutdown_asked = [] {};
@@ -29,12 +30,14 @@ class Scheduler {
  private:
   void on_message(LinkId link, Message message);
   void on_lost(LinkId link, const Error& reason);
+  void keep_ticking();
   void send_all(const std::vector<Send>& sends);
 
   SchedulerConfig config_;
   SchedulerState state_;
   Network network_;
   std::string address_;
+  std::shared_ptr<void> ticker_;
   std::jthread thread_;
 };
 

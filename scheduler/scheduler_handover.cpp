@@ -9,7 +9,7 @@ namespace shoal {
 void SchedulerState::advance_retirements() {
   for (auto next = workers_.begin(); next != workers_.end();) {
     const auto& [id, worker] = *next++;
-    if (worker.retiring && worker.runs == 0) start_handover(id);
+    if (worker.retiring && worker.runs == 0 && !tasks_.needs(id)) start_handover(id);
   }
   const auto retiring = [](const auto& entry) { return entry.second.retiring; };
   if (std::ranges::any_of(workers_, retiring)) return;

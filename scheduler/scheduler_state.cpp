@@ -20,7 +20,9 @@ ChunkRange all_chunks(RequestId graph) { return {graph, 0, std::numeric_limits<s
 }  // namespace
 
 std::vector<Send> SchedulerState::received(LinkId link, Message message) {
-  if (clients_.contains(link)) {
+  if (const auto* about_futures = std::get_if<msg::Tasks>(&message)) {
+    tasks_.received(link, *about_futures);
+  } else if (clients_.contains(link)) {
     from_client(link, std::move(message));
   } else if (is_worker(link)) {
     from_worker(worker_of_.at(link), std::move(message));
@@ -40,9 +42,16 @@ std::vector<Send> SchedulerState::lost(LinkId link, const Error& reason) {
   return std::exchange(sends_, {});
 }
 
+std::vector<Send> SchedulerState::tick(std::chrono::steady_clock::time_point now) {
+  sends_ = tasks_.tick(now);
+  advance_retirements();
+  return std::exchange(sends_, {});
+}
+
 void SchedulerState::join_client(LinkId link) {
   const auto first_request = ++clients_joined_ * requests_per_client;
   clients_[link] = first_request;
+  tasks_.client_joined(link, first_request);
   introduce_workers(link);
   send(link, msg::Welcome{.cluster = cluster_, .first_request = first_request});
 }
@@ -53,6 +62,7 @@ void SchedulerState::join_worker(LinkId link, WorkerInfo info) {
   broadcast(msg::PeerJoined{id, info.name, info.address});
   introduce_workers(link);
   send(link, msg::Welcome{.cluster = cluster_, .name = info.name});
+  send(link, tasks_.worker_joined(id, info.name, link));
   workers_[id] = {link, std::move(info)};
   worker_of_[link] = id;
 }
@@ -83,6 +93,7 @@ void SchedulerState::from_worker(WorkerId worker, Message message) {
              make_error(failed->error.code(), "{}: {}", workers_.at(worker).info.name, failed->error.what()));
   } else if (std::holds_alternative<msg::Retire>(message)) {
     workers_.at(worker).retiring = true;
+    tasks_.worker_retiring(worker);
   } else if (auto* info = std::get_if<msg::Info>(&message)) {
     const auto survey = surveys_.find(info->request);
     if (survey == surveys_.end() || info->workers.size() != 1) return;
@@ -93,6 +104,7 @@ void SchedulerState::from_worker(WorkerId worker, Message message) {
 }
 
 void SchedulerState::lose_client(LinkId link) {
+  tasks_.client_lost(link);
   const auto first = clients_.extract(link).mapped();
   const auto end = first + requests_per_client;
   for (auto run = run_of_.lower_bound(first); run != run_of_.end() && run->first < end;) cancel((run++)->first);
@@ -105,6 +117,7 @@ void SchedulerState::lose_worker(WorkerId worker, const std::string& how) {
   const auto gone = std::move(workers_.extract(worker).mapped());
   worker_of_.erase(gone.link);
   departed_[worker] = fmt::format("{} (pid {} on {}) {}", gone.info.name, gone.info.pid, gone.info.host, how);
+  tasks_.worker_lost(worker, departed_[worker]);
   while (const auto run = run_involving(worker)) fail_run(*run, {Errc::connection_lost, departed_[worker]});
   broadcast(msg::PeerLeft{worker});
   for (auto& [request, survey] : surveys_) {
@@ -202,6 +215,7 @@ void SchedulerState::answer_who_has(LinkId client, const msg::WhoHas& question) 
 }
 
 void SchedulerState::start_survey(LinkId client, RequestId request) {
+  for (auto& earlier : tasks_.flush()) sends_.push_back(std::move(earlier));
   auto& survey = surveys_[request] = {client};
   for (const auto& [id, worker] : workers_) {
     survey.silent.insert(id);

@@ -3,16 +3,20 @@
 #include "comm/messages.hpp"
 #include "scheduler/catalogue.hpp"
 #include "scheduler/placement.hpp"
+#include "scheduler/task_queue.hpp"
 
 namespace shoal {
 
 // The scheduler's logic: an event goes in, and messages to send come out. It has no socket, clock or thread.
 class SchedulerState {
  public:
-  explicit SchedulerState(std::uint64_t cluster) : cluster_(cluster) {}
+  explicit SchedulerState(std::uint64_t cluster, TaskSettings tasks = {})
+      : cluster_(cluster), tasks_(std::move(tasks)) {}
 
   std::vector<Send> received(LinkId link, Message message);
   std::vector<Send> lost(LinkId link, const Error& reason);
+  // After every round of events, and now and then without one.
+  std::vector<Send> tick(std::chrono::steady_clock::time_point now);
 
   bool is_worker(LinkId link) const { return worker_of_.contains(link); }
 
@@ -73,6 +77,7 @@ class SchedulerState {
   void send(LinkId link, Message message) { sends_.push_back({link, std::move(message)}); }
 
   std::uint64_t cluster_;
+  TaskQueue tasks_;
   std::map<LinkId, RequestId> clients_;  // to the first of their requests
   std::map<WorkerId, Worker> workers_;
   std::map<LinkId, WorkerId> worker_of_;

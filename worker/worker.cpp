@@ -40,7 +40,8 @@ Worker::Worker(Device& device, const WorkerConfig& config)
       peers_(network_),
       state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
              limits_for(device.info().kind, config.memory_limit_bytes)),
-      device_thread_(device) {}
+      device_thread_(device),
+      tasks_(device, network_, peers_, std::bind_front(&Worker::device_broke, this)) {}
 
 void Worker::run(std::function<void()> joined) {
   joined_ = std::move(joined);
@@ -59,6 +60,7 @@ void Worker::retire() {
 }
 
 void Worker::on_message(LinkId link, Message message) {
+  if (tasks_.received(link, link == scheduler_, message)) return;
   if (link != scheduler_) return state_.from_peer(link, message);
   if (auto* peer = std::get_if<msg::PeerJoined>(&message)) return peers_.joined(std::move(*peer));
   if (const auto* peer = std::get_if<msg::PeerLeft>(&message)) return peers_.left(peer->worker);
@@ -81,9 +83,13 @@ void Worker::on_lost(LinkId link, const Error& reason) {
 
 void Worker::carry_out_actions() {
   for (auto& action : state_.advance()) std::visit([this](auto& chosen) { carry_out(chosen); }, action);
+  tasks_.advance(scheduler_);
 }
 
-void Worker::carry_out(const Report& report) { network_.send(scheduler_, report.message); }
+void Worker::carry_out(Report& report) {
+  if (auto* info = std::get_if<msg::Info>(&report.message)) tasks_.add_to(info->workers.at(0));
+  network_.send(scheduler_, report.message);
+}
 
 void Worker::carry_out(const Send& send) { network_.send(send.link, send.message); }
 
@@ -137,11 +143,14 @@ void Worker::on_device(DeviceThread::Job job, std::function<void(const std::opti
   device_thread_.submit(std::move(job), [this, done = std::move(done)](std::optional<Error> error) mutable {
     network_.post([this, done = std::move(done), error = std::move(error)] {
       done(error);
-      if (!error || !device_.broken()) return;
-      failure_ = make_error(Errc::task_failed, "the GPU can no longer be used: {}", error->what());
-      network_.stop();
+      if (error && device_.broken()) device_broke(*error);
     });
   });
+}
+
+void Worker::device_broke(const Error& error) {
+  failure_ = make_error(Errc::task_failed, "the GPU can no longer be used: {}", error.what());
+  network_.stop();
 }
 
 TransferDone Worker::ends(TransferId transfer) {

@@ -2,6 +2,7 @@
 
 #include "comm/peers.hpp"
 #include "device/device_thread.hpp"
+#include "worker/task_runner.hpp"
 #include "worker/worker_state.hpp"
 
 namespace shoal {
@@ -32,7 +33,7 @@ class Worker {
   void on_message(LinkId link, Message message);
   void on_lost(LinkId link, const Error& reason);
   void carry_out_actions();
-  void carry_out(const Report& report);
+  void carry_out(Report& report);
   void carry_out(const Send& send);
   void carry_out(const AddSlab& slab);
   void carry_out(const FreeSlab& slab);
@@ -41,6 +42,7 @@ class Worker {
   void carry_out(const FetchChunk& fetch);
   // Runs `done` on the network's thread.
   void on_device(DeviceThread::Job job, std::function<void(const std::optional<Error>&)> done);
+  void device_broke(const Error& error);
   TransferDone ends(TransferId transfer);
 
   const Device& device_;
@@ -49,6 +51,7 @@ class Worker {
   Peers peers_;
   WorkerState state_;
   DeviceThread device_thread_;
+  TaskRunner tasks_;
   LinkId scheduler_ = 0;
   std::function<void()> joined_;  // empty once called
   std::optional<Error> failure_;

@@ -44,7 +44,8 @@ std::vector<Message> one_of_each() {
           msg::Missing{1},
           msg::Retire{},
           msg::Dismiss{error},
-          msg::Shutdown{}};
+          msg::Shutdown{},
+          msg::Tasks{{std::byte{1}, std::byte{2}}}};
 }
 
 std::vector<std::byte> bytes_of(const Message& message) {

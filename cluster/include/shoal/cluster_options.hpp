@@ -78,6 +78,8 @@ struct ClusterOptions {
   std::filesystem::path local_directory{};
   /// A worker that is silent for this long is lost.
   std::chrono::milliseconds worker_timeout{30'000};
+  /// Libraries of functions that every worker loads, also one that joins later.
+  std::vector<std::filesystem::path> plugins{};
 };
 
 }  // namespace shoal

@@ -19,6 +19,9 @@ std::string_view to_string(DeviceKind kind);
 struct MemoryStats {
   std::int64_t used_bytes = 0;
   std::int64_t peak_bytes = 0;
+  std::int64_t spilled_host_bytes = 0;
+  std::int64_t spilled_disk_bytes = 0;
+  std::int64_t value_bytes = 0;                      ///< The values of futures, which are in RAM and outside the limit.
   std::optional<std::int64_t> limit_bytes{};         ///< Empty when unknown.
   std::optional<std::int64_t> device_total_bytes{};  ///< Empty when unknown.
 };

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "comm/messages.hpp"
+
+#include <chrono>
+#include <memory>
+
+namespace shoal {
+
+struct TaskSettings {
+  std::chrono::milliseconds worker_timeout{30'000};  // how long a task waits for a worker that may run it
+  std::vector<std::string> plugins{};                // for every worker to load
+};
+
+// The scheduler's logic for futures. Events change it, and tick() says what to send. It has no socket, clock or thread,
+// and is told who is a member.
+class TaskQueue {
+ public:
+  explicit TaskQueue(TaskSettings settings);
+  TaskQueue(TaskQueue&&) noexcept;
+  TaskQueue& operator=(TaskQueue&&) noexcept;
+  ~TaskQueue();
+
+  void client_joined(LinkId link, RequestId first_request);
+  void client_lost(LinkId link);
+  // Returns what the worker must hear before it is given any work.
+  Message worker_joined(WorkerId worker, const std::string& name, LinkId link);
+  void worker_retiring(WorkerId worker);
+  // `what_happened` is a sentence that names the worker.
+  void worker_lost(WorkerId worker, const std::string& what_happened);
+  // Ignores a link that is no member's.
+  void received(LinkId link, const msg::Tasks& message);
+
+  // After every round of events, and now and then without one.
+  std::vector<Send> tick(std::chrono::steady_clock::time_point now);
+  // What the events so far have led to, so that a later message does not overtake it.
+  std::vector<Send> flush();
+
+  // Whether a retiring worker still has tasks to finish, or values to hand over.
+  bool needs(WorkerId worker) const;
+
+  class State;
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace shoal
