@@ -29,7 +29,7 @@ find_package(Threads REQUIRED)
 find_package(ucx CONFIG REQUIRED)
 
 include(cmake/folders.cmake)
-foreach(folder core comm device array dashboard scheduler worker cluster client cli)
+foreach(folder core comm device task array dashboard scheduler worker cluster client cli)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/install.cmake)

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "core/dims.hpp"
-#include "core/fail.hpp"
-#include "core/host_memory.hpp"
+#include "core/host_values.hpp"
 
 #include <shoal/array.hpp>
 #include <shoal/data_frame.hpp>
-#include <shoal/host_array.hpp>
 
 namespace shoal {
 
@@ -14,14 +11,8 @@ using Expr = std::shared_ptr<const detail::Expression>;
 
 namespace detail {
 
-struct HostValues {
-  Dims shape;
-  DType dtype;
-  HostMemory memory;
-};
-
 // The library's way into the public handles.
-struct Access {
+struct Access : HostAccess {
   static const auto& lengths(const Chunks& chunks) { return chunks.lengths_; }
   static const auto& list(const Axes& axes) { return axes.axes_; }
   static const auto& value(const Operand& operand) { return operand.value_; }
@@ -36,16 +27,6 @@ struct Access {
   static Array array(Expr expression) {
     Array array;
     array.expression_ = std::move(expression);
-    return array;
-  }
-
-  static const HostValues& values(const HostArray& array) {
-    if (!array.values_) fail(Errc::invalid_argument, "this HostArray is an empty handle");
-    return *array.values_;
-  }
-  static HostArray host_array(HostValues values) {
-    HostArray array;
-    array.values_ = std::make_shared<const HostValues>(std::move(values));
     return array;
   }
 };

@@ -1,6 +1,6 @@
 #include "array/broadcast.hpp"
 
-#include "array/scalar_value.hpp"
+#include "core/scalar_value.hpp"
 
 #include <fmt/ranges.h>
 

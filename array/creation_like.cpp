@@ -1,6 +1,6 @@
 #include "array/blocks.hpp"
-#include "array/scalar_value.hpp"
 #include "core/piece.hpp"
+#include "core/scalar_value.hpp"
 
 #include <shoal/creation.hpp>
 

@@ -1,5 +1,5 @@
 #include "array/broadcast.hpp"
-#include "array/scalar_value.hpp"
+#include "core/scalar_value.hpp"
 
 #include <shoal/elementwise.hpp>
 

@@ -1,5 +1,5 @@
 #include "array/expression.hpp"
-#include "array/scalar_value.hpp"
+#include "core/scalar_value.hpp"
 #include "core/system.hpp"
 
 #include <shoal/random.hpp>

@@ -1,7 +1,9 @@
 #include "cli/commands.hpp"
+#include "task/registry.hpp"
 
 int main(int argc, char** argv) {
   using namespace shoal::cli;
+  shoal::allow_functions_in_program();
   return run_command_line(argc, argv, [](Command program) {
     add_cluster(program);
     add_scheduler(program);

@@ -27,6 +27,8 @@ target_link_options(shoal PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefine
 
 # Some linkers do not follow a library's run path to the libraries that it needs.
 target_link_options(shoal INTERFACE LINKER:--allow-shlib-undefined)
+# Workers tell the builds of a library of user functions apart by this.
+target_link_options(shoal INTERFACE $<HOST_LINK:LINKER:--build-id>)
 
 function(shoal_compile_options target)
   target_compile_options(${target} PRIVATE

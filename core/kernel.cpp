@@ -5,6 +5,9 @@
 namespace shoal {
 namespace {
 
+constexpr std::int64_t block_call_kind = 3;
+static_assert(std::is_same_v<std::variant_alternative_t<block_call_kind, Kernel>, BlockCall>);
+
 template <class... Values>
 void put(Words& words, Values... values) {
   (words.push_back(static_cast<std::int64_t>(values)), ...);
@@ -27,6 +30,8 @@ void put_kernel(Words& words, const Routine& routine) {
   put(words, routine.kind, routine.dtype, routine.path.size(), routine.name.size());
   for (const unsigned char c : routine.path + routine.name) put(words, c);
 }
+
+void put_kernel(Words& words, const BlockCall& call) { append(words, call); }
 
 template <class Byte>
 Byte read_byte(WordReader& reader) {
@@ -82,7 +87,7 @@ Routine read_routine(WordReader& reader) {
 
 std::vector<ViewType> view_types(const Kernel& kernel) {
   if (const auto* draw = std::get_if<Draw>(&kernel)) return {{draw->dtype, true}, {DType::int64, false}};
-  if (std::holds_alternative<Routine>(kernel)) return {};
+  if (!std::holds_alternative<Program>(kernel)) return {};
   const auto& program = std::get<Program>(kernel);
   std::vector<ViewType> types{{program.dtype(), true}};
   for (const auto& instruction : program.instructions) {
@@ -100,10 +105,23 @@ Words encode(const Kernel& kernel) {
 
 Kernel decode_kernel(std::span<const std::int64_t> words) {
   WordReader reader(words);
-  const auto kind = reader.next_up_to(2);
+  const auto kind = reader.next_up_to(block_call_kind);
   if (kind == 0) return read_program(reader);
   if (kind == 1) return read_draw(reader);
-  return read_routine(reader);
+  if (kind == 2) return read_routine(reader);
+  return read_block_call(reader);
+}
+
+bool is_user_code(std::span<const std::int64_t> kernel_words) {
+  return !kernel_words.empty() && kernel_words[0] == block_call_kind;
+}
+
+std::string function_name(std::span<const std::int64_t> kernel_words) {
+  try {
+    return is_user_code(kernel_words) ? std::get<BlockCall>(decode_kernel(kernel_words)).function.name : "";
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace shoal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/block_call.hpp"
 #include "core/draw.hpp"
 #include "core/program.hpp"
 #include "core/routine.hpp"
@@ -10,7 +11,7 @@
 namespace shoal {
 
 // What the tasks of one array have in common. Each task runs it over pieces of its own.
-using Kernel = std::variant<Program, Draw, Routine>;
+using Kernel = std::variant<Program, Draw, Routine, BlockCall>;
 
 // A view of a piece holds elements of `dtype`, or only counts positions.
 struct ViewType {
@@ -18,11 +19,16 @@ struct ViewType {
   bool in_memory;
 };
 
-// The output's view, then those that the kernel reads. A routine has none.
+// The output's view, then those that the kernel reads. Only programs and draws have any.
 std::vector<ViewType> view_types(const Kernel& kernel);
 
 Words encode(const Kernel& kernel);
 // Throws unless the words are a valid kernel.
 Kernel decode_kernel(std::span<const std::int64_t> words);
+
+// Whether an encoded kernel runs a function of the user's, which may crash its worker.
+bool is_user_code(std::span<const std::int64_t> kernel_words);
+// That function's name. Empty for any other kernel, or a malformed one.
+std::string function_name(std::span<const std::int64_t> kernel_words);
 
 }  // namespace shoal

@@ -59,6 +59,9 @@ class Device {
   virtual void gather(const Gather& gather) = 0;
   virtual void multiply(const MatrixProduct& product) = 0;
 
+  // The cudaStream_t that holds the work, on which the user's kernels may join it. Null on a CPU.
+  virtual void* stream() const { return nullptr; }
+
   // Marks the end of the work so far.
   virtual void mark() = 0;
   // Whether the work before the oldest mark has finished. If it has, or this throws, that mark is gone.

@@ -1,4 +1,4 @@
 shoal_folder(worker
-  SOURCES batch_runner.cpp extent_pool.cpp run.cpp slab_growth.cpp worker.cpp worker_advance.cpp worker_events.cpp
-          task_runner.cpp
-  USES core comm device)
+  SOURCES batch_runner.cpp block_runner.cpp extent_pool.cpp run.cpp slab_growth.cpp task_runner.cpp worker.cpp
+          worker_advance.cpp worker_events.cpp
+  USES core comm device task)

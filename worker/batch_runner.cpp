@@ -1,13 +1,15 @@
 #include "worker/batch_runner.hpp"
 
 #include "device/routines.hpp"
+#include "worker/block_runner.hpp"
 
 #include <map>
 
 namespace shoal {
 
-void run_batch(Device& device, const Batch& batch) {
+void run_batch(Device& device, const Batch& batch, const BatchContext& context) {
   const auto& part = batch.plan->part;
+  BlockRunner blocks(device, context);
   std::map<std::uint32_t, Kernel> kernels;
   std::vector<Launch> launches;
   std::vector<ViewType> types;
@@ -23,12 +25,17 @@ void run_batch(Device& device, const Batch& batch) {
     }
     const auto inputs = std::span(batch.inputs).subspan(call.first_input, node.input_count);
     const auto* kernel = launches.back().kernel;
+    const auto arguments = part.arguments_of(call.node);
+    if (!types.empty()) {
+      bind_pieces(arguments, types, call.output, inputs, launches.back().pieces);
+      continue;
+    }
+    device.run(std::span(launches).first(launches.size() - 1));
+    launches.clear();
     if (const auto* routine = std::get_if<Routine>(kernel)) {
-      device.run(std::span(launches).first(launches.size() - 1));
-      launches.clear();
-      run_routine(device, *routine, {part.arguments_of(call.node), call.output, inputs});
+      run_routine(device, *routine, {arguments, call.output, inputs});
     } else {
-      bind_pieces(part.arguments_of(call.node), types, call.output, inputs, launches.back().pieces);
+      blocks.run(std::get<BlockCall>(*kernel), arguments, call.output, inputs);
     }
   }
   device.run(launches);

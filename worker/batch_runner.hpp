@@ -5,7 +5,16 @@
 
 namespace shoal {
 
+class Plugins;
+
+// What the user's functions need of the worker.
+struct BatchContext {
+  Plugins* plugins = nullptr;
+  // Device memory that lasts until the batch has ended. Called on the device's thread. Throws Errc::out_of_memory.
+  std::function<Bytes(std::int64_t size_bytes)> scratch{};
+};
+
 // Checks a batch's kernels and pieces, and starts it on the device: one launch for each kernel of each wave.
-void run_batch(Device& device, const Batch& batch);
+void run_batch(Device& device, const Batch& batch, const BatchContext& context = {});
 
 }  // namespace shoal

@@ -93,6 +93,8 @@ class CudaDevice final : public Device {
     blas_->multiply(product);
   }
 
+  void* stream() const override { return stream_.get(); }
+
   void finish() override { check(cudaStreamSynchronize(stream_.get()), "run a kernel"); }
   void finish_everything() override { check(cudaDeviceSynchronize(), "finish earlier work"); }
 

@@ -1,4 +1,4 @@
-#include "array/scalar_value.hpp"
+#include "core/scalar_value.hpp"
 
 #include "core/bits.hpp"
 #include "core/dtype_table.hpp"

@@ -10,15 +10,19 @@
 namespace shoal {
 
 namespace detail {
-struct Access;
+struct HostAccess;
 struct HostValues;
 }  // namespace detail
 
-/// A computed array in the caller's memory, row-major. Copies share the values, which never change.
+/// An array in the caller's memory, row-major. Copies share the values, which never change.
 class [[nodiscard]] HostArray {
  public:
   /// An empty handle. Using it throws.
   HostArray() noexcept = default;
+  /// A copy of contiguous numbers, such as a `std::vector`'s. Throws unless they fill the shape.
+  template <class Range, class T = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>>
+  HostArray(const Range& values, const Shape& shape)
+      : HostArray(std::data(values), std::size(values), dtype_of<T>, shape) {}
   HostArray(const HostArray&) = default;
   HostArray(HostArray&&) noexcept = default;
   HostArray& operator=(const HostArray&) & = default;
@@ -53,8 +57,9 @@ class [[nodiscard]] HostArray {
   }
 
  private:
-  friend struct detail::Access;
+  friend struct detail::HostAccess;
 
+  HostArray(const void* values, std::size_t count, DType dtype, const Shape& shape);
   const void* data_as(DType wanted) const;
   HostArray astype(DType wanted) const;
   Scalar only_element(DType wanted) const;

@@ -1,17 +1,29 @@
-#include "array/access.hpp"
-#include "array/scalar_value.hpp"
 #include "core/dtype_table.hpp"
+#include "core/host_values.hpp"
 #include "core/scalar_math.hpp"
+#include "core/scalar_value.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace shoal {
 
-using detail::Access;
+using detail::HostAccess;
 
-Shape HostArray::shape() const { return Access::values(*this).shape; }
-std::int64_t HostArray::size() const { return product(Access::values(*this).shape); }
-DType HostArray::dtype() const { return Access::values(*this).dtype; }
+HostArray::HostArray(const void* values, std::size_t count, DType dtype, const Shape& shape) {
+  auto lengths = checked_dims(shape);
+  if (std::cmp_not_equal(count, product(lengths))) {
+    fail(Errc::invalid_argument, "HostArray: {} values do not make up shape {}", count, to_string(shape));
+  }
+  const auto size_bytes = product(lengths) * item_bytes(dtype);
+  auto memory = allocate_host(size_bytes);
+  std::copy_n(static_cast<const std::byte*>(values), size_bytes, memory.get());
+  *this = HostAccess::host_array({std::move(lengths), dtype, std::move(memory)});
+}
+
+Shape HostArray::shape() const { return HostAccess::values(*this).shape; }
+std::int64_t HostArray::size() const { return product(HostAccess::values(*this).shape); }
+DType HostArray::dtype() const { return HostAccess::values(*this).dtype; }
 
 const void* HostArray::data_as(DType wanted) const {
   if (wanted != dtype()) {
@@ -29,7 +41,7 @@ HostArray HostArray::astype(DType wanted) const {
       std::ranges::transform(values<From>(), reinterpret_cast<To*>(memory.get()), math::convert<To, From>);
     });
   });
-  return Access::host_array({values_->shape, wanted, std::move(memory)});
+  return HostAccess::host_array({values_->shape, wanted, std::move(memory)});
 }
 
 Scalar HostArray::only_element(DType wanted) const {
