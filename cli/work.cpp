@@ -70,7 +70,9 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
       continue;
     }
     const auto options = with_defaults(arguments.options, contact.transports);
-    Worker worker(*device, configure(options, contact, device->info(), slot));
+    auto config = configure(options, contact, device->info(), slot);
+    config.loads_named_libraries = arguments.loads_named_libraries;
+    Worker worker(*device, config);
     check_present(options, slot.device, worker.network().resources());
     try {
       worker.run([&] {

@@ -10,6 +10,7 @@ namespace shoal::cli {
 
 struct WorkArguments {
   ClusterOptions options{};
+  bool loads_named_libraries = false;
   // Throws Errc::unavailable while the cluster cannot be found.
   std::function<Contact()> find_cluster{};
   std::chrono::milliseconds patience{120'000};  // for the scheduler to appear

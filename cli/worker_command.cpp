@@ -43,6 +43,7 @@ void add_worker(Command parent) {
   command.duration("--scheduler-wait", "How long to wait for the scheduler to appear (default: 2m)",
                    arguments->patience);
   command.number("--parent", 1, INT32_MAX, "", [=](auto pid) { arguments->parent = static_cast<int>(pid); });
+  command.flag("--load-named-libraries", "", arguments->loads_named_libraries);
   add_worker_flags(command, arguments->options);
   command.action([=] { run_worker(*arguments); });
 }

@@ -6,7 +6,8 @@ namespace shoal {
 using detail::RunningCluster;
 
 LocalCluster LocalCluster::start(const ClusterOptions& options) {
-  return LocalCluster(std::make_shared<RunningCluster>(options, detail::Hosting(), std::stop_token()));
+  return LocalCluster(
+      std::make_shared<RunningCluster>(options, detail::Hosting{.is_embedded = true}, std::stop_token()));
 }
 
 std::string LocalCluster::address() const { return RunningCluster::of(*this).contact().address; }
@@ -15,7 +16,7 @@ void LocalCluster::close() const { RunningCluster::of(*this).close(); }
 
 void LocalCluster::begin_start(const detail::Handler<LocalCluster>& handler, const ClusterOptions& options) {
   complete_in_background(handler, [options](const std::stop_token& stop) {
-    return LocalCluster(std::make_shared<RunningCluster>(options, detail::Hosting(), stop));
+    return LocalCluster(std::make_shared<RunningCluster>(options, detail::Hosting{.is_embedded = true}, stop));
   });
 }
 

@@ -28,7 +28,7 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                                            .worker_joined = remember,
                                                            .shutdown_asked = hosting.shutdown_asked});
   contact_.address = scheduler_->address();
-  workers_.emplace().start(slots, options, contact_, stop);
+  workers_.emplace(hosting.is_embedded).start(slots, options, contact_, stop);
 }
 
 RunningCluster::~RunningCluster() { close(); }

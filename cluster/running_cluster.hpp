@@ -18,6 +18,7 @@ struct Hosting {
   std::uint16_t port = 0;
   std::string token{};                             // by default a new one
   std::optional<std::vector<WorkerSlot>> slots{};  // by default those that the options ask for
+  bool is_embedded = false;                        // its workers load whatever library a client's function is in
   std::function<void()> shutdown_asked = [] {};
 };
 

@@ -53,8 +53,10 @@ std::vector<int> WorkerPool::pids() const {
 void WorkerPool::start(const std::vector<WorkerSlot>& slots, const ClusterOptions& options, const Contact& scheduler,
                        const std::stop_token& stop) {
   for (const auto& slot : slots) {
+    auto arguments = worker_arguments(slot, options, scheduler.address);
+    if (loads_named_libraries_) arguments.emplace_back("--load-named-libraries");
     workers_.push_back(spawn_reporting(
-        {.arguments = worker_arguments(slot, options, scheduler.address),
+        {.arguments = std::move(arguments),
          .environment = {{"SHOAL_TOKEN", scheduler.token}, {"CUDA_VISIBLE_DEVICES", slot.visible_devices}}}));
   }
   const auto deadline = std::chrono::steady_clock::now() + 120s;

@@ -9,7 +9,7 @@ namespace shoal {
 // Worker processes that end with this object, or with this process.
 class WorkerPool {
  public:
-  WorkerPool() = default;
+  explicit WorkerPool(bool loads_named_libraries) : loads_named_libraries_(loads_named_libraries) {}
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
@@ -21,6 +21,7 @@ class WorkerPool {
   std::vector<int> pids() const;
 
  private:
+  bool loads_named_libraries_;
   std::vector<StartingProcess> workers_;
 };
 

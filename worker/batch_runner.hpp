@@ -15,6 +15,6 @@ struct BatchContext {
 };
 
 // Checks a batch's kernels and pieces, and starts it on the device: one launch for each kernel of each wave.
-void run_batch(Device& device, const Batch& batch, const BatchContext& context = {});
+void run_batch(Device& device, const Batch& batch, const BatchContext& context);
 
 }  // namespace shoal

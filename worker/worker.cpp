@@ -1,5 +1,6 @@
 #include "worker/worker.hpp"
 
+#include "core/byte_size.hpp"
 #include "core/log.hpp"
 #include "core/system.hpp"
 #include "worker/batch_runner.hpp"
@@ -40,6 +41,7 @@ Worker::Worker(Device& device, const WorkerConfig& config)
       peers_(network_),
       state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
              limits_for(device.info().kind, config.memory_limit_bytes)),
+      plugins_(config.loads_named_libraries),
       device_thread_(device),
       tasks_(device, network_, peers_, std::bind_front(&Worker::device_broke, this)) {}
 
@@ -68,8 +70,11 @@ void Worker::on_message(LinkId link, Message message) {
     if (dismissal->error) logging::warning("leaving, and its chunks are lost: {}", dismissal->error->what());
     return network_.stop();
   }
-  if (std::holds_alternative<msg::Welcome>(message) && joined_) std::exchange(joined_, {})();
+  const bool welcomed = std::holds_alternative<msg::Welcome>(message) && joined_;
   state_.from_scheduler(std::move(message));
+  if (!welcomed) return;
+  set_this_worker(state_.info());
+  std::exchange(joined_, {})();
 }
 
 void Worker::on_lost(LinkId link, const Error& reason) {
@@ -107,8 +112,19 @@ void Worker::carry_out(const FreeSlab& slab) {
 }
 
 void Worker::carry_out(Batch& batch) {
-  on_device([batch = std::move(batch)](Device& device) { run_batch(device, batch); },
-            [this](const auto& error) { state_.batch_ended(error); });
+  const auto scratch = std::make_shared<std::vector<std::byte*>>();
+  auto run = [this, scratch, batch = std::move(batch)](Device& device) {
+    const auto allocate = [&](std::int64_t size_bytes) {
+      auto* start = device.allocate_slab(size_bytes);
+      if (start == nullptr) fail(Errc::out_of_memory, "no room for {} of scratch", format_bytes(size_bytes));
+      return Bytes(scratch->emplace_back(start), static_cast<std::size_t>(size_bytes));
+    };
+    run_batch(device, batch, {&plugins_, allocate});
+  };
+  on_device(std::move(run), [this, scratch](const auto& error) {
+    for (auto* start : *scratch) carry_out(FreeSlab{start});
+    state_.batch_ended(error);
+  });
 }
 
 void Worker::carry_out(const SendChunk& send) {

@@ -2,6 +2,7 @@
 
 #include "comm/peers.hpp"
 #include "device/device_thread.hpp"
+#include "task/plugins.hpp"
 #include "worker/task_runner.hpp"
 #include "worker/worker_state.hpp"
 
@@ -13,6 +14,7 @@ struct WorkerConfig {
   std::string host = "127.0.0.1";  // to listen on
   UcxSettings ucx{};
   std::int64_t memory_limit_bytes = 0;
+  bool loads_named_libraries = false;  // see Plugins
 };
 
 // Carries out a WorkerState's actions on the network and on a device.
@@ -50,6 +52,7 @@ class Worker {
   Network network_;
   Peers peers_;
   WorkerState state_;
+  Plugins plugins_;
   DeviceThread device_thread_;
   TaskRunner tasks_;
   LinkId scheduler_ = 0;
