@@ -18,6 +18,7 @@ struct Access : HostAccess {
   static const auto& value(const Operand& operand) { return operand.value_; }
 
   static const auto& value(const Index& index) { return index.value_; }
+  static const auto& values_of(const auto& per_axis) { return per_axis.values_; }
   static auto& columns(HostFrame& frame) { return frame.columns_; }
 
   static const Expr& expression(const Array& array) {

@@ -13,6 +13,7 @@
 #include <shoal/linalg.hpp>
 #include <shoal/local_cluster.hpp>
 #include <shoal/manipulation.hpp>
+#include <shoal/map_blocks.hpp>
 #include <shoal/random.hpp>
 #include <shoal/reductions.hpp>
 
