@@ -1,0 +1,4 @@
+#include <shoal/function.hpp>
+
+int edition() { return EDITION; }
+SHOAL_FUNCTION(edition);
