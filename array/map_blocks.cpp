@@ -107,9 +107,9 @@ struct Layout {
       }
       task.cost = std::max(task.cost, product(box.shape) * item_bytes(dtype));
       task.inputs.push_back({task.inputs.size(), paired});
-      append(task.arguments, box);
+      append_box(task.arguments, box);
     }
-    for (const auto& output : outputs) append(task.arguments, chunk_box(output.grid, chunk));
+    for (const auto& output : outputs) append_box(task.arguments, chunk_box(output.grid, chunk));
     return task;
   }
 };
