@@ -6,3 +6,4 @@ foreach(example black_scholes column_statistics conjugate_gradients k_means tran
   add_dependencies(${example} shoal_cli)
   add_test(NAME "example ${example}" COMMAND ${example})
 endforeach()
+add_subdirectory(heat)
