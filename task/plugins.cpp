@@ -47,7 +47,9 @@ std::optional<detail::Callable> find_loaded(const FunctionRef& function) {
 
 [[noreturn]] void explain_absence(const FunctionRef& wanted, const std::string& load_errors) {
   const auto library = wanted.library.empty() ? "the shoal program" : wanted.library;
-  const auto namesakes = functions_named(wanted.name);
+  auto namesakes = functions_named(wanted.name);
+  // The shoal program's own functions are no other build of the user's.
+  std::erase_if(namesakes, [&](const auto& other) { return other.library.empty() != wanted.library.empty(); });
   if (namesakes.empty()) {
     fail(Errc::unavailable, "{} is missing on {}{}; give the cluster {} by --plugin or Client::load_plugin",
          wanted.name, this_worker_name(), load_errors, library);

@@ -33,6 +33,8 @@ concept Positional = requires(First first) { Options{first}; };
 template <class Options, class First>
 concept NamedOnly = !Positional<Options, First> && Positional<Options, detail::NamedOnly>;
 static_assert(NamedOnly<ArrayOptions, Chunks>);
+static_assert(NamedOnly<BlockOptions, std::int64_t>);
+static_assert(NamedOnly<BlockOutput, DType>);
 static_assert(NamedOnly<ClientOptions, std::filesystem::path>);
 static_assert(NamedOnly<ClusterOptions, DeviceKind>);
 static_assert(NamedOnly<ComputeOptions, Placement>);

@@ -85,6 +85,7 @@ TEST_CASE("an argument is encoded as its parameter's type, if it fits") {
   CHECK(decode_value<std::string>(encode_argument<const std::string&>("text")) == "text");
   CHECK(decode_value<std::optional<int>>(encode_argument<std::optional<int>>(5)) == 5);
   CHECK(decode_value<int>(encode_argument<int>(std::size_t{7})) == 7);
+  CHECK_FAILS(invalid_argument, "300 does not fit", encode_argument<std::optional<std::int8_t>>(300));
   CHECK_FAILS(invalid_argument, "-1 does not fit the function's uint64", encode_argument<std::size_t>(-1));
   CHECK_FAILS(invalid_argument, "does not fit the function's int32", encode_argument<int>(std::int64_t{1} << 32));
 }

@@ -7,15 +7,15 @@
 
 #include <typeinfo>
 
-/// Lets workers run a function. Write it after the function, outside any class or function, in a source file of a
-/// shared library:
+/// Lets workers run a function. Write it after the function, on a line of its own and outside any class or function, in
+/// a source file of a shared library:
 ///
 ///     int square(int x) { return x * x; }
 ///     SHOAL_FUNCTION(square);
 ///
 /// The function may run more than once, so it should be deterministic. <shoal/value.hpp> lists the types that it can
 /// take and return. One for `map_blocks` takes a `BlockContext&` first, and returns nothing.
-#define SHOAL_FUNCTION(...) SHOAL_DETAIL_FUNCTION(__COUNTER__, #__VA_ARGS__, __VA_ARGS__)
+#define SHOAL_FUNCTION(...) SHOAL_DETAIL_FUNCTION(__LINE__, #__VA_ARGS__, __VA_ARGS__)
 #define SHOAL_DETAIL_FUNCTION(number, ...) SHOAL_DETAIL_REGISTRATION(number, __VA_ARGS__)
 #define SHOAL_DETAIL_REGISTRATION(number, ...) \
   static const ::shoal::detail::Registration shoal_function_##number(__VA_ARGS__, SHOAL_DETAIL_CUDA_RUNTIME)

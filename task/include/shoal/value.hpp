@@ -9,7 +9,6 @@
 #include <shoal/host_array.hpp>
 
 #include <array>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -102,7 +101,7 @@ void write_value(std::string& out, const T& value) {
 template <class T>
 void read_value(ValueReader& in, T& value) {
   if constexpr (Plain<T>) {
-    std::memcpy(&value, in.take(sizeof(T)).data(), sizeof(T));
+    in.take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   } else if constexpr (HasFields<T>) {
     auto fields = shoal_fields(value);
     static_assert(ties_fields<decltype(fields)>, "shoal_fields must return the fields by std::tie");
@@ -177,6 +176,8 @@ std::string encode_argument(const A& argument) {
   static_assert(accepts<P, A>, "an argument does not have the type of the function's parameter");
   if constexpr (std::is_same_v<To, A>) {
     return detail::encode_value(argument);
+  } else if constexpr (is_instance<To, std::optional> && std::is_arithmetic_v<A>) {
+    return detail::encode_value(true) + encode_argument<typename To::value_type>(argument);
   } else if constexpr (accepts<P, A>) {
     if constexpr (std::is_integral_v<To> && std::is_integral_v<A>) {
       if (!std::cmp_equal(+static_cast<To>(argument), +argument)) argument_does_not_fit(argument, dtype_of<To>);
