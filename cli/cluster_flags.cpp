@@ -25,9 +25,9 @@ void add_worker_flags(Command command, ClusterOptions& options) {
                  });
   command.text("--device-memory-limit", "SIZE", "For each worker: 8GB, 512MiB, or a fraction such as 0.8",
                [&](const auto& size) { options.device_memory_limit = MemoryLimit(size); });
-  command.text("--host-memory-limit", "SIZE", "For each worker, of spill before disk (workers do not spill yet)",
+  command.text("--host-memory-limit", "SIZE", "For each worker, of spill before disk",
                [&](const auto& size) { options.host_memory_limit = MemoryLimit(size); });
-  command.text("--local-directory", "PATH", "Where workers would spill to disk",
+  command.text("--local-directory", "PATH", "Where workers spill to disk (default: $TMPDIR, or /tmp)",
                [&](const auto& path) { options.local_directory = std::filesystem::absolute(path); });
   add_transport_flags(command, options);
 }

@@ -80,11 +80,24 @@ void serve(ServeArguments arguments, const std::function<void(const ClusterFile&
   const auto remove_log = arguments.detached ? removal_of(log) : Removal(nullptr, nullptr);
   if (arguments.detached) send_output_to(log);
 
+  std::mutex publishing;
+  std::optional<ClusterFile> published;
+  const auto publish = [&](const std::vector<int>& workers) {
+    published->workers.clear();
+    for (const auto pid : workers) published->workers.push_back({pid, birth_of(pid)});
+    write_cluster_file(path, *published);
+  };
+  arguments.hosting.workers_replaced = [&](const std::vector<int>& workers) {
+    const std::scoped_lock in_turn(publishing);
+    if (published) publish(workers);
+  };
   const detail::RunningCluster cluster(arguments.options, arguments.hosting, stop.get_token());
-  ClusterFile published{cluster.contact(), host_name(), {getpid(), birth_of(getpid())}, {}, arguments.job};
-  for (const auto pid : cluster.worker_pids()) published.workers.push_back({pid, birth_of(pid)});
-  write_cluster_file(path, published);
-  ready(published);
+  {
+    const std::scoped_lock in_turn(publishing);
+    published = {cluster.contact(), host_name(), {getpid(), birth_of(getpid())}, {}, arguments.job};
+    publish(cluster.worker_pids());
+    ready(*published);
+  }
   std::fflush(stdout);
 
   std::mutex unused;

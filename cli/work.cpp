@@ -7,6 +7,7 @@
 #include "core/system.hpp"
 #include "worker/worker.hpp"
 
+#include <csignal>
 #include <cstdlib>
 #include <utility>
 
@@ -29,12 +30,17 @@ WorkerConfig configure(const ClusterOptions& options, const Contact& contact, co
   const auto interface =
       options.interface.empty() ? interface_towards(contact.address) : find_interface(options.interface);
   const auto gpu = device.kind == DeviceKind::cuda ? std::optional(device.pci_id) : std::nullopt;
-  return {
-      .scheduler_address = contact.address,
-      .token = contact.token,
-      .host = interface.host,
-      .ucx = choose_transports(options, interface, gpu),
-      .memory_limit_bytes = memory_limit(options, slot).bytes(device.total_bytes.value_or(physical_memory_bytes()))};
+  // A CPU worker's chunks are in host memory already.
+  const auto host_limit = options.host_memory_limit ? options.host_memory_limit->bytes(physical_memory_bytes())
+                          : gpu                     ? physical_memory_bytes() / 16
+                                                    : 0;
+  return {.scheduler_address = contact.address,
+          .token = contact.token,
+          .host = interface.host,
+          .ucx = choose_transports(options, interface, gpu),
+          .memory_limit_bytes = memory_limit(options, slot).bytes(device.total_bytes.value_or(physical_memory_bytes())),
+          .spill = {host_limit, options.local_directory},
+          .kill_peer = [](int pid, const std::string& birth) { Process(pid, birth).signal(SIGKILL); }};
 }
 
 }  // namespace
@@ -46,6 +52,8 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
     worker != nullptr ? worker->retire() : std::_Exit(0);
   });
   if (parent) exit_with(*parent);
+  // A limit on the size of files is then an error of the write.
+  std::signal(SIGXFSZ, SIG_IGN);
 
   // UCX looks for the GPU's context when it starts.
   const auto device = open_device(slot.device);
@@ -72,6 +80,7 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
     const auto options = with_defaults(arguments.options, contact.transports);
     auto config = configure(options, contact, device->info(), slot);
     config.loads_named_libraries = arguments.loads_named_libraries;
+    config.watches_scheduler = !parent;
     Worker worker(*device, config);
     check_present(options, slot.device, worker.network().resources());
     try {

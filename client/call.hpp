@@ -19,16 +19,14 @@ class Call : public std::enable_shared_from_this<Call> {
   virtual ~Call() = default;
 
   virtual void start(detail::Session& session) = 0;
-  // A message that carries its request's id, or a worker's Fetch for its run.
+  // A message that carries its request's id.
   virtual void receive(detail::Session& session, LinkId link, Message message) = 0;
   virtual void worker_joined(detail::Session& /*session*/) {}
-  virtual bool needs(WorkerId /*worker*/) const { return false; }
   // The cause of an error, if the call knows a deeper one.
   virtual std::exception_ptr explain(std::exception_ptr error) const { return error; }
 
   std::optional<int> gpu;  // of the client, if its memory takes part
   RequestId request = 0;
-  RunId routed_run = 0;
   std::optional<std::chrono::milliseconds> timeout;
   // Called once: with null when the call holds its result.
   std::function<void(Call&, std::exception_ptr)> ended;

@@ -1,6 +1,5 @@
 #include "client/computation.hpp"
 
-#include "client/client_device.hpp"
 #include "client/persisted.hpp"
 #include "client/session.hpp"
 #include "core/byte_size.hpp"
@@ -13,11 +12,6 @@
 
 namespace shoal {
 namespace {
-
-// Chunks on their way in need buffers, here and on a GPU worker.
-constexpr std::int64_t max_bytes_in_flight = 64 << 20;
-constexpr std::size_t min_fetches_in_flight = 2;
-constexpr std::size_t max_fetches_in_flight = 256;
 
 std::int64_t size_bytes(const Expression& array) { return product(array.shape()) * item_bytes(array.dtype); }
 
@@ -79,8 +73,13 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
   }
 }
 
-// The workers' plans hold the inputs from here on, so a loop's old steps are freed as soon as they are used.
+// The scheduler holds the inputs from here on, so a loop's old steps are freed as soon as they are used.
 void Computation::start(detail::Session& session) {
+  if (!lowered_.uploads.empty()) {
+    Uploads::Values values{.chunks = std::move(lowered_.uploads), .gpu = gpu};
+    for (const auto& source : lowered_.upload_sources) values.owners.push_back(source.memory);
+    session.uploads().add(request, std::move(values));
+  }
   session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph)});
   // A release on another link could overtake the graph, so those inputs stay until the call ends.
   std::erase_if(lowered_.stored_owners,
@@ -99,50 +98,19 @@ std::exception_ptr Computation::explain(std::exception_ptr error) const {
   return error;
 }
 
-void Computation::receive(detail::Session& session, LinkId link, Message message) {
-  if (auto* placed = std::get_if<msg::Placed>(&message)) {
-    placed_ = std::move(*placed);
-    if (!placed_.upload_to.empty()) session.route(placed_.run, request);
-    for (const auto worker : placed_.upload_to) {
-      workers_.insert(worker);
-      const auto link_to_worker = session.peers().link_to(worker);
-      if (link_to_worker == 0) {
-        return session.fail(request,
-                            make_error(Errc::connection_lost, "cannot reach {}", session.peers().name(worker)));
-      }
-      session.network().send(link_to_worker, msg::Offer{placed_.run});
-    }
+void Computation::receive(detail::Session& session, LinkId /*link*/, Message message) {
+  if (auto* placed = std::get_if<msg::Placed>(&message); placed != nullptr && !placed->deliveries.empty()) {
+    collection_.placed(placed->run, std::move(placed->deliveries));
     fetch_more(session);
-  } else if (const auto* asked = std::get_if<msg::Fetch>(&message)) {
-    if (asked->item >= lowered_.uploads.size()) return session.network().send(link, msg::Missing{asked->transfer});
-    upload(session, link, *asked);
   } else if (std::holds_alternative<msg::Finished>(message)) {
-    finished_ = true;
+    collection_.finished_on_cluster();
     finish_if_complete(session);
   }
 }
 
-void Computation::upload(detail::Session& session, LinkId link, const msg::Fetch& asked) {
-  auto chunk = lowered_.uploads[asked.item];
-  HostMemory staged;
-  try {
-    if (gpu && is_host(asked.destination)) staged = ClientDevice::of(gpu)->download(chunk);
-  } catch (const Error& error) {
-    session.network().send(link, msg::Missing{asked.transfer});
-    return session.fail(request, error);
-  }
-  if (staged) chunk = {staged.get(), chunk.size()};
-  const auto route = gpu || is_host(asked.destination) ? Route::direct : Route::host_to_gpu;
-  session.network().send_chunk(link, asked.transfer, chunk, route,
-                               [staged, keep_values = shared_from_this()](TransferOutcome) {});
-}
-
 void Computation::fetch_more(detail::Session& session) {
   try {
-    while (next_delivery_ < placed_.deliveries.size() && fetches_in_flight_ < max_fetches_in_flight &&
-           (fetches_in_flight_ < min_fetches_in_flight || bytes_in_flight_ < max_bytes_in_flight)) {
-      fetch(session, placed_.deliveries[next_delivery_++]);
-    }
+    while (const auto* delivery = collection_.next()) fetch(session, *delivery);
   } catch (const Error& error) {
     session.fail(request, error);
   }
@@ -160,35 +128,34 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
   const auto offset = to_target ? root.packed_offsets[chunk] / item : contiguous_offset(shape, box);
   const auto packed = offset ? nullptr : allocate_host(bytes);
 
-  workers_.insert(delivery.worker);
-  ++fetches_in_flight_;
-  bytes_in_flight_ += bytes;
+  const auto run = collection_.run();
+  collection_.began_next(bytes);
   const auto arrived = [=, this, &session, &root, self = shared_from_this()](TransferOutcome outcome) {
-    // After Missing the scheduler says what went wrong.
-    if (!session.pending(request) || outcome == TransferOutcome::missing) return;
-    if (outcome != TransferOutcome::done) {
-      return session.fail(request,
-                          make_error(Errc::connection_lost, "lost the connection to {} while fetching a result",
-                                     session.peers().name(delivery.worker)));
-    }
-    if (packed) {
+    if (!session.pending(request)) return;
+    const bool counts = collection_.ended(run, bytes, outcome == TransferOutcome::done);
+    if (counts && outcome == TransferOutcome::done && packed) {
       for_each_run(shape, box, item, [&](auto to, auto from, auto count) {
         std::memcpy(root.values.get() + to, packed.get() + from, count);
       });
     }
-    --fetches_in_flight_;
-    bytes_in_flight_ -= bytes;
+    // After Missing the scheduler knows what went wrong.
+    if (counts && outcome != TransferOutcome::done && outcome != TransferOutcome::missing) {
+      const auto error =
+          make_error(Errc::connection_lost, "the client lost its connection to {} while fetching a result",
+                     session.peers().name(delivery.worker));
+      session.tell_scheduler(msg::RunFailed{run, error, msg::Setback::link});
+    }
     fetch_more(session);
     finish_if_complete(session);
   };
-  session.network().fetch(session.peers().link_to(delivery.worker),
-                          {placed_.run, delivery.export_index, session.next_request(), destination},
-                          {offset ? root.values.get() + *offset * item : packed.get(), static_cast<std::size_t>(bytes)},
-                          arrived);
+  session.network().fetch(
+      session.peers().link_to(delivery.worker), {run, delivery.export_index, session.next_request(), destination},
+      {offset ? root.values.get() + *offset * item : packed.get(), static_cast<std::size_t>(bytes)}, arrived);
 }
 
 void Computation::finish_if_complete(detail::Session& session) {
-  if (!finished_ || fetches_in_flight_ > 0 || next_delivery_ < placed_.deliveries.size()) return;
+  if (!session.pending(request) || !collection_.complete()) return;
+  if (collection_.owes_receipt()) session.tell_scheduler(msg::Received{request});
   for (const auto& root : roots_) {
     if (root.complaint && *root.values != std::byte{0})
       return session.fail(request, {Errc::invalid_argument, *root.complaint});

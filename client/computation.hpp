@@ -2,11 +2,11 @@
 
 #include "array/lowering.hpp"
 #include "client/call.hpp"
+#include "client/collection.hpp"
 
 #include <shoal/compute_options.hpp>
 
 #include <future>
-#include <set>
 
 namespace shoal {
 
@@ -18,7 +18,7 @@ struct PackedTarget {
   std::optional<int> gpu{};
 };
 
-// Submits a graph, serves its uploads, and collects its results from the workers.
+// Submits a graph, and collects its results from the workers.
 class Computation final : public CallFor<Evaluated> {
  public:
   Computation(detail::Session& session, const Arrays& keep, const Arrays& fetch, const ComputeOptions& options,
@@ -29,7 +29,6 @@ class Computation final : public CallFor<Evaluated> {
 
   void start(detail::Session& session) override;
   void receive(detail::Session& session, LinkId link, Message message) override;
-  bool needs(WorkerId worker) const override { return workers_.contains(worker); }
   std::exception_ptr explain(std::exception_ptr error) const override;
 
  private:
@@ -42,7 +41,6 @@ class Computation final : public CallFor<Evaluated> {
     std::optional<std::string> complaint{};  // if it is a guard
   };
 
-  void upload(detail::Session& session, LinkId link, const msg::Fetch& asked);
   void fetch_more(detail::Session& session);
   void fetch(detail::Session& session, const msg::Delivery& delivery);
   void finish_if_complete(detail::Session& session);
@@ -52,12 +50,7 @@ class Computation final : public CallFor<Evaluated> {
   PackedTarget target_;
   std::vector<std::shared_future<void>> inputs_made_;
   bool owns_kept_ = true;
-  msg::Placed placed_;
-  std::set<WorkerId> workers_;
-  std::size_t next_delivery_ = 0;
-  std::size_t fetches_in_flight_ = 0;
-  std::int64_t bytes_in_flight_ = 0;
-  bool finished_ = false;  // on the cluster
+  Collection collection_;
 };
 
 }  // namespace shoal

@@ -33,6 +33,7 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
           client_settings(contact, gpu_.get()), contact.token,
           {.message = std::bind_front(&Session::on_message, this), .lost = std::bind_front(&Session::on_lost, this)}),
       peers_(network_),
+      uploads_(network_, peers_, std::bind_front(&Session::tell_scheduler, this)),
       mailbox_(std::make_shared<Mailbox>(network_, *this)),
       futures_(make_futures(*this)),
       scheduler_(network_.connect(contact_.address)) {
@@ -109,7 +110,6 @@ void Session::end(RequestId request, std::exception_ptr error) {
   const auto entry = calls_.extract(request);
   if (!entry) return;
   auto& call = *entry.mapped();
-  request_of_.erase(call.routed_run);
   call.timer.reset();
   std::exchange(call.ended, {})(call, error ? call.explain(std::move(error)) : nullptr);
 }
@@ -117,16 +117,13 @@ void Session::end(RequestId request, std::exception_ptr error) {
 void Session::on_message(LinkId link, Message message) {
   if (deliver(*futures_, link, link == scheduler_, message)) return;
   if (link == scheduler_) return on_scheduler_message(std::move(message));
-  const auto* fetch = std::get_if<msg::Fetch>(&message);
-  if (fetch == nullptr) return;
-  const auto route = request_of_.find(fetch->run);
-  if (route == request_of_.end()) return network_.send(link, msg::Missing{fetch->transfer});
-  const auto call = calls_.at(route->second);
-  call->receive(*this, link, std::move(message));
+  if (const auto* fetch = std::get_if<msg::Fetch>(&message)) uploads_.send(link, *fetch);
 }
 
 void Session::on_scheduler_message(Message message) {
+  if (const auto* placed = std::get_if<msg::Placed>(&message)) uploads_.offer(*placed);
   if (const auto* welcome = std::get_if<msg::Welcome>(&message)) {
+    network_.watch_the_rest(std::chrono::milliseconds(welcome->timeout_ms));
     const std::scoped_lock lock(joining_);
     cluster_ = welcome->cluster;
     next_request_ = welcome->first_request;
@@ -137,7 +134,9 @@ void Session::on_scheduler_message(Message message) {
   } else if (const auto* gone = std::get_if<msg::PeerLeft>(&message)) {
     peers_.left(gone->worker);
   } else if (const auto* failed = std::get_if<msg::Failed>(&message)) {
-    end(failed->request, std::make_exception_ptr(failed->error));
+    fail(failed->request, failed->error);
+  } else if (const auto* forget = std::get_if<msg::Forget>(&message)) {
+    uploads_.forget(forget->request);
   } else {
     const auto found = calls_.find(std::visit(
         [](const auto& answer) -> RequestId {
@@ -159,11 +158,8 @@ void Session::on_lost(LinkId link, const Error& reason) {
                          reason.what()));
   } else if (const auto worker = peers_.link_lost(link)) {
     worker_cut_off(*futures_, *worker);
-    const auto error =
-        make_error(Errc::connection_lost, "lost the connection to {}: {}", peers_.name(*worker), reason.what());
-    for (const auto& call : calls()) {
-      if (call->needs(*worker)) fail(call->request, error);
-    }
+    uploads_.cut_off(*worker, make_error(Errc::connection_lost, "the client lost its connection to {}: {}",
+                                         peers_.name(*worker), reason.what()));
   }
 }
 
@@ -174,6 +170,7 @@ void Session::break_off(const Error& reason) {
     changed_.notify_all();
   }
   detail::break_off(*futures_, reason);
+  uploads_.clear();
   for (const auto& call : calls()) fail(call->request, reason);
 }
 

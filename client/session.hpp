@@ -3,6 +3,7 @@
 #include "client/call.hpp"
 #include "client/futures_link.hpp"
 #include "client/mailbox.hpp"
+#include "client/uploads.hpp"
 #include "cluster/contact.hpp"
 #include "comm/peers.hpp"
 
@@ -45,8 +46,7 @@ class Session {
   Network& network() { return network_; }
   Peers& peers() { return peers_; }
   void tell_scheduler(const Message& message) { network_.send(scheduler_, message); }
-  // Sends workers' Fetches for this run to the call.
-  void route(RunId run, RequestId request) { request_of_[calls_.at(request)->routed_run = run] = request; }
+  Uploads& uploads() { return uploads_; }
   bool pending(RequestId request) const { return calls_.contains(request); }
   // These do nothing to a call that has ended. A failure also undoes the call's work on the cluster.
   void finish(RequestId request) { end(request, nullptr); }
@@ -67,12 +67,12 @@ class Session {
   std::shared_ptr<ClientDevice> gpu_;
   Network network_;
   Peers peers_;
+  Uploads uploads_;
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<Futures> futures_;
   LinkId scheduler_ = 0;
   std::atomic<RequestId> next_request_ = 0;
   std::map<RequestId, std::shared_ptr<Call>> calls_;
-  std::map<RunId, RequestId> request_of_;
 
   std::mutex joining_;  // for other threads' look at these two
   std::condition_variable_any changed_;

@@ -1,9 +1,11 @@
 #include "cluster/running_cluster.hpp"
 
 #include "cluster/transports.hpp"
+#include "cluster/worker_commands.hpp"
 #include "core/fail.hpp"
 #include "scheduler/scheduler.hpp"
 
+#include <csignal>
 #include <utility>
 
 namespace shoal::detail {
@@ -19,6 +21,12 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
     std::erase_if(joined_, [](const Process& worker) { return worker.wait_for(0ms); });
     joined_.emplace_back(join.info.pid, join.birth);
   };
+  // A frozen worker must not wake up and write to its peers' memory.
+  const auto evict = [this](const msg::WorkerJoin& join) {
+    Process(join.info.pid, join.birth).signal(SIGKILL);
+    workers_->replace(join.info.pid, join.birth);
+  };
+  workers_.emplace(hosting.workers_replaced);
   scheduler_ = std::make_unique<Scheduler>(SchedulerConfig{.host = interface.host,
                                                            .port = hosting.port,
                                                            .token = contact_.token,
@@ -26,9 +34,10 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                                            .worker_timeout = options.worker_timeout,
                                                            .plugins = {options.plugins.begin(), options.plugins.end()},
                                                            .worker_joined = remember,
+                                                           .worker_evicted = evict,
                                                            .shutdown_asked = hosting.shutdown_asked});
   contact_.address = scheduler_->address();
-  workers_.emplace(hosting.is_embedded).start(slots, options, contact_, stop);
+  workers_->start(worker_commands(slots, options, contact_, hosting.is_embedded), stop);
 }
 
 RunningCluster::~RunningCluster() { close(); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "cluster/contact.hpp"
+#include "cluster/gpus.hpp"
 #include "cluster/worker_pool.hpp"
 
 #include <shoal/local_cluster.hpp>
@@ -20,6 +22,7 @@ struct Hosting {
   std::optional<std::vector<WorkerSlot>> slots{};  // by default those that the options ask for
   bool is_embedded = false;                        // its workers load whatever library a client's function is in
   std::function<void()> shutdown_asked = [] {};
+  std::function<void(const std::vector<int>& pids)> workers_replaced = [](const auto&) {};
 };
 
 // A scheduler on a thread of this process, and its worker processes.

@@ -81,7 +81,8 @@ UcxSettings choose_transports(const ClusterOptions& options, const Interface& in
   if (options.enable_tcp_over_ucx.value_or(true)) transports.emplace_back("tcp");
   // Without cuda_ipc, shared memory would carry a GPU's chunks in 8 kB pieces, several times slower than TCP.
   const bool prefer_tcp = gpu_pci_id && !cuda_ipc && !transports.empty();
-  if (ucx && !prefer_tcp) transports.insert(transports.end(), {"posix", "sysv"});
+  // Not sysv: a process that is killed while it makes a segment leaves that behind.
+  if (ucx && !prefer_tcp) transports.emplace_back("posix");
   if (ucx) transports.emplace_back("cma");
   if (!ports.empty()) transports.emplace_back("rc");
   if (gpu_pci_id) transports.emplace_back("cuda_copy");

@@ -1,8 +1,7 @@
 #include "cluster/worker_pool.hpp"
 
-#include "cluster/transports.hpp"
-
-#include <fmt/format.h>
+#include "core/log.hpp"
+#include "core/system.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -12,55 +11,81 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The command line of `shoal worker`.
-std::vector<std::string> worker_arguments(const WorkerSlot& slot, const ClusterOptions& options,
-                                          const std::string& address) {
-  const auto limit = memory_limit(options, slot);
-  std::vector<std::string> arguments{"worker",
-                                     "--address=" + address,
-                                     fmt::format("--parent={}", getpid()),
-                                     fmt::format("--device={}", to_string(slot.device)),
-                                     "--device-memory-limit=" + to_string(limit),
-                                     options.protocol == Protocol::tcp ? "--protocol=tcp" : "--protocol=ucx"};
-  if (!options.interface.empty()) arguments.push_back("--interface=" + options.interface);
-  if (!options.ucx_net_devices.empty()) arguments.push_back("--ucx-net-devices=" + options.ucx_net_devices);
-  if (options.host_memory_limit) arguments.push_back("--host-memory-limit=" + to_string(*options.host_memory_limit));
-  if (!options.local_directory.empty()) arguments.push_back("--local-directory=" + options.local_directory.string());
-  for (const auto& each : transport_switches) {
-    if (const auto setting = options.*each.field)
-      arguments.push_back(fmt::format("--{}-{}", *setting ? "enable" : "disable", each.flag));
-  }
-  return arguments;
-}
+constexpr auto time_to_start = 120s;
+constexpr int max_tries_to_replace = 5;
 
 }  // namespace
 
 // A worker holds nothing that outlives it, so there is nothing to wait for: not a long kernel, nor a frozen process.
 WorkerPool::~WorkerPool() {
-  for (const auto& worker : workers_) worker.process.signal(SIGKILL);
+  keeper_ = {};
+  for (const auto& member : members_) member.child.process.signal(SIGKILL);
   const auto deadline = std::chrono::steady_clock::now() + 10s;
-  for (const auto& worker : workers_) {
-    if (worker.process.wait_until(deadline)) worker.process.reap();
+  for (const auto& member : members_) {
+    if (member.child.process.wait_until(deadline)) member.child.process.reap();
   }
 }
 
 std::vector<int> WorkerPool::pids() const {
-  std::vector<int> all(workers_.size());
-  std::ranges::transform(workers_, all.begin(), [](const auto& worker) { return worker.process.pid(); });
+  const std::scoped_lock lock(mutex_);
+  std::vector<int> all(members_.size());
+  std::ranges::transform(members_, all.begin(), [](const auto& member) { return member.child.process.pid(); });
   return all;
 }
 
-void WorkerPool::start(const std::vector<WorkerSlot>& slots, const ClusterOptions& options, const Contact& scheduler,
-                       const std::stop_token& stop) {
-  for (const auto& slot : slots) {
-    auto arguments = worker_arguments(slot, options, scheduler.address);
-    if (loads_named_libraries_) arguments.emplace_back("--load-named-libraries");
-    workers_.push_back(spawn_reporting(
-        {.arguments = std::move(arguments),
-         .environment = {{"SHOAL_TOKEN", scheduler.token}, {"CUDA_VISIBLE_DEVICES", slot.visible_devices}}}));
+WorkerPool::Member WorkerPool::spawn(const SpawnOptions& command) {
+  auto child = spawn_reporting(command);
+  auto birth = birth_of(child.process.pid());
+  return {command, std::move(child), std::move(birth)};
+}
+
+void WorkerPool::start(const std::vector<SpawnOptions>& commands, const std::stop_token& stop) {
+  for (const auto& command : commands) members_.push_back(spawn(command));
+  const auto deadline = std::chrono::steady_clock::now() + time_to_start;
+  for (const auto& member : members_) await_start(member.child, "a worker", deadline, stop);
+  keeper_ = std::jthread([this](const std::stop_token& closing) { keep_full(closing); });
+}
+
+void WorkerPool::replace(int pid, const std::string& birth) {
+  const std::scoped_lock lock(mutex_);
+  lost_.emplace_back(pid, birth);
+  wake_.notify_one();
+}
+
+void WorkerPool::keep_full(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (wake_.wait(lock, stop, [this] { return !lost_.empty(); }) && !stop.stop_requested()) {
+    const auto member = std::ranges::find(
+        members_, lost_.front(), [](const Member& each) { return std::pair(each.child.process.pid(), each.birth); });
+    lost_.pop_front();
+    if (member == members_.end()) continue;
+    lock.unlock();
+    respawn(*member, stop);
+    lock.lock();
   }
-  const auto deadline = std::chrono::steady_clock::now() + 120s;
-  for (const auto& worker : workers_) await_start(worker, "a worker", deadline, stop);
+}
+
+// The old process ends first, so that its device memory is free for the new one.
+void WorkerPool::respawn(Member& member, const std::stop_token& stop) {
+  for (int tries = 1; tries <= max_tries_to_replace && !stop.stop_requested(); ++tries) {
+    member.child.process.kill();
+    logging::info("replacing the worker with pid {}, which {}", member.child.process.pid(),
+                  member.child.process.reap());
+    try {
+      auto next = spawn(member.command);
+      {
+        const std::scoped_lock lock(mutex_);
+        member = std::move(next);
+      }
+      replaced_(pids());
+      return await_start(member.child, "a worker", std::chrono::steady_clock::now() + time_to_start, stop);
+    } catch (const std::exception& error) {
+      if (stop.stop_requested()) return;
+      logging::warning("cannot replace a worker (try {} of {}): {}", tries, max_tries_to_replace, error.what());
+      std::unique_lock lock(mutex_);
+      wake_.wait_for(lock, stop, 100ms * (1 << tries), [] { return false; });
+    }
+  }
 }
 
 }  // namespace shoal

@@ -1,28 +1,47 @@
 #pragma once
 
-#include "cluster/contact.hpp"
-#include "cluster/gpus.hpp"
 #include "cluster/start_report.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
 
 namespace shoal {
 
-// Worker processes that end with this object, or with this process.
+// Worker processes that end with this object, or with this process. One that the scheduler has lost is replaced.
 class WorkerPool {
  public:
-  explicit WorkerPool(bool loads_named_libraries) : loads_named_libraries_(loads_named_libraries) {}
+  // `replaced` gets the new pids, on a thread of the pool's.
+  explicit WorkerPool(std::function<void(const std::vector<int>&)> replaced) : replaced_(std::move(replaced)) {}
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
   // Returns when all have joined the scheduler.
-  void start(const std::vector<WorkerSlot>& slots, const ClusterOptions& options, const Contact& scheduler,
-             const std::stop_token& stop);
+  void start(const std::vector<SpawnOptions>& commands, const std::stop_token& stop);
+  // Does nothing unless the process is one of its own. From any thread.
+  void replace(int pid, const std::string& birth);
 
   std::vector<int> pids() const;
 
  private:
-  bool loads_named_libraries_;
-  std::vector<StartingProcess> workers_;
+  struct Member {
+    SpawnOptions command;
+    StartingProcess child;
+    std::string birth;
+  };
+
+  static Member spawn(const SpawnOptions& command);
+  void keep_full(const std::stop_token& stop);
+  void respawn(Member& member, const std::stop_token& stop);
+
+  std::function<void(const std::vector<int>&)> replaced_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::vector<Member> members_;  // once started, only the keeper changes them
+  std::deque<std::pair<int, std::string>> lost_;
+  std::jthread keeper_;
 };
 
 }  // namespace shoal

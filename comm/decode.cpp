@@ -71,9 +71,12 @@ Message get(const wire::Hello& m) { return msg::Hello{text(m.token())}; }
 Message get(const wire::Refused& m) { return msg::Refused{get(*m.error())}; }
 Message get(const wire::ClientJoin& /*m*/) { return msg::ClientJoin{}; }
 Message get(const wire::WorkerJoin& m) { return msg::WorkerJoin{get(*m.info()), text(m.birth())}; }
-Message get(const wire::Welcome& m) { return msg::Welcome{m.cluster(), m.first_request(), text(m.name())}; }
+Message get(const wire::Welcome& m) {
+  if (m.timeout_ms() < 0) malformed("a negative timeout");
+  return msg::Welcome{m.cluster(), m.first_request(), text(m.name()), m.timeout_ms()};
+}
 Message get(const wire::PeerJoined& m) { return msg::PeerJoined{m.worker(), text(m.name()), text(m.address())}; }
-Message get(const wire::PeerLeft& m) { return msg::PeerLeft{m.worker()}; }
+Message get(const wire::PeerLeft& m) { return msg::PeerLeft{m.worker(), m.pid(), text(m.birth())}; }
 Message get(const wire::Submit& m) {
   msg::Submit submit{m.request(), get(*m.graph())};
   validate(submit.graph);
@@ -98,12 +101,18 @@ Message get(const wire::Plan& m) {
             rows<std::uint32_t>(m.priorities()),
             rows<Remote>(m.remotes()),
             rows<Export>(m.exports()),
-            rows<Keep>(m.keeps())};
+            rows<Keep>(m.keeps()),
+            m.client(),
+            m.announced(),
+            m.scratch_bytes()};
   validate(plan);
   return plan;
 }
 Message get(const wire::RunDone& m) { return msg::RunDone{m.run()}; }
-Message get(const wire::RunFailed& m) { return msg::RunFailed{m.run(), get(*m.error())}; }
+Message get(const wire::RunFailed& m) {
+  if (m.setback() > static_cast<int>(msg::Setback::scratch)) malformed("an unknown setback");
+  return msg::RunFailed{m.run(), get(*m.error()), static_cast<msg::Setback>(m.setback()), m.scratch_bytes()};
+}
 Message get(const wire::Abort& m) { return msg::Abort{m.run()}; }
 Message get(const wire::Offer& m) { return msg::Offer{m.run()}; }
 Message get(const wire::Fetch& m) {
@@ -114,6 +123,9 @@ Message get(const wire::Retire& /*m*/) { return msg::Retire{}; }
 Message get(const wire::Dismiss& m) { return m.error() != nullptr ? msg::Dismiss{get(*m.error())} : msg::Dismiss{}; }
 Message get(const wire::Shutdown& /*m*/) { return msg::Shutdown{}; }
 Message get(const wire::Tasks& m) { return msg::Tasks{rows<std::byte>(m.bytes())}; }
+Message get(const wire::Received& m) { return msg::Received{m.request()}; }
+Message get(const wire::Forget& m) { return msg::Forget{m.request()}; }
+Message get(const wire::Announce& m) { return msg::Announce{m.run(), m.starting(), m.priority(), text(m.function())}; }
 
 template <class... Tables>
 Message get_body(const wire::Envelope& envelope) {
@@ -135,7 +147,8 @@ Message decode_message(std::span<const std::byte> bytes) {
                   wire::PeerLeft, wire::Submit, wire::Placed, wire::Finished, wire::Failed, wire::Cancel, wire::Release,
                   wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
                   wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss,
-                  wire::Shutdown, wire::Tasks>(*wire::GetEnvelope(bytes.data()));
+                  wire::Shutdown, wire::Tasks, wire::Received, wire::Forget, wire::Announce>(
+      *wire::GetEnvelope(bytes.data()));
 }
 
 }  // namespace shoal

@@ -51,12 +51,14 @@ auto put(Builder& b, const msg::WorkerJoin& m) {
   return wire::CreateWorkerJoin(b, put(b, m.info), b.CreateString(m.birth));
 }
 auto put(Builder& b, const msg::Welcome& m) {
-  return wire::CreateWelcome(b, m.cluster, m.first_request, b.CreateString(m.name));
+  return wire::CreateWelcome(b, m.cluster, m.first_request, b.CreateString(m.name), m.timeout_ms);
 }
 auto put(Builder& b, const msg::PeerJoined& m) {
   return wire::CreatePeerJoined(b, m.worker, b.CreateString(m.name), b.CreateString(m.address));
 }
-auto put(Builder& b, const msg::PeerLeft& m) { return wire::CreatePeerLeft(b, m.worker); }
+auto put(Builder& b, const msg::PeerLeft& m) {
+  return wire::CreatePeerLeft(b, m.worker, m.pid, b.CreateString(m.birth));
+}
 auto put(Builder& b, const msg::Submit& m) { return wire::CreateSubmit(b, m.request, put(b, m.graph)); }
 auto put(Builder& b, const msg::Placed& m) {
   return wire::CreatePlaced(b, m.request, m.run, rows<wire::Delivery>(b, m.deliveries), b.CreateVector(m.upload_to));
@@ -79,10 +81,13 @@ auto put(Builder& b, const msg::Info& m) {
 }
 auto put(Builder& b, const Plan& m) {
   return wire::CreatePlan(b, m.run, put(b, m.part), b.CreateVector(m.priorities), rows<wire::Remote>(b, m.remotes),
-                          rows<wire::Export>(b, m.exports), rows<wire::Keep>(b, m.keeps));
+                          rows<wire::Export>(b, m.exports), rows<wire::Keep>(b, m.keeps), m.client, m.announced,
+                          m.scratch_bytes);
 }
 auto put(Builder& b, const msg::RunDone& m) { return wire::CreateRunDone(b, m.run); }
-auto put(Builder& b, const msg::RunFailed& m) { return wire::CreateRunFailed(b, m.run, put(b, m.error)); }
+auto put(Builder& b, const msg::RunFailed& m) {
+  return wire::CreateRunFailed(b, m.run, put(b, m.error), static_cast<std::uint8_t>(m.setback), m.scratch_bytes);
+}
 auto put(Builder& b, const msg::Abort& m) { return wire::CreateAbort(b, m.run); }
 auto put(Builder& b, const msg::Offer& m) { return wire::CreateOffer(b, m.run); }
 auto put(Builder& b, const msg::Fetch& m) {
@@ -94,6 +99,11 @@ auto put(Builder& b, const msg::Dismiss& m) { return wire::CreateDismiss(b, m.er
 auto put(Builder& b, const msg::Shutdown& /*m*/) { return wire::CreateShutdown(b); }
 auto put(Builder& b, const msg::Tasks& m) {
   return wire::CreateTasks(b, b.CreateVector(reinterpret_cast<const std::uint8_t*>(m.bytes.data()), m.bytes.size()));
+}
+auto put(Builder& b, const msg::Received& m) { return wire::CreateReceived(b, m.request); }
+auto put(Builder& b, const msg::Forget& m) { return wire::CreateForget(b, m.request); }
+auto put(Builder& b, const msg::Announce& m) {
+  return wire::CreateAnnounce(b, m.run, m.starting, m.priority, b.CreateString(m.function));
 }
 
 template <class Table>

@@ -13,8 +13,6 @@ namespace {
 constexpr std::size_t max_eager_chunk_bytes = 8192;
 constexpr std::size_t max_hello_bytes = 4096;
 
-Error broken(ucs_status_t status) { return {Errc::connection_lost, ucs_status_string(status)}; }
-
 }  // namespace
 
 std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, std::string token, Events events) {
@@ -24,7 +22,7 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, 
   parameters.err_handler.arg = link.get();
   parameters.err_handler.cb = [](void* failed, ucp_ep_h, ucs_status_t status) {
     auto self = static_cast<Link*>(failed)->shared_from_this();
-    self->worker_.defer([self, status] { self->lose(broken(status)); });
+    self->worker_.defer([self, status] { self->break_down(status); });
   };
   check_ucx(ucp_ep_create(worker.get(), &parameters, &link->endpoint_), "connect");
   if ((parameters.field_mask & UCP_EP_PARAM_FIELD_CONN_REQUEST) != 0) {
@@ -38,9 +36,10 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, 
 void Link::send(const Message& message) {
   auto encoded = encode_message(message);
   const Frame frame{.number = sent_++};
+  sent_since_ping_ = true;
   worker_.send(endpoint_, &frame, sizeof frame, encoded.bytes.data(), encoded.bytes.size(), 0,
                [self = shared_from_this(), owner = std::move(encoded.owner)](ucs_status_t status) {
-                 if (status != UCS_OK) self->lose(broken(status));
+                 if (status != UCS_OK) self->break_down(status);
                });
 }
 
@@ -48,10 +47,12 @@ void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Rou
   const Frame frame{.kind = Frame::Kind::chunk, .number = transfer};
   const bool eager = chunk.size() <= max_eager_chunk_bytes || route == Route::host_to_gpu;
   const auto flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
+  ++transfers_;
   worker_.send(endpoint_, &frame, sizeof frame, chunk.data(), chunk.size(), flags,
                [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
+                 --self->transfers_;
                  done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost);
-                 if (status != UCS_OK) self->lose(broken(status));
+                 if (status != UCS_OK) self->break_down(status);
                });
 }
 
@@ -62,6 +63,7 @@ void Link::fetch(const msg::Fetch& request, std::span<std::byte> into, TransferD
 
 int Link::ping() {
   send_signal(Frame::Kind::ping);
+  sent_since_ping_ = false;
   return unanswered_pings_++;
 }
 
@@ -94,7 +96,7 @@ void Link::receive_message(std::uint64_t number, void* arrival, std::size_t size
   }
   auto bytes = std::make_shared<std::vector<std::byte>>(size_bytes);
   worker_.receive(arrival, bytes->data(), size_bytes, [self = shared_from_this(), number, bytes](ucs_status_t status) {
-    if (status != UCS_OK) return self->lose(broken(status));
+    if (status != UCS_OK) return self->break_down(status);
     self->received_.emplace(number, std::move(*bytes));
     self->deliver_in_order();
   });
@@ -107,10 +109,13 @@ void Link::receive_chunk(TransferId transfer, void* arrival, std::size_t size_by
     return lose({Errc::invalid_argument, "the peer sent a chunk that was not asked for"});
   }
   auto [into, done] = std::move(expected_.extract(found).mapped());
+  ++transfers_;
   worker_.receive(arrival, into.data(), size_bytes,
                   [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
-                    done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::cut_off);
-                    if (status != UCS_OK) self->lose(broken(status));
+                    --self->transfers_;
+                    if (status == UCS_OK) return done(TransferOutcome::done);
+                    self->break_down(status);
+                    done(self->broke_down_ ? TransferOutcome::cut_off : TransferOutcome::abandoned);
                   });
 }
 
@@ -148,6 +153,11 @@ void Link::refuse(const Error& reason) {
   refused_ = true;
   received_.clear();
   send(msg::Refused{reason});
+}
+
+void Link::break_down(ucs_status_t status) {
+  broke_down_ = broke_down_ || endpoint_ != nullptr;
+  lose({Errc::connection_lost, ucs_status_string(status)});
 }
 
 void Link::lose(const Error& reason) {

@@ -42,6 +42,8 @@ class Link : public std::enable_shared_from_this<Link> {
 
   // Asks for a sign of life, and returns how many calls ago the last one came.
   int ping();
+  // Whether this end needs the peer to be alive: a transfer is in flight, or nothing shows that a message got through.
+  bool awaits_peer() const { return transfers_ > 0 || !expected_.empty() || sent_since_ping_ || unanswered_pings_ > 0; }
 
   // Takes over UCX's descriptor of the data.
   void arrived(const Frame& frame, void* arrival, std::size_t size_bytes);
@@ -55,6 +57,7 @@ class Link : public std::enable_shared_from_this<Link> {
     TransferDone done;
   };
 
+  void break_down(ucs_status_t status);
   void send_signal(Frame::Kind kind);
   void receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes);
   void receive_chunk(TransferId transfer, void* arrival, std::size_t size_bytes);
@@ -67,7 +70,10 @@ class Link : public std::enable_shared_from_this<Link> {
   ucp_ep_h endpoint_ = nullptr;  // null once lost
   std::optional<std::string> expected_token_;
   bool refused_ = false;
+  bool broke_down_ = false;  // rather than being closed from here
   int unanswered_pings_ = 0;
+  bool sent_since_ping_ = false;
+  std::size_t transfers_ = 0;  // of chunks, in UCX's hands
   std::uint64_t sent_ = 0;
   std::uint64_t delivered_ = 0;
   std::map<std::uint64_t, std::vector<std::byte>> received_;  // a small message can overtake a large one

@@ -29,6 +29,7 @@ struct Welcome {
   std::uint64_t cluster = 0;    // tells this cluster's chunks from another's
   RequestId first_request = 0;  // of a client
   std::string name{};           // of a worker
+  std::int64_t timeout_ms = 0;  // after which a silent peer is lost
 };
 struct PeerJoined {
   WorkerId worker;
@@ -37,9 +38,13 @@ struct PeerJoined {
 };
 struct PeerLeft {
   WorkerId worker;
+  // Of one that was evicted, and may still be running.
+  int pid = 0;
+  std::string birth{};
 };
 
-// A client's computation: Submit, Placed if chunks travel to or from the client, then Finished or Failed.
+// A client's computation: Submit, Placed if chunks travel to or from the client, then Finished or Failed. Each
+// new attempt brings another Placed, also after Finished.
 struct Submit {
   RequestId request;
   Graph graph;
@@ -62,7 +67,15 @@ struct Failed {
   RequestId request;
   Error error;
 };
-// Stops the computation, and drops what it has kept, even if it has finished.
+// The client has every delivery.
+struct Received {
+  RequestId request;
+};
+// The graph will not run again, so the client may drop its uploads.
+struct Forget {
+  RequestId request;
+};
+// Stops the computation, and drops what it has kept, even if it has finished or failed.
 struct Cancel {
   RequestId request;
 };
@@ -91,9 +104,21 @@ struct Info {
 struct RunDone {
   RunId run;
 };
+// Why another attempt may succeed.
+enum class Setback : std::uint8_t { none, link, displaced, scratch };
+// A client sends it too, if it cannot reach one of the run's workers.
 struct RunFailed {
   RunId run;
   Error error;
+  Setback setback = Setback::none;
+  std::int64_t scratch_bytes = 0;  // that one task has asked for
+};
+// A worker is about to start this task of the user's, once the scheduler has sent the message back; or has ended it.
+struct Announce {
+  RunId run;
+  bool starting;
+  std::uint32_t priority = 0;
+  std::string function{};
 };
 struct Abort {
   RunId run;
@@ -120,7 +145,8 @@ struct Missing {
   TransferId transfer;
 };
 
-// A worker asks to leave. The scheduler moves its chunks to its peers, and then dismisses it.
+// A worker asks to leave. The scheduler moves its chunks to its peers, and then dismisses it. A worker whose
+// device has broken sends a Dismiss of its own, with the cause.
 struct Retire {};
 struct Dismiss {
   std::optional<Error> error{};  // why its chunks were not handed over
@@ -135,11 +161,11 @@ struct Tasks {
 
 }  // namespace msg
 
-using Message =
-    std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
-                 msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel, msg::Release,
-                 msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone, msg::RunFailed, msg::Abort,
-                 msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown, msg::Tasks>;
+using Message = std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
+                             msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel,
+                             msg::Release, msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone,
+                             msg::RunFailed, msg::Abort, msg::Offer, msg::Fetch, msg::Missing, msg::Retire,
+                             msg::Dismiss, msg::Shutdown, msg::Tasks, msg::Received, msg::Forget, msg::Announce>;
 
 // A state machine's instruction to its shell.
 struct Send {

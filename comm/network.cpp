@@ -19,6 +19,7 @@ class Network::Impl {
   struct Entry {
     std::shared_ptr<Link> link;
     std::shared_ptr<void> timer{};
+    bool watched = false;
   };
 
   Impl(UcxSettings chosen, std::string cluster_token, Events handlers)
@@ -73,14 +74,31 @@ class Network::Impl {
     });
   }
 
-  void watch(LinkId id, std::chrono::milliseconds timeout) {
+  static std::chrono::milliseconds ping_interval(std::chrono::milliseconds timeout) {
+    return std::clamp(timeout / 4, 1ms, 1000ms);
+  }
+
+  static void check_alive(Link& link, std::chrono::milliseconds timeout) {
+    if (link.ping() * ping_interval(timeout) < timeout) return;
+    link.lose(make_error(Errc::connection_lost, "no answer for {} ms", timeout.count()));
+  }
+
+  void watch(LinkId id, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
     if (find(id) == nullptr) return;
-    const auto interval = std::clamp(timeout / 4, 1ms, 1000ms);
-    links.at(id).timer = after(interval, [=, this] {
-      auto* link = find(id);
-      if (link == nullptr) return;
-      if (link->ping() * interval < timeout) return watch(id, timeout);
-      link->lose(make_error(Errc::connection_lost, "no answer for {} ms", timeout.count()));
+    links.at(id).watched = true;
+    links.at(id).timer = after(ping_interval(timeout), [=, this] {
+      if (auto* link = find(id); link != nullptr && matters()) check_alive(*link, timeout);
+      watch(id, timeout, matters);
+    });
+  }
+
+  void watch_the_rest(std::chrono::milliseconds timeout) {
+    watcher = after(ping_interval(timeout), [=, this] {
+      for (const auto& [id, entry] : links) {
+        auto& link = *entry.link;
+        if (!entry.watched && link.endpoint() != nullptr && link.awaits_peer()) check_alive(link, timeout);
+      }
+      watch_the_rest(timeout);
     });
   }
 
@@ -112,6 +130,7 @@ class Network::Impl {
   std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener{nullptr, ucp_listener_destroy};
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
+  std::shared_ptr<void> watcher;
   LinkId next_link = 1;
   bool closing = false;
 
@@ -174,7 +193,16 @@ void Network::close(LinkId link, const Error& reason) {
   if (auto* found = impl_->find(link)) found->lose(reason);
 }
 
-void Network::watch(LinkId link, std::chrono::milliseconds timeout) { impl_->watch(link, timeout); }
+void Network::close_all_but(LinkId kept, const Error& reason) {
+  for (const auto& [id, entry] : impl_->links) {
+    if (id != kept) entry.link->lose(reason);
+  }
+}
+
+void Network::watch(LinkId link, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
+  impl_->watch(link, timeout, matters);
+}
+void Network::watch_the_rest(std::chrono::milliseconds timeout) { impl_->watch_the_rest(timeout); }
 
 void Network::send(LinkId link, const Message& message) {
   if (auto* found = impl_->find(link)) found->send(message);

@@ -18,6 +18,7 @@ class Peers {
   std::optional<WorkerId> link_lost(LinkId link);
 
   std::size_t size() const { return peers_.size(); }
+  bool contains(WorkerId worker) const { return peers_.contains(worker); }
   std::string name(WorkerId worker) const;
   // Zero, which acts as a lost link, if the worker has left or its address is no use.
   LinkId link_to(WorkerId worker);

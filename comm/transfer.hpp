@@ -8,7 +8,9 @@ enum class TransferOutcome {
   done,
   missing,  // the holder answered that it has no such chunk
   lost,     // the link failed
-  cut_off,  // it failed while a fetch was arriving; a peer that still lives may yet write to the buffer
+  // These two end a fetch that was arriving. Through shared memory or cuda_ipc, a peer may write to the buffer itself.
+  cut_off,    // the peer's end of the link is gone, but its last copy may not have finished
+  abandoned,  // this end closed the link, and the peer may not know
 };
 
 enum class Route {

@@ -14,6 +14,9 @@ using TransferId = std::uint64_t;
 // A client's call. Each client counts up from a base of its own, so these are unique in a cluster.
 using RequestId = std::uint64_t;
 inline constexpr int request_counter_bits = 40;
+constexpr std::uint32_t client_of(RequestId request) {
+  return static_cast<std::uint32_t>(request >> request_counter_bits);
+}
 
 // A persisted chunk: an output of the graph that a request submitted.
 struct ChunkId {

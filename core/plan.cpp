@@ -1,5 +1,7 @@
 #include "core/plan.hpp"
 
+#include "core/dims.hpp"
+
 #include <algorithm>
 
 namespace shoal {
@@ -10,6 +12,9 @@ void validate(const Plan& plan) {
   if (plan.priorities.size() != plan.part.nodes.size() || !std::ranges::all_of(plan.exports, exists) ||
       !std::ranges::all_of(plan.keeps, exists)) {
     fail(Errc::invalid_argument, "malformed plan: it refers to a node that it lacks");
+  }
+  if (plan.scratch_bytes < 0 || plan.scratch_bytes > 2 * max_elements) {
+    fail(Errc::invalid_argument, "malformed plan: an impossible size of scratch");
   }
 }
 

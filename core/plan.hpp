@@ -32,6 +32,9 @@ struct Plan {
   std::vector<Remote> remotes{};
   std::vector<Export> exports{};  // in order of priority
   std::vector<Keep> keeps{};
+  std::uint32_t client = 0;        // see client_of()
+  bool announced = false;          // the user's functions run one at a time, each after a msg::Announce
+  std::int64_t scratch_bytes = 0;  // to reserve with each of them
 };
 
 // Throws unless every index in the plan is in range.

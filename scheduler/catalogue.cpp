@@ -1,65 +1,89 @@
 #include "scheduler/catalogue.hpp"
 
-#include <utility>
+#include <algorithm>
 
 namespace shoal {
 
-void Catalogue::add(RequestId id, const Graph& graph, std::span<const WorkerId> output_at) {
-  const auto& outputs = graph.outputs;
-  Kept kept{std::vector<std::optional<WorkerId>>(outputs.size()), std::vector<std::int64_t>(outputs.size())};
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].fate == Fate::fetch) continue;
-    kept.holders[i] = output_at[i];
-    kept.sizes_bytes[i] = graph.nodes[outputs[i].node].size_bytes;
-    bytes_at_[output_at[i]] += kept.sizes_bytes[i];
-    ++kept.count;
+void Catalogue::add(RequestId id, const Graph& graph) {
+  auto& kept = graphs_[id];
+  for (const auto& output : graph.outputs) {
+    kept.entries.push_back({.size_bytes = graph.nodes[output.node].size_bytes, .wanted = output.fate != Fate::fetch});
+    kept.uses += kept.entries.back().wanted ? 1 : 0;
   }
-  if (kept.count > 0) graphs_[id] = std::move(kept);
 }
 
-std::optional<WorkerId> Catalogue::holder(ChunkId chunk) const {
+const Catalogue::Entry* Catalogue::find(ChunkId chunk) const {
   const auto found = graphs_.find(chunk.graph);
-  if (found == graphs_.end() || chunk.output >= found->second.holders.size()) return {};
-  return found->second.holders[chunk.output];
+  if (found == graphs_.end() || chunk.output >= found->second.entries.size()) return nullptr;
+  return &found->second.entries[chunk.output];
 }
 
-std::set<WorkerId> Catalogue::release(ChunkRange chunks) {
-  std::set<WorkerId> holders;
-  const auto found = graphs_.find(chunks.graph);
-  if (found == graphs_.end()) return holders;
-  auto& kept = found->second;
-  for (auto i = chunks.first; i < kept.holders.size() && i - chunks.first < chunks.count; ++i) {
-    if (const auto holder = std::exchange(kept.holders[i], {})) {
-      holders.insert(*holder);
-      bytes_at_[*holder] -= kept.sizes_bytes[i];
-      --kept.count;
-    }
+template <class Change>
+void Catalogue::update(ChunkId chunk, Change change) {
+  auto& kept = graphs_.at(chunk.graph);
+  auto& entry = kept.entries[chunk.output];
+  kept.uses -= entry.needed() ? 1 : 0;
+  change(entry);
+  entry.needed() ? void(++kept.uses) : discard(chunk);
+  if (kept.uses == 0) idle_.insert(chunk.graph);
+}
+
+void Catalogue::set_maker(ChunkId chunk, JobId maker) {
+  update(chunk, [=](Entry& entry) { entry.maker = maker; });
+}
+
+void Catalogue::add_readers(ChunkId chunk, int count) {
+  update(chunk, [=](Entry& entry) { entry.readers += count; });
+}
+
+void Catalogue::add_jobs(RequestId id, int count) {
+  if ((graphs_.at(id).uses += count) == 0) idle_.insert(id);
+}
+
+void Catalogue::release(ChunkRange chunks) {
+  for (std::uint64_t i = 0; i < chunks.count && find({chunks.graph, chunks.first + i}) != nullptr; ++i) {
+    update({chunks.graph, chunks.first + i}, [](Entry& entry) { entry.wanted = false; });
   }
-  if (kept.count == 0) graphs_.erase(found);
-  return holders;
+}
+
+void Catalogue::place(ChunkId chunk, std::optional<WorkerId> holder) {
+  auto& entry = graphs_.at(chunk.graph).entries[chunk.output];
+  if (entry.holder) bytes_at_[*entry.holder] -= entry.size_bytes;
+  entry.holder = holder;
+  if (entry.holder) bytes_at_[*entry.holder] += entry.size_bytes;
+}
+
+void Catalogue::discard(ChunkId chunk) {
+  const auto holder = find(chunk)->holder;
+  if (!holder) return;
+  freed_.emplace_back(chunk, *holder);
+  place(chunk, {});
+}
+
+std::vector<Catalogue::Freed> Catalogue::take_freed() {
+  std::ranges::sort(freed_);
+  std::vector<Freed> ranges;
+  for (const auto& [chunk, holder] : std::exchange(freed_, {})) {
+    const auto follows = [&](const ChunkRange& last) { return ChunkId{last.graph, last.first + last.count} == chunk; };
+    if (ranges.empty() || !follows(ranges.back().chunks)) ranges.push_back({{chunk.graph, chunk.output, 0}, {}});
+    ++ranges.back().chunks.count;
+    ranges.back().holders.insert(holder);
+  }
+  return ranges;
 }
 
 std::int64_t Catalogue::bytes_at(WorkerId worker) const {
   return bytes_at_.contains(worker) ? bytes_at_.at(worker) : 0;
 }
 
-std::vector<Catalogue::Held> Catalogue::held_by(WorkerId worker) const {
-  std::vector<Held> held;
+std::vector<ChunkId> Catalogue::held_by(WorkerId worker) const {
+  std::vector<ChunkId> held;
   for (const auto& [graph, kept] : graphs_) {
-    for (std::size_t i = 0; i < kept.holders.size(); ++i) {
-      if (kept.holders[i] == worker) held.push_back({{graph, i}, kept.sizes_bytes[i]});
+    for (std::size_t i = 0; i < kept.entries.size(); ++i) {
+      if (kept.entries[i].holder == worker) held.push_back({graph, i});
     }
   }
   return held;
-}
-
-void Catalogue::move(ChunkId chunk, WorkerId to) {
-  const auto from = holder(chunk);
-  if (!from) return;
-  auto& kept = graphs_.at(chunk.graph);
-  kept.holders[chunk.output] = to;
-  bytes_at_[*from] -= kept.sizes_bytes[chunk.output];
-  bytes_at_[to] += kept.sizes_bytes[chunk.output];
 }
 
 std::vector<RequestId> Catalogue::graphs(RequestId first, RequestId end) const {

@@ -5,44 +5,72 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 namespace shoal {
 
-// Which worker holds each persisted chunk.
+using JobId = std::uint64_t;  // zero is none
+
+// Where each persisted chunk is, and who still needs it. A chunk that nobody needs is freed.
 class Catalogue {
  public:
-  struct Held {
-    ChunkId chunk;
-    std::int64_t size_bytes;
+  struct Entry {
+    std::int64_t size_bytes = 0;
+    JobId maker = 0;                   // until it has finished
+    std::optional<WorkerId> holder{};  // from when its maker starts
+    std::uint32_t readers = 0;
+    bool wanted = false;  // by its client
+
+    bool needed() const { return wanted || readers > 0 || maker != 0; }
+  };
+  struct Freed {
+    ChunkRange chunks;
+    std::set<WorkerId> holders;
   };
 
-  // Records the outputs that a graph keeps. `output_at` has a worker for every output.
-  void add(RequestId id, const Graph& graph, std::span<const WorkerId> output_at);
+  // Records the outputs that a graph keeps, as wanted.
+  void add(RequestId id, const Graph& graph);
+  void erase(RequestId id) { graphs_.erase(id); }
+  // Null if there is no such chunk.
+  const Entry* find(ChunkId chunk) const;
+  // Whether it has a job or a needed chunk.
+  bool in_use(RequestId id) const { return graphs_.at(id).uses > 0; }
 
-  // Empty if the chunk has been released.
-  std::optional<WorkerId> holder(ChunkId chunk) const;
+  void set_maker(ChunkId chunk, JobId maker);
+  // A former holder gets no word of this.
+  void place(ChunkId chunk, std::optional<WorkerId> holder);
+  // Frees it at its holder, needed or not.
+  void discard(ChunkId chunk);
+  void add_readers(ChunkId chunk, int count);
+  void add_jobs(RequestId id, int count);
+  // Its client no longer wants whichever of these chunks it knows.
+  void release(ChunkRange chunks);
 
-  // Forgets whichever of these chunks it knows, and returns their holders.
-  std::set<WorkerId> release(ChunkRange chunks);
+  // What workers have yet to be told to free.
+  std::vector<Freed> take_freed();
+  // The graphs that may have gone out of use since the last call.
+  std::set<RequestId> take_idle() { return std::exchange(idle_, {}); }
 
   std::int64_t bytes_at(WorkerId worker) const;
   // In order.
-  std::vector<Held> held_by(WorkerId worker) const;
-  // Does nothing to a chunk that has been released.
-  void move(ChunkId chunk, WorkerId to);
-
-  // The graphs in [first, end) that still have chunks.
+  std::vector<ChunkId> held_by(WorkerId worker) const;
+  // Those in [first, end).
   std::vector<RequestId> graphs(RequestId first, RequestId end) const;
+  bool empty() const { return graphs_.empty(); }
 
  private:
   struct Kept {
-    std::vector<std::optional<WorkerId>> holders;
-    std::vector<std::int64_t> sizes_bytes;
-    std::size_t count = 0;
+    std::vector<Entry> entries;  // for each output
+    std::int64_t uses = 0;       // jobs and needed chunks
   };
+
+  template <class Change>
+  void update(ChunkId chunk, Change change);
 
   std::map<RequestId, Kept> graphs_;
   std::map<WorkerId, std::int64_t> bytes_at_;
+  std::vector<std::pair<ChunkId, WorkerId>> freed_;
+  std::set<RequestId> idle_;
 };
 
 }  // namespace shoal

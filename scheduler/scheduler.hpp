@@ -16,6 +16,7 @@ struct SchedulerConfig {
   std::vector<std::string> plugins{};
   // These run on the scheduler's thread.
   std::function<void(const msg::WorkerJoin&)> worker_joined = [](const auto&) {};
+  std::function<void(const msg::WorkerJoin&)> worker_evicted = [](const auto&) {};
   std::function<void()> shutdown_asked = [] {};
 };
 
@@ -30,6 +31,8 @@ class Scheduler {
  private:
   void on_message(LinkId link, Message message);
   void on_lost(LinkId link, const Error& reason);
+  void evict(LinkId link, const Error& reason);
+  void tick();
   void keep_ticking();
   void send_all(const std::vector<Send>& sends);
 
@@ -38,6 +41,8 @@ class Scheduler {
   Network network_;
   std::string address_;
   std::shared_ptr<void> ticker_;
+  std::shared_ptr<void> early_tick_;
+  std::map<LinkId, msg::WorkerJoin> workers_;
   std::jthread thread_;
 };
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "comm/messages.hpp"
-#include "scheduler/catalogue.hpp"
-#include "scheduler/placement.hpp"
+#include "scheduler/job.hpp"
+#include "scheduler/lineage.hpp"
 #include "scheduler/task_queue.hpp"
 
 namespace shoal {
@@ -10,30 +9,37 @@ namespace shoal {
 // The scheduler's logic: an event goes in, and messages to send come out. It has no socket, clock or thread.
 class SchedulerState {
  public:
-  explicit SchedulerState(std::uint64_t cluster, TaskSettings tasks = {})
-      : cluster_(cluster), tasks_(std::move(tasks)) {}
+  using Instant = std::chrono::steady_clock::time_point;
+
+  explicit SchedulerState(std::uint64_t cluster, TaskSettings settings = {}, HistoryLimit history = {})
+      : cluster_(cluster), worker_timeout_(settings.worker_timeout), tasks_(std::move(settings)), lineage_(history) {}
 
   std::vector<Send> received(LinkId link, Message message);
   std::vector<Send> lost(LinkId link, const Error& reason);
   // After every round of events, and now and then without one.
-  std::vector<Send> tick(std::chrono::steady_clock::time_point now);
+  std::vector<Send> tick(Instant now);
 
   bool is_worker(LinkId link) const { return worker_of_.contains(link); }
+  // Whether work waits for time to pass, so that the next tick should come soon.
+  bool is_waiting() const { return !waiting_.empty(); }
+  // Whether workers would be held up if this client stopped answering.
+  bool depends_on(LinkId client) const;
+  // Whether it remembers no job and no graph.
+  bool is_blank() const { return jobs_.empty() && handovers_.empty() && catalogue_.empty(); }
 
  private:
   struct Worker {
     LinkId link;
     WorkerInfo info;
+    std::string birth;
     std::int64_t runs = 0;
     bool retiring = false;
+    std::vector<Error> failed_handovers{};
   };
-  struct Run {
-    RequestId request = 0;  // none for a handover
-    LinkId client = 0;
-    std::set<WorkerId> workers{};  // with a plan
-    std::set<WorkerId> unfinished{};
-    WorkerId leaver = 0;
-    std::vector<std::pair<ChunkId, WorkerId>> moves{};  // of a handover
+  struct Handover {
+    WorkerId leaver;
+    Attempt attempt{};
+    std::vector<std::pair<ChunkId, WorkerId>> moves{};
   };
   struct Survey {
     LinkId client;
@@ -41,23 +47,47 @@ class SchedulerState {
     std::map<WorkerId, WorkerInfo> answers{};
   };
 
+  // Members and their messages: scheduler_state.cpp
   void join_client(LinkId link);
-  void join_worker(LinkId link, WorkerInfo info);
+  void join_worker(LinkId link, msg::WorkerJoin join);
   void from_client(LinkId link, Message message);
   void from_worker(WorkerId worker, Message message);
   void lose_client(LinkId link);
-  void lose_worker(WorkerId worker, const std::string& how);
-
-  void submit(LinkId client, msg::Submit submission);
-  // Sends each worker its plan, unless it is empty.
-  RunId start_run(Run run, std::span<const WorkerId> workers, std::vector<Plan> plans);
-  void end_run(RunId id);
-  void fail_run(RunId id, const Error& error);
-  void cancel(RequestId request);
-  void release(ChunkRange chunks);
-  void answer_who_has(LinkId client, const msg::WhoHas& question);
+  void lose_worker(WorkerId worker, const std::string& how, bool evicted);
   void start_survey(LinkId client, RequestId request);
   void finish_surveys();
+  // Does what the last event has made possible, and returns all that is to be sent.
+  std::vector<Send> settle();
+
+  // A job's way from its call to its end: scheduler_jobs.cpp
+  void submit(RequestId request, Graph graph);
+  void ask_who_has(const msg::WhoHas& question);
+  void require_wanted(std::span<const ChunkId> chunks) const;
+  void add_job(Job job);
+  void set_inputs(Job& job, std::vector<ChunkId> inputs);
+  void run_done(WorkerId worker, RunId run);
+  void finish_job(JobId id);
+  void remove_job(JobId id);
+  // Ends every job of the call. What they were yet to make fails its readers with `error`.
+  void end_call(RequestId call, const Error& error);
+  void fail_call(RequestId call, const Error& error);
+  void free_unneeded();
+
+  // Starting jobs: scheduler_dispatch.cpp
+  void dispatch();
+  bool can_start(const Job& job) const;
+  void start_job(JobId id);
+  // Sends each worker its plan, unless it is empty.
+  Attempt start_attempt(std::span<const WorkerId> workers, std::vector<Plan> plans);
+  void end_attempt(Attempt& attempt);
+  void pass_time(Instant now);
+
+  // Recovery: scheduler_recovery.cpp
+  void run_failed(const msg::RunFailed& failure);
+  void recover_from_loss(WorkerId worker, const std::string& how);
+  // Makes it wait for another attempt, and with it the jobs that read what it was making.
+  void stop_job(JobId id);
+  void restore_inputs(const Job& job);
 
   // Retirement: scheduler_handover.cpp
   void advance_retirements();
@@ -65,32 +95,39 @@ class SchedulerState {
   void end_handover(RunId id, const std::optional<Error>& error);
   void dismiss(WorkerId leaver, const std::optional<Error>& error);
 
-  std::optional<RunId> run_involving(WorkerId worker) const;
   // Those that take new work, in order.
   std::vector<WorkerId> working() const;
-  // Throws data_lost if no worker has it.
-  WorkerId holder(ChunkId chunk) const;
   void introduce_workers(LinkId link);
-  // Unless it has gone.
+  // These do nothing if it has gone.
   void tell(WorkerId worker, Message message);
+  void tell_client(RequestId request, Message message);
   void broadcast(const Message& message);
   void send(LinkId link, Message message) { sends_.push_back({link, std::move(message)}); }
 
   std::uint64_t cluster_;
+  std::chrono::milliseconds worker_timeout_;
   TaskQueue tasks_;
-  std::map<LinkId, RequestId> clients_;  // to the first of their requests
+  std::map<LinkId, std::uint32_t> clients_;  // see client_of()
+  std::map<std::uint32_t, LinkId> client_links_;
   std::map<WorkerId, Worker> workers_;
   std::map<LinkId, WorkerId> worker_of_;
-  std::map<WorkerId, std::string> departed_;  // to what happened
-  std::map<RunId, Run> runs_;
-  std::map<RequestId, RunId> run_of_;
-  // These read chunks that a retiring worker has yet to hand over.
-  std::map<RequestId, std::pair<LinkId, msg::Submit>> deferred_;
-  std::vector<ChunkRange> deferred_releases_;  // a deferred graph may read these
+  std::string last_departure_;
+  Instant had_workers_at_;
+
+  std::map<JobId, Job> jobs_;
+  std::map<RequestId, std::set<JobId>> jobs_of_call_;
+  std::set<std::pair<std::uint64_t, JobId>> waiting_;  // by serial
+  bool may_dispatch_ = false;
+  std::map<RunId, JobId> job_of_run_;  // a run follows those that make its inputs
+  std::set<RunId> awaiting_sources_;   // its workers have finished, but not all who make its inputs
+  std::map<RunId, Handover> handovers_;
   std::map<RequestId, Survey> surveys_;
   Catalogue catalogue_;
-  std::uint64_t clients_joined_ = 0;
+  Lineage lineage_;
+
+  std::uint32_t clients_joined_ = 0;
   WorkerId next_worker_ = 0;
+  JobId next_job_ = 1;
   RunId next_run_ = 1;
   std::vector<Send> sends_;
 };

@@ -1,4 +1,4 @@
-// What the worker's state machine asks of its shell. All but messages and FreeSlab end in exactly one event.
+// What the worker's state machine asks of its shell. Those with an id, and AddSlab, end in exactly one event.
 #pragma once
 
 #include "comm/messages.hpp"
@@ -7,6 +7,13 @@
 #include <memory>
 
 namespace shoal {
+
+// A queue of work on the device. Lanes do not wait for each other.
+using Lane = std::uint8_t;
+inline constexpr Lane max_lanes = 8;
+
+// A chunk's bytes in host memory or on disk, until the last holder drops it. Only the shell looks inside.
+using SpilledCopy = std::shared_ptr<const void>;
 
 struct Report {  // to the scheduler
   Message message;
@@ -20,6 +27,20 @@ struct FreeSlab {
   std::byte* start;
 };
 
+// Makes peers unmap this worker's slabs. The transfers with them fail, and their runs start again.
+struct CloseLinks {};
+
+struct Spill {
+  std::uint64_t id;
+  Bytes chunk;
+};
+
+struct Load {
+  std::uint64_t id;
+  SpilledCopy copy;
+  Bytes into;
+};
+
 // Tasks of one run. Those of one wave do not depend on each other.
 struct Batch {
   struct Call {
@@ -30,16 +51,25 @@ struct Batch {
   };
 
   std::shared_ptr<const Plan> plan;
+  std::uint64_t id = 0;
+  Lane lane = 0;
   std::vector<Call> calls{};  // by wave, then by kernel
   std::vector<Bytes> inputs{};
+};
+
+// The one answer to scratch_wanted(). Empty if there is no room.
+struct GrantScratch {
+  Lane lane;
+  std::optional<Bytes> memory;
 };
 
 struct SendChunk {
   TransferId transfer;
   LinkId link;
   TransferId asked_as;
-  Bytes chunk;
+  std::variant<Bytes, SpilledCopy> chunk;
   bool to_host;
+  std::optional<Lane> idle_lane;  // that may copy it to the host without a wait
 };
 
 struct FetchChunk {
@@ -48,6 +78,7 @@ struct FetchChunk {
   Bytes into;
 };
 
-using Action = std::variant<Report, Send, AddSlab, FreeSlab, Batch, SendChunk, FetchChunk>;
+using Action =
+    std::variant<Report, Send, AddSlab, FreeSlab, CloseLinks, Spill, Load, Batch, GrantScratch, SendChunk, FetchChunk>;
 
 }  // namespace shoal

@@ -23,17 +23,27 @@ std::optional<ExtentPool::Extent> ExtentPool::reserve(std::int64_t size_bytes) {
   return Extent(start, {this, needed});
 }
 
-void ExtentPool::keep_slab_of(Bytes extent) {
-  if (!extent.empty()) std::prev(slabs_.upper_bound(extent.data()))->second.kept = true;
+void ExtentPool::share_slab_of(Bytes extent) {
+  if (!extent.empty()) std::prev(slabs_.upper_bound(extent.data()))->second.shared = true;
 }
 
-std::vector<std::byte*> ExtentPool::take_empty_slabs() {
+bool ExtentPool::is_spare(std::byte* start, const Slab& slab, bool shared_too) const {
+  const auto free = free_by_start_.find(start);
+  return (shared_too || !slab.shared) && free != free_by_start_.end() && free->second == slab.size_bytes;
+}
+
+std::int64_t ExtentPool::empty_slab_bytes(bool shared_too) const {
+  std::int64_t bytes = 0;
+  for (const auto& [start, slab] : slabs_) bytes += is_spare(start, slab, shared_too) ? slab.size_bytes : 0;
+  return bytes;
+}
+
+std::vector<std::byte*> ExtentPool::take_empty_slabs(bool shared_too) {
   std::vector<std::byte*> taken;
   std::erase_if(slabs_, [&](const auto& entry) {
     const auto& [start, slab] = entry;
-    const auto free = free_by_start_.find(start);
-    if (slab.kept || free == free_by_start_.end() || free->second != slab.size_bytes) return false;
-    erase_free(free);
+    if (!is_spare(start, slab, shared_too)) return false;
+    erase_free(free_by_start_.find(start));
     slab_bytes_ -= slab.size_bytes;
     taken.push_back(start);
     return true;

@@ -28,10 +28,10 @@ class ExtentPool {
   void add_slab(std::byte* start, std::int64_t size_bytes);
   std::optional<Extent> reserve(std::int64_t size_bytes);
 
-  // A peer may have mapped the slab of this extent, and freeing it would then free nothing.
-  void keep_slab_of(Bytes extent);
-  // Removes the other slabs that are empty.
-  std::vector<std::byte*> take_empty_slabs();
+  // A peer may have mapped the slab of this extent, and freeing it then frees nothing until their link closes.
+  void share_slab_of(Bytes extent);
+  std::int64_t empty_slab_bytes(bool shared_too) const;
+  std::vector<std::byte*> take_empty_slabs(bool shared_too);
 
   std::int64_t slab_bytes() const { return slab_bytes_; }
   std::int64_t used_bytes() const { return used_bytes_; }
@@ -46,8 +46,10 @@ class ExtentPool {
 
   struct Slab {
     std::int64_t size_bytes;
-    bool kept = false;
+    bool shared = false;
   };
+
+  bool is_spare(std::byte* start, const Slab& slab, bool shared_too) const;
 
   std::map<std::byte*, Slab> slabs_;  // UCX needs a buffer to lie in one allocation, so extents never join here
   ByStart free_by_start_;

@@ -1,35 +1,62 @@
 #include "worker/run.hpp"
 
+#include <utility>
+
 namespace shoal {
 namespace {
 
 // Open nodes are searched for work that can start, so their number is bounded.
 constexpr std::size_t max_open_nodes = 4096;
 
+// Adds what a chunk takes on the device to a sum, which stops short of overflowing.
+std::int64_t with_chunk(std::int64_t sum_bytes, std::int64_t size_bytes) {
+  return std::min(sum_bytes + ExtentPool::rounded(size_bytes), 4 * max_elements);
+}
+
 }  // namespace
 
-Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks)
+Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane lane)
     : plan_(std::move(plan)),
       chunks_(std::move(chunks)),
+      lane_(lane),
       uses_left_(chunks_.size(), 1),
+      is_open_(chunks_.size()),
       exports_(plan_->exports.size()),
       exports_left_(exports_.size()) {
+  for (const auto& kernel : plan_->part.kernels) user_code_.push_back(is_user_code(kernel));
   for (const auto input : plan_->part.inputs) ++uses_left_[input];
   for (const auto& entry : plan_->exports) ++uses_left_[entry.node];
+  measure();
+}
 
-  // Exports and kept chunks count as staying to the end. The cap keeps the sums from overflowing.
+Run::~Run() {
+  for (NodeId id = 0; id < chunks_.size(); ++id) {
+    if (is_open_[id]) add_pins(id, -1);
+    if (chunks_[id] && node(id).source != Source::stored && chunks_[id]->state != ChunkState::ready) {
+      chunks_[id]->state = ChunkState::failed;
+    }
+  }
+}
+
+// Exports and kept chunks count as staying to the end.
+void Run::measure() {
   constexpr std::int64_t beyond_any_memory = std::int64_t{1} << 40;
   const auto own_bytes = [&](NodeId id) {
-    return node(id).source == Source::stored ? 0
-                                             : ExtentPool::rounded(std::min(node(id).size_bytes, beyond_any_memory));
+    return node(id).source == Source::stored ? 0 : std::min(with_chunk(0, node(id).size_bytes), beyond_any_memory);
   };
   auto uses = uses_left_;
   for (const auto& keep : plan_->keeps) ++uses[keep.node];
+  std::vector<NodeId> counted_for(chunks_.size());
   std::int64_t alive = 0;
   for (NodeId id = 0; id < chunks_.size(); ++id) {
     total_bytes_ += own_bytes(id);
     serial_peak_bytes_ = std::max(serial_peak_bytes_, alive += own_bytes(id));
-    for (const auto input : plan_->part.inputs_of(id)) alive -= --uses[input] == 0 ? own_bytes(input) : 0;
+    auto task_bytes = with_chunk(runs_user_code(id) ? with_chunk(0, plan_->scratch_bytes) : 0, node(id).size_bytes);
+    for (const auto input : plan_->part.inputs_of(id)) {
+      alive -= --uses[input] == 0 ? own_bytes(input) : 0;
+      if (std::exchange(counted_for[input], id) != id) task_bytes = with_chunk(task_bytes, node(input).size_bytes);
+    }
+    if (node(id).source != Source::stored && task_bytes > largest_.size_bytes) largest_ = {id, task_bytes};
     --uses[id];
   }
 }
@@ -45,21 +72,53 @@ std::optional<NodeId> Run::next_to_open(std::int64_t window_bytes) {
   return next_node_;
 }
 
+void Run::needs_of_next(std::vector<ChunkRef>& needs) {
+  needs.clear();
+  if (node(next_node_).source == Source::stored) return;
+  for (const auto input : plan_->part.inputs_of(next_node_)) {
+    if (chunks_[input]->state == ChunkState::ready) needs.push_back(chunks_[input]);
+  }
+  if (plan_->scratch_bytes > 0 && runs_user_code(next_node_)) {
+    auto& scratch = scratch_[next_node_];
+    if (!scratch) scratch = std::make_shared<Chunk>(plan_->scratch_bytes);
+    needs.push_back(scratch);
+  }
+  needs.push_back(chunks_[next_node_]);
+}
+
 void Run::open_next() {
+  const auto id = next_node_++;
+  is_open_[id] = true;
   ++open_nodes_;
-  open_bytes_ += weight(next_node_++);
+  open_bytes_ += weight(id);
+  add_pins(id, 1);
 }
 
 void Run::close(NodeId id) {
+  is_open_[id] = false;
   --open_nodes_;
   open_bytes_ -= weight(id);
+  add_pins(id, -1);
+  scratch_.erase(id);
   for (const auto input : plan_->part.inputs_of(id)) use_up(input);
   use_up(id);
 }
 
+void Run::add_pins(NodeId id, int count) {
+  if (node(id).source == Source::stored) return;
+  chunks_[id]->pins += count;
+  for (const auto input : plan_->part.inputs_of(id)) chunks_[input]->pins += count;
+  if (const auto reserved = scratch(id)) reserved->pins += count;
+}
+
+ChunkRef Run::scratch(NodeId id) const {
+  const auto found = scratch_.find(id);
+  return found != scratch_.end() ? found->second : nullptr;
+}
+
 std::int64_t Run::weight(NodeId id) const {
   if (node(id).source == Source::stored) return 0;
-  auto bytes = node(id).size_bytes;
+  auto bytes = node(id).size_bytes + (runs_user_code(id) ? plan_->scratch_bytes : 0);
   for (const auto input : plan_->part.inputs_of(id)) bytes += node(input).size_bytes;
   return bytes;
 }
@@ -80,14 +139,6 @@ void Run::exported(std::uint32_t index) {
     overdue_bytes_ -= export_bytes(index);
   }
   use_up(plan_->exports[index].node);
-}
-
-void Run::abandon() {
-  for (NodeId id = 0; id < chunks_.size(); ++id) {
-    if (chunks_[id] && node(id).source != Source::stored && chunks_[id]->state != ChunkState::ready) {
-      chunks_[id]->state = ChunkState::failed;
-    }
-  }
 }
 
 void Run::use_up(NodeId id) {

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "worker/actions.hpp"
 #include "worker/chunk.hpp"
+
+#include <map>
 
 namespace shoal {
 
-// How far a worker has come with one plan. A node is open from when its memory is reserved until its chunk is ready.
+// How far a worker has come with one plan. A node is open from when its memory is reserved until its chunk is ready,
+// and pins that chunk and its inputs meanwhile.
 class Run {
  public:
   struct Ask {
@@ -14,20 +16,37 @@ class Run {
   };
 
   // `chunks` has one for each node.
-  Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks);
+  Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane lane);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  // Marks what it will now never make, for the sake of later runs.
+  ~Run();
 
+  RunId id() const { return plan_->run; }
+  Lane lane() const { return lane_; }
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
   const Node& node(NodeId id) const { return plan_->part.nodes[id]; }
   const ChunkRef& chunk(NodeId id) const { return chunks_[id]; }
+  bool runs_user_code(NodeId id) const { return node(id).source == Source::task && user_code_[node(id).item]; }
 
   // The node to open next, unless too much is open already, or has been waiting for other workers to collect it.
   std::optional<NodeId> next_to_open(std::int64_t window_bytes);
+  // The chunks that must have a place before it opens. An input that is not ready gets its place from its maker.
+  void needs_of_next(std::vector<ChunkRef>& needs);
   void open_next();
   void close(NodeId id);
   // The memory that a node keeps busy while it is open.
   std::int64_t weight(NodeId id) const;
+  // What was reserved with an open node, if the plan asks for that.
+  ChunkRef scratch(NodeId id) const;
 
-  // The most memory that it needs at once, when it may run this far ahead.
+  // The least memory that it can run in.
+  struct Largest {
+    NodeId node = 0;
+    std::int64_t size_bytes = 0;
+  };
+  Largest largest_task() const { return largest_; }
+  // The most memory that it needs at once not to spill, when it may run this far ahead.
   std::int64_t peak_bytes(std::int64_t window_bytes) const {
     return std::min(total_bytes_, serial_peak_bytes_ + window_bytes);
   }
@@ -36,30 +55,37 @@ class Run {
   bool accept(const Ask& ask);
   void exported(std::uint32_t index);
 
-  // Whether something that comes before the next node is yet to end, and may then free memory.
-  bool awaits_earlier_work() const { return open_nodes_ > 0 || overdue_exports_ > 0; }
+  bool has_open_nodes() const { return open_nodes_ > 0; }
+  // Whether something that cannot be waiting for the next node is yet to end, and may then free memory.
+  bool awaits_earlier_work() const { return open_nodes_ > 0 || overdue_exports_ > 0 || sends_in_flight > 0; }
   bool finished() const { return next_node_ == chunks_.size() && open_nodes_ == 0 && exports_left_ == 0; }
-  // Marks what it will now never make, for the sake of later runs.
-  void abandon();
 
   bool active = false;
   std::vector<NodeId> waiting;  // open nodes that wait for a local chunk
   std::vector<NodeId> unasked_uploads;
   std::vector<Ask> asks;  // not yet answered
+  std::size_t sends_in_flight = 0;
   std::optional<LinkId> client;
 
  private:
   enum class ExportState : std::uint8_t { unasked, asked, sent };
 
+  void measure();
+  void add_pins(NodeId id, int count);
   void use_up(NodeId id);
   std::int64_t export_bytes(std::size_t index) const;
 
   std::shared_ptr<const Plan> plan_;
   std::vector<ChunkRef> chunks_;  // null after their last use
+  Lane lane_;
+  std::vector<bool> user_code_;  // of each kernel
+  std::map<NodeId, ChunkRef> scratch_;
   std::vector<std::uint32_t> uses_left_;
   std::int64_t total_bytes_ = 0;
   std::int64_t serial_peak_bytes_ = 0;
+  Largest largest_;
   NodeId next_node_ = 0;
+  std::vector<bool> is_open_;
   std::size_t open_nodes_ = 0;
   std::int64_t open_bytes_ = 0;
   std::vector<ExportState> exports_;

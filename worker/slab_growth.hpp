@@ -8,7 +8,8 @@ namespace shoal {
 // Decides the size of each new slab: few and large, but only on demand, so that clusters can share a GPU.
 class SlabGrowth {
  public:
-  explicit SlabGrowth(std::int64_t limit_bytes) : limit_bytes_(limit_bytes) {}
+  SlabGrowth(std::int64_t limit_bytes, std::int64_t first_bytes)
+      : limit_bytes_(limit_bytes), first_bytes_(first_bytes) {}
 
   // The slab to ask for to fit `needed_bytes`. None if the limit, or the device, will not have it.
   std::optional<std::int64_t> next_slab(std::int64_t needed_bytes, std::int64_t slab_bytes) const;
@@ -20,6 +21,7 @@ class SlabGrowth {
 
  private:
   std::int64_t limit_bytes_;
+  std::int64_t first_bytes_;
   std::optional<std::int64_t> refused_bytes_;
 };
 

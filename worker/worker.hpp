@@ -1,10 +1,13 @@
 #pragma once
 
 #include "comm/peers.hpp"
-#include "device/device_thread.hpp"
 #include "task/plugins.hpp"
+#include "worker/device_lanes.hpp"
+#include "worker/spill_store.hpp"
 #include "worker/task_runner.hpp"
 #include "worker/worker_state.hpp"
+
+#include <future>
 
 namespace shoal {
 
@@ -14,7 +17,12 @@ struct WorkerConfig {
   std::string host = "127.0.0.1";  // to listen on
   UcxSettings ucx{};
   std::int64_t memory_limit_bytes = 0;
+  SpillSettings spill{};
   bool loads_named_libraries = false;  // see Plugins
+  // Not one that ends with the scheduler's process anyway, which a debugger may stop for any time.
+  bool watches_scheduler = true;
+  // Ends an evicted peer, if it is on this machine.
+  std::function<void(int pid, const std::string& birth)> kill_peer = [](int, const std::string&) {};
 };
 
 // Carries out a WorkerState's actions on the network and on a device.
@@ -32,32 +40,58 @@ class Worker {
   void retire();
 
  private:
+  using Done = std::function<void(const std::optional<Error>&)>;
+  // The buffer of a fetch that was cut off, which its sender may yet write to.
+  struct HeldBack {
+    std::optional<WorkerId> sender;
+    std::shared_ptr<void> timer;
+  };
+
+  // The cluster: worker.cpp
   void on_message(LinkId link, Message message);
+  void welcome(const msg::Welcome& greeting);
   void on_lost(LinkId link, const Error& reason);
   void carry_out_actions();
   void carry_out(Report& report);
   void carry_out(const Send& send);
+  void carry_out(const CloseLinks& close);
+
+  // The device: worker_device.cpp
   void carry_out(const AddSlab& slab);
   void carry_out(const FreeSlab& slab);
+  void carry_out(const Spill& spill);
+  void carry_out(const Load& load);
   void carry_out(Batch& batch);
+  void carry_out(const GrantScratch& grant);
+  // On the lane's thread.
+  Bytes await_scratch(Lane lane, std::uint64_t batch, std::int64_t size_bytes);
+  // Runs `done` on the network's thread.
+  void on_device(DeviceThread& thread, DeviceThread::Job job, Done done);
+  void device_broke(const Error& error);
+
+  // Chunks on the network: worker_transfers.cpp
   void carry_out(const SendChunk& send);
   void carry_out(const FetchChunk& fetch);
-  // Runs `done` on the network's thread.
-  void on_device(DeviceThread::Job job, std::function<void(const std::optional<Error>&)> done);
-  void device_broke(const Error& error);
-  TransferDone ends(TransferId transfer);
+  void send_from_host(const SendChunk& send, DeviceThread& thread, std::function<SpillStore::InHost(Device&)> prepare);
+  void hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time);
+  void peer_left(const msg::PeerLeft& peer);
 
   const Device& device_;
-  std::string scheduler_address_;
+  WorkerConfig config_;
+  Plugins plugins_;
+  DeviceLanes lanes_;
+  SpillStore spilled_;
   Network network_;
   Peers peers_;
   WorkerState state_;
-  Plugins plugins_;
-  DeviceThread device_thread_;
   TaskRunner tasks_;
   LinkId scheduler_ = 0;
+  std::chrono::milliseconds timeout_{};  // the cluster's worker_timeout
+  std::array<std::shared_ptr<std::promise<std::optional<Bytes>>>, max_lanes> scratch_answers_;
+  std::map<TransferId, HeldBack> held_back_;
   std::function<void()> joined_;  // empty once called
   std::optional<Error> failure_;
+  std::shared_ptr<void> last_wait_;  // of a worker whose device has broken
 };
 
 }  // namespace shoal

@@ -1,17 +1,30 @@
+#include "core/byte_size.hpp"
 #include "core/overloaded.hpp"
 #include "worker/worker_state.hpp"
 
 #include <algorithm>
 
 namespace shoal {
+namespace {
+
+Error never_fits(const Run& run, std::int64_t limit_bytes) {
+  const auto [node, size_bytes] = run.largest_task();
+  const auto who = run.runs_user_code(node) ? function_name(run.plan()->part.kernels[run.node(node).item]) : "a task";
+  return make_error(
+      Errc::out_of_memory,
+      "{} needs {} for its inputs, its output and any scratch, but the memory limit is {}; use smaller chunks", who,
+      format_bytes(size_bytes), format_bytes(limit_bytes));
+}
+
+}  // namespace
 
 WorkerState::WorkerState(WorkerInfo info, WorkerLimits limits)
-    : info_(std::move(info)), limits_(limits), growth_(limits.memory_bytes) {}
+    : info_(std::move(info)), limits_(limits), memory_(limits, actions_) {}
 
 WorkerInfo WorkerState::info() const {
   auto info = info_;
-  info.memory.used_bytes = pool_.used_bytes();
-  info.memory.peak_bytes = pool_.peak_bytes();
+  info.memory.used_bytes = memory_.pool().used_bytes();
+  info.memory.peak_bytes = memory_.pool().peak_bytes();
   info.memory.limit_bytes = limits_.memory_bytes;
   return info;
 }
@@ -21,6 +34,9 @@ void WorkerState::from_scheduler(Message message) {
       Overloaded{[&](Plan& plan) { start_run(std::move(plan)); }, [&](msg::Abort& m) { drop_run(m.run); },
                  [&](msg::Release& m) { release(m.chunks); }, [&](msg::Welcome& m) { info_.name = std::move(m.name); },
                  [&](msg::InfoRequest& m) { actions_.emplace_back(Report{msg::Info{m.request, {info()}}}); },
+                 [&](msg::Announce& m) {
+                   if (announcement_ && announcement_->run == m.run) announcement_->heard = true;
+                 },
                  [](auto&) {}},
       message);
 }
@@ -47,19 +63,18 @@ void WorkerState::link_lost(LinkId link) {
   std::erase_if(early_, [link](const auto& entry) { return entry.second.first == link; });
 }
 
-void WorkerState::slab_added(std::byte* start, std::int64_t size_bytes) {
-  slab_asked_ = false;
-  start != nullptr ? pool_.add_slab(start, size_bytes) : growth_.refused(size_bytes);
-}
-
-void WorkerState::batch_ended(const std::optional<Error>& error) {
-  const auto batch = std::move(batches_.front());
-  batches_.pop_front();
+void WorkerState::batch_ended(Lane lane, const std::optional<Error>& error) {
+  const auto batch = std::move(batches_[lane].front());
+  batches_[lane].pop_front();
   auto* run = find_run(batch.run);
   if (run == nullptr) return;
-  if (error) return fail_run(batch.run, *error);
   if (std::ranges::any_of(batch.in_use, [](const auto& chunk) { return chunk->state == ChunkState::failed; })) {
-    return fail_run(batch.run, {Errc::data_lost, "an input was never finished"});
+    return drop_run(batch.run);
+  }
+  if (error) return fail_run({batch.run, *error});
+  if (announcement_ && announcement_->run == batch.run && announcement_->node == batch.nodes.front()) {
+    announcement_.reset();
+    actions_.emplace_back(Report{msg::Announce{batch.run, false}});
   }
   for (const auto id : batch.nodes) {
     run->chunk(id)->state = ChunkState::ready;
@@ -69,34 +84,39 @@ void WorkerState::batch_ended(const std::optional<Error>& error) {
 }
 
 void WorkerState::transfer_ended(TransferId id, TransferOutcome outcome) {
+  if (outcome != TransferOutcome::done && outcome != TransferOutcome::missing) transfer_cut_off(id);
   const auto transfer = std::move(transfers_.extract(id).mapped());
-  if (transfer.sending) --sends_in_flight_;
-  if (outcome == TransferOutcome::lost || outcome == TransferOutcome::cut_off) {
-    if (outcome == TransferOutcome::cut_off && on_gpu() && !transfer.with_client) held_back_.push_back(transfer.chunk);
-    return fail_run(transfer.run, make_error(Errc::connection_lost, "lost the connection to {} during a transfer",
-                                             transfer.with_client ? "the client" : "another worker"));
-  }
-  // The run has ended at the holder, so an Abort is on its way.
-  if (outcome == TransferOutcome::missing) return drop_run(transfer.run);
+  const auto size_bytes = transfer.chunk->size_bytes;
+  if (transfer.from_spill) spilled_bytes_in_flight_ -= size_bytes;
+  // After Missing, the run has ended at the holder, so an Abort is on its way.
+  if (outcome != TransferOutcome::done) return drop_run(transfer.run);
 
   if (!transfer.with_client) {
-    (transfer.sending ? info_.bytes_sent_to_workers : info_.bytes_received_from_workers) += transfer.chunk->size_bytes;
+    (transfer.sending ? info_.bytes_sent_to_workers : info_.bytes_received_from_workers) += size_bytes;
   }
   auto* run = find_run(transfer.run);
   if (run == nullptr) return;
-  if (transfer.sending) return run->exported(transfer.index);
+  if (transfer.sending) {
+    --run->sends_in_flight;
+    return run->exported(transfer.index);
+  }
   transfer.chunk->state = ChunkState::ready;
   run->close(transfer.index);
 }
 
-void WorkerState::transfer_failed(TransferId id, const Error& error) {
-  fail_run(transfers_.at(id).run, error);
-  transfer_ended(id, TransferOutcome::missing);
+void WorkerState::transfer_cut_off(TransferId id) {
+  const auto& transfer = transfers_.at(id);
+  fail_run({transfer.run,
+            make_error(Errc::connection_lost, "lost the connection to {} during a transfer",
+                       transfer.with_client ? "the client" : "another worker"),
+            msg::Setback::link});
 }
+
+void WorkerState::transfer_failed(TransferId id, const Error& error) { fail_run({transfers_.at(id).run, error}); }
 
 void WorkerState::start_run(Plan plan) {
   const auto id = latest_run_ = plan.run;
-  growth_.forget_refusal();
+  memory_.forget_refusals();
   std::vector<ChunkRef> chunks;
   chunks.reserve(plan.part.nodes.size());
   for (const auto& node : plan.part.nodes) {
@@ -109,7 +129,11 @@ void WorkerState::start_run(Plan plan) {
   }
   if (chunks.size() == plan.part.nodes.size()) {
     for (const auto& keep : plan.keeps) persisted_[{keep.graph, keep.output}] = chunks[keep.node];
-    runs_.try_emplace(id, std::make_shared<const Plan>(std::move(plan)), std::move(chunks));
+    const auto lane = choose_lane(plan.client);
+    runs_of_client_[plan.client].insert(id);
+    const auto& run =
+        runs_.try_emplace(id, std::make_shared<const Plan>(std::move(plan)), std::move(chunks), lane).first->second;
+    if (run.largest_task().size_bytes > limits_.memory_bytes) fail_run({id, never_fits(run, limits_.memory_bytes)});
   } else {
     actions_.emplace_back(Report{msg::RunFailed{id, {Errc::data_lost, "a persisted chunk is not here"}}});
   }
@@ -119,8 +143,19 @@ void WorkerState::start_run(Plan plan) {
   }
 }
 
-void WorkerState::fail_run(RunId id, const Error& error) {
-  if (runs_.contains(id)) actions_.emplace_back(Report{msg::RunFailed{id, error}});
+// A client's runs share a lane, so that one can follow another on the device. Otherwise it gets the least used.
+Lane WorkerState::choose_lane(std::uint32_t client) const {
+  const auto lane_of = [this](const std::set<RunId>& runs) { return runs_.at(*runs.begin()).lane(); };
+  if (const auto own = runs_of_client_.find(client); own != runs_of_client_.end()) return lane_of(own->second);
+  std::array<std::size_t, max_lanes> users{};
+  for (const auto& [other, runs] : runs_of_client_) ++users[lane_of(runs)];
+  for (Lane lane = 0; lane < max_lanes; ++lane) users[lane] += batches_[lane].size();
+  return static_cast<Lane>(std::ranges::min_element(users) - users.begin());
+}
+
+void WorkerState::fail_run(msg::RunFailed failure) {
+  const auto id = failure.run;
+  if (runs_.contains(id)) actions_.emplace_back(Report{std::move(failure)});
   drop_run(id);
 }
 
@@ -129,7 +164,10 @@ void WorkerState::drop_run(RunId id) {
   auto* run = find_run(id);
   if (run == nullptr) return;
   for (const auto& [link, request] : run->asks) actions_.emplace_back(Send{link, msg::Missing{request.transfer}});
-  run->abandon();
+  if (announcement_ && announcement_->run == id) announcement_.reset();
+  const auto siblings = runs_of_client_.find(run->plan()->client);
+  siblings->second.erase(id);
+  if (siblings->second.empty()) runs_of_client_.erase(siblings);
   runs_.erase(id);
 }
 

@@ -1,18 +1,13 @@
 #pragma once
 
 #include "comm/transfer.hpp"
+#include "worker/chunk_memory.hpp"
 #include "worker/run.hpp"
-#include "worker/slab_growth.hpp"
 
+#include <array>
 #include <deque>
-#include <unordered_map>
 
 namespace shoal {
-
-struct WorkerLimits {
-  std::int64_t memory_bytes;
-  std::int64_t batch_bytes;  // read and written by the tasks that start together, or their cost if that is more
-};
 
 // A worker's logic. Events change it, and advance() says what to do next. It has no socket, clock, thread or device.
 class WorkerState {
@@ -23,11 +18,18 @@ class WorkerState {
   void from_peer(LinkId link, const Message& message);
   void link_lost(LinkId link);
   // Null if the device has no room.
-  void slab_added(std::byte* start, std::int64_t size_bytes);
-  // Batches end in the order in which they were issued.
-  void batch_ended(const std::optional<Error>& error);
+  void slab_added(std::byte* start, std::int64_t size_bytes) { memory_.slab_added(start, size_bytes); }
+  void spill_ended(std::uint64_t id, SpilledCopy copy, const std::optional<Error>& error) {
+    memory_.spill_ended(id, std::move(copy), error);
+  }
+  void load_ended(std::uint64_t id, const std::optional<Error>& error) { memory_.load_ended(id, error); }
+  // A function in this batch waits for memory, which is its own until the batch ends.
+  void scratch_wanted(Lane lane, std::uint64_t batch, std::int64_t size_bytes);
+  // The batches of a lane end in the order in which they were issued.
+  void batch_ended(Lane lane, const std::optional<Error>& error);
   void transfer_ended(TransferId id, TransferOutcome outcome);
-  // The shell could not carry the transfer out, and has told its receiver nothing.
+  // These fail the transfer's run. Its buffer stays in use until transfer_ended().
+  void transfer_cut_off(TransferId id);
   void transfer_failed(TransferId id, const Error& error);
 
   std::vector<Action> advance();
@@ -36,56 +38,90 @@ class WorkerState {
 
  private:
   struct Started {
+    std::uint64_t id;
     RunId run;
     std::vector<NodeId> nodes{};
-    std::vector<ChunkRef> in_use{};
+    std::vector<Pin> in_use{};
+    ChunkRef scratch{};  // reserved with its one task
+    std::int64_t scratch_asked_bytes = 0;
   };
   struct Transfer {
     RunId run;
     std::uint32_t index;  // an export, or the node that it fetches
-    ChunkRef chunk;
+    Pin chunk;
     bool sending;
     bool with_client;
+    bool from_spill = false;
+  };
+  struct ScratchWanted {
+    Lane lane;
+    std::uint64_t batch;
+    ChunkRef chunk;
+  };
+  struct Announcement {
+    RunId run;
+    NodeId node;
+    bool heard = false;
   };
 
   // Events: worker_events.cpp
   void start_run(Plan plan);
-  void fail_run(RunId id, const Error& error);
+  Lane choose_lane(std::uint32_t client) const;
+  void fail_run(msg::RunFailed failure);
   void drop_run(RunId id);
   void release(ChunkRange chunks);
   Run* find_run(RunId id);
 
-  // Starting work: worker_advance.cpp. Those that take a run throw to fail it.
-  std::vector<RunId> active_runs();
+  // Starting work: worker_advance.cpp. Those that take a run throw to end it.
+  void choose_active_runs();
   std::int64_t window_bytes() const;
-  void start_batches();
+  void advance_run(RunId id, void (WorkerState::*step)(Run&));
+  void open_and_answer(Run& run);
   void open_nodes(Run& run);
-  bool reserve(Run& run, Chunk& chunk);
   void fetch(Run& run, NodeId id);
   void answer_asks(Run& run);
-  bool start_batch(Run& run);
+  // Whether a chunk has come this far. Throws Orphaned if it never will.
+  static bool has_reached(const Chunk& chunk, ChunkState state);
+
+  // Batches: worker_batches.cpp
+  void start_batches();
+  void start_batch(Run& run);
+  bool can_launch(const Run& run, NodeId id) const;
+  bool announce(const Run& run, NodeId id);
+
+  // Finding memory: worker_memory.cpp
+  bool make_room(Run& run, ChunkMemory::Chunks needs);
+  bool memory_will_change() const;
+  bool displace_younger_run(const Run& oldest);
+  bool answer_scratch(const ScratchWanted& wanted);
 
   // Peers map a GPU worker's slabs through cuda_ipc, and write into them on their own.
   bool on_gpu() const { return info_.device == DeviceKind::cuda; }
 
+  // Ends a run whose input will never be made. The scheduler hears why from elsewhere, and aborts this run too.
+  struct Orphaned {};
+
   WorkerInfo info_;
   WorkerLimits limits_;
-  ExtentPool pool_;  // before everything that holds a chunk
-  SlabGrowth growth_;
-  bool slab_asked_ = false;
+  std::vector<Action> actions_;
+  ChunkMemory memory_;           // before everything that holds a chunk
+  bool memory_claimed_ = false;  // in this round, by a run that younger ones must not overtake
+  std::vector<ChunkRef> needs_;
   std::map<ChunkId, ChunkRef> persisted_;
   std::map<RunId, Run> runs_;
+  std::map<std::uint32_t, std::set<RunId>> runs_of_client_;
+  std::vector<RunId> active_;  // oldest first
   RunId latest_run_ = 0;
   RunId last_served_ = 0;
   // From peers whose plan came before ours.
   std::multimap<RunId, std::pair<LinkId, Message>> early_;
-  std::deque<Started> batches_;
+  std::array<std::deque<Started>, max_lanes> batches_;
   std::uint64_t batches_started_ = 0;
+  std::vector<ScratchWanted> scratch_wanted_;
+  std::optional<Announcement> announcement_;
   std::unordered_map<TransferId, Transfer> transfers_;
   TransferId next_transfer_ = 1;
-  std::size_t sends_in_flight_ = 0;
-  std::vector<ChunkRef> held_back_;  // a worker whose link failed may still write to these
-  std::vector<Action> actions_;
+  std::int64_t spilled_bytes_in_flight_ = 0;
 };
 
 }  // namespace shoal

@@ -77,7 +77,7 @@ TEST_ON_BOTH_DEVICES("each piece of scratch is apart from the others, and is fre
   const TestCluster test(device, 1);
   const auto x = counting({9}, std::vector<Shape>{{2, 4, 3}});
   CHECK(test.ints(map_blocks(add_reverse, {x}, {}, 0)) == Ints{1, 1, 7, 7, 7, 7, 14, 14, 14});
-  CHECK_FAILS(out_of_memory, "add_reverse failed on", test.ints(map_blocks(add_reverse, {x}, {}, 1ULL << 50)));
+  CHECK_FAILS(out_of_memory, "add_reverse needs 1.1 PB", test.ints(map_blocks(add_reverse, {x}, {}, 1ULL << 50)));
   CHECK(test.ints(map_blocks(add_reverse, {x}, {}, 1 << 20)) == Ints{1, 1, 7, 7, 7, 7, 14, 14, 14});
   CHECK(eventually([&] { return test.used_bytes() == 0; }));
 }

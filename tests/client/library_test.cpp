@@ -128,7 +128,7 @@ TEST_CASE("an error of start_persist surfaces, with its cause, steps later") {
   const TestCluster on({.device = DeviceKind::cpu, .n_workers = 2, .device_memory_limit = "1MB"});
   auto x = on.client.start_persist(ones({1'000'000}));
   for (int step = 0; step < 3; ++step) x = on.client.start_persist(x[Slice{0, 10}] + 1);
-  CHECK_FAILS(out_of_memory, "no room for a chunk of 8.0 MB", on.ints(x));
+  CHECK_FAILS(out_of_memory, "a task needs 8.0 MB", on.ints(x));
   CHECK_FAILS(invalid_argument, "negative", on.ints(on.client.start_persist(pow(2, arange(-1, 1))) + 1));
 }
 

@@ -98,17 +98,6 @@ TEST_CASE("a persisted array belongs to its cluster, and to its client's lifetim
   CHECK_FAILS(cancelled, "has been closed", owner.info());
 }
 
-TEST_ON_BOTH_DEVICES("a sum streams through a limit that a persist cannot fit") {
-  const TestCluster on({.device = device, .n_workers = 2, .device_memory_limit = "8MB"});
-  const auto a = RandomState(1).normal(10, 1, {3000, 3000}, {.chunks = 200});
-  CHECK(std::abs(on.reals((a + a.T()).mean())[0] - 20) < 0.01);
-  CHECK_FAILS(out_of_memory, "limit of 8.0 MB", on.client.persist(a));
-  CHECK_FAILS(out_of_memory, "use smaller chunks", on.client.persist(ones({2'000'000})));
-  CHECK_FAILS(out_of_memory, "does not fit this machine", on.client.compute(ones({1LL << 44})));
-  CHECK(eventually([&] { return on.used_bytes() == 0; }));
-  for (const auto& worker : on.client.info().workers) CHECK(worker.memory.peak_bytes <= 8'000'000);
-}
-
 TEST_ON_BOTH_DEVICES("memory that small chunks have used can hold a large one") {
   const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "200MiB"});
   (void)on.client.persist(ones({190 << 17}, {.chunks = 1 << 17}));

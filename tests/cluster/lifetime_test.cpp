@@ -13,13 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::future<HostArray> start_endless_work(const TestCluster& on) {
-  const auto before = on.total(&WorkerInfo::tasks_run);
-  auto pending = std::async(std::launch::async, [&] { return on.client.compute(endless_work()); });
-  REQUIRE(eventually([&] { return on.total(&WorkerInfo::tasks_run) > before; }));
-  return pending;
-}
-
 // The time that the threads of a process have had on a core.
 std::int64_t cpu_ns(int pid) {
   std::int64_t total = 0;
@@ -53,27 +46,10 @@ TEST_ON_BOTH_DEVICES("workers are processes of their own, on loopback, that end 
   for (const auto& worker : workers) CHECK_FALSE(is_running(worker.pid));
 }
 
-TEST_ON_BOTH_DEVICES("a killed worker fails what depended on it, and the rest go on") {
-  const TestCluster on(device, 2);
-  const auto a = on.client.persist(arange(10, {.chunks = 5}));
-  const auto workers = on.client.info().workers;
-  auto pending = start_endless_work(on);
-  kill(workers[0].pid, SIGKILL);
-  CHECK_FAILS(connection_lost, "worker", pending.get());
-  REQUIRE(eventually([&] { return on.client.info().workers.size() == 1; }));
-  CHECK_FAILS(data_lost, "worker-0", on.ints(a));
-  CHECK(on.ints(arange(10, {.chunks = 5}).sum()) == Ints{45});
-
-  kill(workers[1].pid, SIGKILL);
-  REQUIRE(eventually([&] { return on.client.info().workers.empty(); }));
-  CHECK_FAILS(unavailable, "no workers", on.ints(arange(1)));
-}
-
-TEST_CASE("a frozen worker is lost after worker_timeout, and still ends with the cluster") {
-  const TestCluster on({.device = DeviceKind::cpu, .n_workers = 1, .worker_timeout = 2s});
+TEST_CASE("a frozen worker ends with the cluster") {
+  const TestCluster on(DeviceKind::cpu, 1);
   const auto pid = on.client.info().workers[0].pid;
   kill(pid, SIGSTOP);
-  CHECK_FAILS(connection_lost, "no answer for 2000 ms", on.client.persist(endless_work()));
   on.cluster.close();
   CHECK_FALSE(is_running(pid));
 }

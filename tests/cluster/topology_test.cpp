@@ -89,18 +89,18 @@ TEST_CASE("pinning never leaves the CPUs that the process was given") {
 }
 
 TEST_CASE_METHOD(Dgx, "the switches choose UCX's transports and devices") {
-  CHECK(settings({}, loopback) == UcxSettings{{"TLS", "tcp,posix,sysv,cma,cuda_copy,cuda_ipc"},
+  CHECK(settings({}, loopback) == UcxSettings{{"TLS", "tcp,posix,cma,cuda_copy,cuda_ipc"},
                                               {"NET_DEVICES", "lo"},
                                               {"SOCKADDR_TLS_PRIORITY", "tcp"}});
   CHECK(settings({.enable_rdmacm = true, .ucx_net_devices = "auto"}) ==
-        UcxSettings{{"TLS", "tcp,posix,sysv,cma,rc,cuda_copy,cuda_ipc"},
+        UcxSettings{{"TLS", "tcp,posix,cma,rc,cuda_copy,cuda_ipc"},
                     {"NET_DEVICES", "ib0,mlx5_2:1"},
                     {"SOCKADDR_TLS_PRIORITY", "rdmacm"}});
   CHECK(settings({}).at("NET_DEVICES") == "ib0,mlx5_0:1,mlx5_1:1,mlx5_2:1,mlx5_3:1");
   CHECK(settings({.ucx_net_devices = "mlx5_1:1, mlx5_3:1"}).at("NET_DEVICES") == "ib0,mlx5_1:1,mlx5_3:1");
   CHECK(settings({.protocol = Protocol::tcp}).at("TLS") == "tcp,cuda_copy");
   CHECK(settings({.enable_infiniband = false, .enable_nvlink = false}).at("TLS") == "tcp,cma,cuda_copy");
-  CHECK(settings({.enable_tcp_over_ucx = false}).at("TLS") == "posix,sysv,cma,rc,cuda_copy,cuda_ipc");
+  CHECK(settings({.enable_tcp_over_ucx = false}).at("TLS") == "posix,cma,rc,cuda_copy,cuda_ipc");
   CHECK_FAILS(unavailable, "enable_rdmacm", settings({.enable_rdmacm = true}, loopback));
 }
 

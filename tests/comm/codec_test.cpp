@@ -22,9 +22,9 @@ std::vector<Message> one_of_each() {
           msg::Refused{error},
           msg::ClientJoin{},
           msg::WorkerJoin{info},
-          msg::Welcome{1, 2, "w"},
+          msg::Welcome{1, 2, "w", 3},
           msg::PeerJoined{1, "w", "a"},
-          msg::PeerLeft{1},
+          msg::PeerLeft{1, 2, "b"},
           msg::Submit{1, small_graph()},
           msg::Placed{1, 2, {{3, 4, 5}}, {6}},
           msg::Finished{1},
@@ -35,9 +35,9 @@ std::vector<Message> one_of_each() {
           msg::Holders{1, {2, 3}},
           msg::InfoRequest{1},
           msg::Info{1, {info, info}},
-          Plan{1, small_graph(), {0, 1}, {{3, 4}}, {{1, 5}}, {{2, 0, 1}}},
+          Plan{1, small_graph(), {0, 1}, {{3, 4}}, {{1, 5}}, {{2, 0, 1}}, 6, true, 7},
           msg::RunDone{1},
-          msg::RunFailed{1, error},
+          msg::RunFailed{1, error, msg::Setback::scratch, 2},
           msg::Abort{1},
           msg::Offer{1},
           msg::Fetch{1, 2, 3, msg::Destination::client_gpu},
@@ -45,7 +45,10 @@ std::vector<Message> one_of_each() {
           msg::Retire{},
           msg::Dismiss{error},
           msg::Shutdown{},
-          msg::Tasks{{std::byte{1}, std::byte{2}}}};
+          msg::Tasks{{std::byte{1}, std::byte{2}}},
+          msg::Received{1},
+          msg::Forget{1},
+          msg::Announce{1, true, 2, "f"}};
 }
 
 std::vector<std::byte> bytes_of(const Message& message) {

@@ -15,14 +15,14 @@ class Transports(Sandbox):
         return first["ucx_config"]
 
     def test_the_default_transports_are_tuned_and_stay_on_loopback(self):
-        expected = {"TLS": "tcp,posix,sysv,cma", "NET_DEVICES": "lo", "MM_ERROR_HANDLING": "y", "TCP_TX_SEG_SIZE": "1M"}
+        expected = {"TLS": "tcp,posix,cma", "NET_DEVICES": "lo", "MM_ERROR_HANDLING": "y", "TCP_TX_SEG_SIZE": "1M"}
         self.assertLessEqual(expected.items(), self.settings_after_computing().items())
 
     def test_each_transport_switch_reaches_the_workers_and_chunks_still_move(self):
         for flags, allowed in (
             ("--protocol tcp", "tcp"),
-            ("--enable-tcp-over-ucx --disable-infiniband --disable-nvlink --disable-rdmacm", "tcp,posix,sysv,cma"),
-            ("--interface lo --ucx-net-devices auto --disable-infiniband", "tcp,posix,sysv,cma"),
+            ("--enable-tcp-over-ucx --disable-infiniband --disable-nvlink --disable-rdmacm", "tcp,posix,cma"),
+            ("--interface lo --ucx-net-devices auto --disable-infiniband", "tcp,posix,cma"),
         ):
             with self.subTest(flags):
                 self.assertEqual(self.settings_after_computing(*flags.split())["TLS"], allowed)

@@ -52,13 +52,35 @@ TEST_CASE_METHOD(Running, "a graph finishes when its last worker does") {
   CHECK(sent_to<msg::Holders>(client, answer).at(0).workers == std::vector<WorkerId>{0, 1});
 }
 
-TEST_CASE_METHOD(Running, "a lost worker fails its runs, and late reports are harmless") {
+TEST_CASE_METHOD(Running, "a lost worker's runs start again, and late reports are harmless") {
   const auto sends = state.lost(first_worker, reset);
-  CHECK(test::contains(sent_to<msg::Failed>(client, sends).at(0).error.what(), "worker-0"));
+  CHECK(sent_to<msg::Failed>(client, sends).empty());
+  CHECK(sent_to<Plan>(second_worker, sends).at(0).keeps.size() == 2);
   CHECK(sent_to<msg::Abort>(second_worker, sends).size() == 1);
   CHECK(sent_to<msg::Release>(second_worker, sends).size() == 1);
   CHECK(state.received(second_worker, msg::RunDone{run}).empty());
   CHECK(state.received(second_worker, msg::RunFailed{run, reset}).empty());
+}
+
+TEST_CASE_METHOD(Running, "only the chunks that were lost are made again") {
+  finish();
+  CHECK(sent_to<Plan>(second_worker, state.lost(first_worker, reset)).empty());
+  const auto plan =
+      sent_to<Plan>(second_worker, state.received(client, msg::WhoHas{request + 1, {request, 0, 2}})).at(0);
+  CHECK(plan.part.nodes.size() == 1);
+  CHECK(sent_to<msg::Holders>(client, state.received(second_worker, msg::RunDone{plan.run})).size() == 1);
+}
+
+TEST_CASE_METHOD(Running, "a link that keeps failing ends the call, with the cause") {
+  SchedulerState::Instant now;
+  std::vector<Send> sends;
+  for (int attempt = 1; attempt <= 6; ++attempt) {
+    if (attempt > 1) run = sent_to<Plan>(first_worker, state.tick(now += std::chrono::seconds(2))).at(0).run;
+    sends = state.received(first_worker, msg::RunFailed{run, reset, msg::Setback::link});
+    state.tick(now);
+  }
+  CHECK(test::contains(sent_to<msg::Failed>(client, sends).at(0).error.what(),
+                       "6 attempts; the last time, worker-0: reset"));
 }
 
 TEST_CASE_METHOD(Running, "a cancel that crosses the result still frees it") {

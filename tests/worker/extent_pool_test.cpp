@@ -22,7 +22,7 @@ TEST_CASE("freed extents join, but never across slabs") {
 }
 
 TEST_CASE("slabs stay within the limit, and shrink when the device refuses them") {
-  SlabGrowth growth(100 << 20);
+  SlabGrowth growth(100 << 20, 32 << 20);
   CHECK(growth.next_slab(1 << 20, 0) == 32 << 20);
   CHECK(growth.next_slab(1 << 20, 90 << 20) == 10 << 20);
   CHECK_FALSE(growth.next_slab(11 << 20, 90 << 20).has_value());

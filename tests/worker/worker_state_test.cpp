@@ -45,7 +45,7 @@ TEST_CASE_METHOD(SmallWorker, "dependent tasks start together, in waves, and fre
   const auto calls = all_of_kind<Batch>(state.advance()).at(0).calls;
   REQUIRE(calls.size() == 3);
   CHECK(calls[2].wave == 2);
-  state.batch_ended({});
+  state.batch_ended(0, {});
   CHECK(reported<msg::RunDone>().size() == 1);
   CHECK(state.info().memory.used_bytes == 1024);
   state.from_scheduler(msg::Release{{1, 0, 1}});
@@ -59,7 +59,7 @@ TEST_CASE_METHOD(SmallWorker, "a fetch that comes before its plan is answered on
   plan.exports = {{0, 1}};
   state.from_scheduler(plan);
   CHECK(all_of_kind<SendChunk>(state.advance()).empty());
-  state.batch_ended({});
+  state.batch_ended(0, {});
   const auto send = all_of_kind<SendChunk>(state.advance()).at(0);
   CHECK(send.asked_as == 77);
   state.transfer_ended(send.transfer, TransferOutcome::done);
@@ -83,21 +83,24 @@ TEST_CASE_METHOD(SmallWorker, "a long chain runs in the memory of a few chunks")
   state.from_scheduler(chain(1, std::vector(20, Source::task)));
   while (state.info().tasks_run < 20) {
     REQUIRE(all_of_kind<Batch>(state.advance()).size() == 1);
-    state.batch_ended({});
+    state.batch_ended(0, {});
   }
   CHECK(reported<msg::RunDone>().size() == 1);
 }
 
-TEST_CASE_METHOD(SmallWorker, "a run that cannot fit fails once nothing is left to wait for") {
+TEST_CASE_METHOD(SmallWorker, "a run spills only when nothing is left to wait for, and fails if it cannot") {
   auto plan = chain(1, std::vector(5, Source::task));
   for (NodeId id = 0; id < 5; ++id) plan.keeps.push_back({1, id, id});
   state.from_scheduler(plan);
-  CHECK(reported<msg::RunFailed>().empty());
-  state.batch_ended({});
-  CHECK(reported<msg::RunFailed>().at(0).error.code() == Errc::out_of_memory);
+  CHECK(all_of_kind<Spill>(state.advance()).empty());
+  state.batch_ended(0, {});
+  for (auto spills = all_of_kind<Spill>(state.advance()); const auto& spill : spills) {
+    state.spill_ended(spill.id, {}, Error(Errc::io, "the disk is full"));
+  }
+  CHECK(std::string(reported<msg::RunFailed>().at(0).error.what()).ends_with("the disk is full"));
 }
 
-TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel fails too") {
+TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel does not finish") {
   auto first = chain(1, {Source::task});
   first.keeps = {{1, 0, 0}};
   auto second = chain(2, {Source::stored, Source::task});
@@ -106,9 +109,11 @@ TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel fa
   state.advance();
   state.from_scheduler(second);
   REQUIRE(all_of_kind<Batch>(state.advance()).size() == 1);
-  state.batch_ended(Error(Errc::task_failed, "broken"));
-  state.batch_ended({});
-  CHECK(reported<msg::RunFailed>().size() == 2);
+  state.batch_ended(0, Error(Errc::task_failed, "broken"));
+  state.batch_ended(0, {});
+  const auto reports = all_of_kind<Report>(state.advance());
+  REQUIRE(reports.size() == 1);
+  CHECK(std::get<msg::RunFailed>(reports[0].message).run == 1);
 }
 
 }  // namespace shoal

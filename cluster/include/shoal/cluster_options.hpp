@@ -73,10 +73,12 @@ struct ClusterOptions {
   std::string ucx_net_devices{};
   /// For each worker; RAM on a CPU worker. By default 80% of the device, divided among the workers that share it.
   std::optional<MemoryLimit> device_memory_limit{};
-  /// For each worker, of spill before disk. It and the next reach the workers, which do not spill yet.
+  /// For each worker, of spill before disk. By default half of the machine's memory divided among its GPU workers, and
+  /// none for CPU workers.
   std::optional<MemoryLimit> host_memory_limit{};
+  /// Where workers spill to disk. By default $TMPDIR, or /tmp.
   std::filesystem::path local_directory{};
-  /// A worker that is silent for this long is lost.
+  /// A worker that is silent for this long is lost. A call waits as long for a cluster without workers to get one.
   std::chrono::milliseconds worker_timeout{30'000};
   /// Libraries of functions that every worker loads, also one that joins later.
   std::vector<std::filesystem::path> plugins{};

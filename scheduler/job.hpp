@@ -1,0 +1,54 @@
+#pragma once
+
+#include "scheduler/catalogue.hpp"
+#include "scheduler/setbacks.hpp"
+
+#include <memory>
+
+namespace shoal {
+
+// The plans that have gone out under one id.
+struct Attempt {
+  RunId run = 0;
+  std::set<WorkerId> workers{};
+  std::set<WorkerId> unfinished{};
+};
+
+// Work for a client's call, through as many attempts as it takes.
+struct Job {
+  enum class Kind : std::uint8_t {
+    compute,  // the call's own graph
+    restore,  // an earlier graph, for the chunks of it that have been lost or freed
+    who_has,  // nothing, but its inputs must exist
+  };
+  enum class Stage : std::uint8_t {
+    waiting,
+    running,
+    delivering,  // the workers have finished, and the client is yet to confirm that it has the results
+  };
+
+  Kind kind;
+  RequestId call;
+  RequestId source;  // the request that brought its graph
+  std::shared_ptr<const Graph> graph;
+  std::uint64_t serial;                  // as in the lineage: a job follows those that make its inputs
+  std::vector<std::uint32_t> outputs{};  // of the graph
+  std::vector<ChunkId> inputs{};         // they stay until it ends, so that it can start again
+  Stage stage = Stage::waiting;
+  Attempt attempt{};  // the latest
+  bool delivers = false;
+  bool uploads = false;
+  Setbacks setbacks{};
+  std::optional<std::chrono::steady_clock::time_point> waiting_since{};
+
+  // Those of its outputs that stay on the workers.
+  std::vector<ChunkId> keeps() const {
+    std::vector<ChunkId> chunks;
+    for (const auto output : outputs) {
+      if (graph->outputs[output].fate != Fate::fetch) chunks.push_back({source, output});
+    }
+    return chunks;
+  }
+};
+
+}  // namespace shoal

@@ -1,0 +1,151 @@
+// Starts the waiting jobs whose inputs are on workers, or soon will be.
+#include "core/kernel.hpp"
+#include "scheduler/planner.hpp"
+#include "scheduler/scheduler_state.hpp"
+
+#include <algorithm>
+
+namespace shoal {
+namespace {
+
+// A run in flight weighs on a worker like this many persisted bytes.
+constexpr std::int64_t run_burden = 64 << 20;
+
+// Plans only the job's outputs, which keep their numbers.
+Planned plan_job(const Job& job, const Seating& seating) {
+  if (job.outputs.size() == job.graph->outputs.size()) return plan_graph(job.source, *job.graph, seating);
+  auto part = *job.graph;
+  part.outputs.clear();
+  for (const auto output : job.outputs) part.outputs.push_back(job.graph->outputs[output]);
+  auto planned = plan_graph(job.source, part, seating);
+  for (auto& delivery : planned.deliveries) delivery.output = job.outputs[delivery.output];
+  for (auto& plan : planned.plans) {
+    for (auto& keep : plan.keeps) keep.output = job.outputs[keep.output];
+  }
+  return planned;
+}
+
+}  // namespace
+
+void SchedulerState::dispatch() {
+  if (waiting_.empty()) return;
+  const auto for_each_waiting = [this](const auto& step) {
+    for (const auto& [serial, id] : std::vector(waiting_.begin(), waiting_.end())) {
+      if (!jobs_.contains(id)) continue;
+      const auto call = jobs_.at(id).call;
+      try {
+        step(id);
+      } catch (const std::exception&) {
+        fail_call(call, current_error(Errc::unavailable));
+      }
+    }
+  };
+  for_each_waiting([this](JobId id) { restore_inputs(jobs_.at(id)); });
+  if (working().empty()) return;
+  for_each_waiting([this](JobId id) {
+    if (can_start(jobs_.at(id))) start_job(id);
+  });
+}
+
+// A retiring worker's chunks are read once it has handed them over.
+bool SchedulerState::can_start(const Job& job) const {
+  return job.setbacks.pause.count() == 0 && std::ranges::all_of(job.inputs, [&](ChunkId chunk) {
+           const auto& entry = *catalogue_.find(chunk);
+           return entry.holder && !workers_.at(*entry.holder).retiring && (job.graph || entry.maker == 0);
+         });
+}
+
+void SchedulerState::start_job(JobId id) {
+  auto& job = jobs_.at(id);
+  if (job.kind == Job::Kind::who_has) {
+    msg::Holders answer{job.call, {}};
+    for (const auto chunk : job.inputs) answer.workers.push_back(*catalogue_.find(chunk)->holder);
+    tell_client(job.call, std::move(answer));
+    return end_call(job.call, {Errc::cancelled, "the call has ended"});
+  }
+  if (job.outputs.empty()) return finish_job(id);
+
+  Seating seating{working()};
+  const auto& workers = seating.workers;
+  for (const auto worker : workers) {
+    seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
+  }
+  // A stored chunk that the job does not need gets any seat.
+  for (const auto chunk : job.graph->stored) {
+    const auto* entry = catalogue_.find(chunk);
+    const auto seat = std::ranges::lower_bound(workers, entry != nullptr ? entry->holder.value_or(0) : 0);
+    seating.stored_at.push_back(static_cast<Seat>((seat - workers.begin()) % std::ssize(workers)));
+  }
+  auto planned = plan_job(job, seating);
+  job.delivers = !planned.deliveries.empty();
+  job.uploads = !planned.upload_to.empty();
+  if (job.uploads && !client_links_.contains(client_of(job.source))) {
+    fail(Errc::data_lost, "a persisted array is gone, and the client whose values it came from has closed");
+  }
+
+  job.setbacks.new_attempt();
+  for (std::size_t seat = 0; seat < workers.size(); ++seat) {
+    auto& plan = planned.plans[seat];
+    plan.client = client_of(job.call);
+    plan.announced = job.setbacks.suspect;
+    plan.scratch_bytes = job.setbacks.scratch_bytes;
+    job.setbacks.set_at_work(workers[seat], std::ranges::any_of(plan.part.kernels, [](const Words& kernel) {
+                               return is_user_code(kernel);
+                             }));
+  }
+  job.attempt = start_attempt(workers, std::move(planned.plans));
+  job.stage = Job::Stage::running;
+  job_of_run_[job.attempt.run] = id;
+  waiting_.erase({job.serial, id});
+  for (std::size_t i = 0; i < job.outputs.size(); ++i) {
+    const auto output = job.outputs[i];
+    if (job.graph->outputs[output].fate != Fate::fetch) catalogue_.place({job.source, output}, planned.output_at[i]);
+  }
+  if (!job.delivers && !job.uploads) return;
+  tell_client(job.source,
+              msg::Placed{job.source, job.attempt.run, std::move(planned.deliveries), std::move(planned.upload_to)});
+}
+
+Attempt SchedulerState::start_attempt(std::span<const WorkerId> workers, std::vector<Plan> plans) {
+  // A chunk that is made again keeps its id, so the release of the old one must come first.
+  free_unneeded();
+  Attempt attempt{next_run_++};
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    if (plans[i].part.nodes.empty()) continue;
+    plans[i].run = attempt.run;
+    attempt.workers.insert(workers[i]);
+    ++workers_.at(workers[i]).runs;
+    tell(workers[i], std::move(plans[i]));
+  }
+  attempt.unfinished = attempt.workers;
+  return attempt;
+}
+
+void SchedulerState::end_attempt(Attempt& attempt) {
+  for (const auto worker : attempt.workers) {
+    if (workers_.contains(worker)) --workers_.at(worker).runs;
+  }
+  for (const auto worker : std::exchange(attempt.unfinished, {})) tell(worker, msg::Abort{attempt.run});
+  awaiting_sources_.erase(attempt.run);
+}
+
+void SchedulerState::pass_time(Instant now) {
+  if (std::ranges::any_of(workers_, [](const auto& entry) { return !entry.second.retiring; })) had_workers_at_ = now;
+  std::set<RequestId> stranded;
+  for (const auto& [serial, id] : waiting_) {
+    auto& job = jobs_.at(id);
+    if (!job.waiting_since) job.waiting_since = now;
+    const auto since = [now](Instant then) { return std::chrono::floor<std::chrono::milliseconds>(now - then); };
+    if (job.setbacks.pause.count() > 0 && since(*job.waiting_since) >= job.setbacks.pause) {
+      job.setbacks.pause = {};
+      may_dispatch_ = true;
+    }
+    if (since(std::max(*job.waiting_since, had_workers_at_)) >= worker_timeout_) stranded.insert(job.call);
+  }
+  for (const auto call : stranded) {
+    fail_call(call, make_error(Errc::unavailable, "the cluster has had no workers for {} ms{}", worker_timeout_.count(),
+                               last_departure_.empty() ? "" : "; " + last_departure_));
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,9 @@
+add_library(shoal_faulty_functions SHARED faulty.cu)
+shoal_compile_options(shoal_faulty_functions)
+target_link_libraries(shoal_faulty_functions PRIVATE shoal::shoal CUDA::cudart_static)
+set_target_properties(shoal_faulty_functions PROPERTIES CUDA_ARCHITECTURES 75)
+target_link_libraries(shoal_tests PRIVATE shoal_faulty_functions)
+
+add_library(shoal_slow_disk MODULE slow_disk.cpp)
+shoal_compile_options(shoal_slow_disk)
+add_dependencies(shoal_tests shoal_slow_disk)

@@ -1,0 +1,8 @@
+add_executable(shoal_simulate simulate.cpp simulated_client.cpp simulated_worker.cpp tasks.cpp workload.cpp world.cpp)
+shoal_compile_options(shoal_simulate)
+target_compile_options(shoal_simulate PRIVATE -O1)
+target_include_directories(shoal_simulate PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../headers)
+target_link_libraries(shoal_simulate PRIVATE shoal shoal_client_headers shoal_worker_headers)
+
+add_test(NAME "a simulated cluster comes through faults" COMMAND shoal_simulate 3000)
+set_tests_properties("a simulated cluster comes through faults" PROPERTIES LABELS simulation TIMEOUT 600)

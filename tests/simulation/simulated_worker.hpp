@@ -1,0 +1,77 @@
+#pragma once
+
+#include "tests/simulation/world.hpp"
+#include "worker/worker_state.hpp"
+
+namespace shoal::simulation {
+
+// What is wrong with the machines, and what has gone wrong so far. That decides which errors a call may end in.
+struct Weather {
+  bool failing_disk = false;
+  bool crowded_device = false;
+  bool short_history = false;
+  bool outage = false;  // a time without workers
+  int deaths = 0;
+  int broken_links = 0;
+  int clients_lost = 0;
+  std::map<std::string, int> seen{};  // how often each rare thing has happened
+};
+
+// A shell around a real WorkerState. It checks every action, and does it after a delay.
+class SimulatedWorker final : public Process {
+ public:
+  SimulatedWorker(World& world, Weather& weather, Process& scheduler, const Directory::Lookup& lookup,
+                  std::string address, WorkerLimits limits);
+
+  void on_message(LinkId link, Message message) override;
+  void on_lost(LinkId link) override;
+  void after_event() override;
+
+  void retire() { world_.send(*this, scheduler_, msg::Retire{}); }
+  // The scheduler gives it up, and it works on until it notices.
+  void get_evicted(Process& scheduler) { world_.close(scheduler, scheduler_); }
+  void die();
+  bool holds_nothing() const { return state_.info().memory.used_bytes == 0 && *copies_ == 0; }
+
+  std::function<void()> left = [] {};
+
+ private:
+  struct Running {
+    Batch batch;
+    std::size_t next_call = 0;
+    std::optional<Bytes> scratch{};
+  };
+  struct Slab {
+    std::vector<std::byte> bytes;
+    bool mapped = false;  // by a peer
+  };
+
+  void carry_out(Report& report) { world_.send(*this, scheduler_, std::move(report.message)); }
+  void carry_out(Send& send) { world_.send(*this, send.link, std::move(send.message)); }
+  void carry_out(const AddSlab& slab);
+  void carry_out(const FreeSlab& slab);
+  void carry_out(const CloseLinks& close);
+  void carry_out(const Spill& spill);
+  void carry_out(const Load& load);
+  void carry_out(Batch& batch);
+  void carry_out(const GrantScratch& grant);
+  void carry_out(const SendChunk& send);
+  void carry_out(const FetchChunk& fetch);
+  void run_lane(Lane lane);
+  void end_batch(Lane lane, const std::optional<Error>& error);
+  void check_in_slab(Bytes bytes, bool shared_with_peer = false);
+  TransferDone ends(TransferId transfer);
+
+  World& world_;
+  Weather& weather_;
+  WorkerLimits limits_;
+  Directory peers_;
+  LinkId scheduler_;
+  std::shared_ptr<int> copies_ = std::make_shared<int>();
+  std::map<const std::byte*, Slab> slabs_;
+  std::int64_t slab_bytes_ = 0;
+  WorkerState state_;
+  std::array<std::deque<Running>, max_lanes> lanes_;
+};
+
+}  // namespace shoal::simulation

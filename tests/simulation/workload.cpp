@@ -1,0 +1,138 @@
+#include "tests/simulation/workload.hpp"
+
+#include "worker/extent_pool.hpp"
+
+#include <algorithm>
+
+namespace shoal::simulation {
+namespace {
+
+class Builder {
+ public:
+  Builder() { workload_.graph.kernels = kernels(); }
+
+  NodeId size() const { return static_cast<NodeId>(values_.size()); }
+
+  void add_stored(const Persisted& persisted) {
+    auto& stored = workload_.graph.stored;
+    stored.push_back(persisted.chunk);
+    add({.source = Source::stored, .item = static_cast<std::uint32_t>(stored.size() - 1)}, persisted.value);
+    sources_[size() - 1] = &persisted;
+  }
+
+  void add_upload(const Value& value) {
+    workload_.uploads.push_back(value);
+    add({.source = Source::upload, .item = static_cast<std::uint32_t>(workload_.uploads.size() - 1)}, value);
+  }
+
+  void add_task(const Task& task, bool users, std::span<const NodeId> inputs, std::int64_t size_bytes) {
+    std::vector<Bytes> read;
+    for (const auto input : inputs) read.emplace_back(values_[input]);
+    Value value(size_bytes);
+    task.run(read, value);
+    add({.cost = size_bytes * (task.salt % 20), .item = users ? 1U : 0U}, std::move(value), inputs, task.words());
+  }
+
+  void add_output(const Output& output) {
+    workload_.graph.outputs.push_back(output);
+    workload_.values.push_back(values_[output.node]);
+  }
+
+  // Looks at the nodes that the outputs need.
+  Workload judge(std::int64_t memory_bytes) && {
+    const auto& graph = workload_.graph;
+    std::vector<bool> needed(size());
+    for (const auto& output : graph.outputs) needed[output.node] = true;
+    std::int64_t largest = 0;
+    std::int64_t scratch = 0;
+    for (auto id = size(); id-- > 0;) {
+      if (!needed[id]) continue;
+      if (sources_.contains(id)) inherit(*sources_.at(id));
+      auto bytes = ExtentPool::rounded(graph.nodes[id].size_bytes);
+      for (const auto input : std::set(graph.inputs_of(id).begin(), graph.inputs_of(id).end())) {
+        needed[input] = true;
+        bytes += ExtentPool::rounded(graph.nodes[input].size_bytes);
+      }
+      largest = std::max(largest, bytes);
+      if (graph.nodes[id].source != Source::task) continue;
+      const auto task = Task::of(graph, id);
+      scratch = std::max(scratch, ExtentPool::rounded(task.scratch_bytes));
+      if (task.temper != Temper::sound) workload_.excuses->insert(Errc::task_failed);
+      workload_.doomed = workload_.doomed || task.temper != Temper::sound || bytes > memory_bytes;
+    }
+    if (largest + scratch > memory_bytes) workload_.excuses->insert(Errc::out_of_memory);
+    return std::move(workload_);
+  }
+
+ private:
+  void add(Node node, Value value, std::span<const NodeId> inputs = {}, const Words& arguments = {}) {
+    node.size_bytes = std::ssize(value);
+    workload_.graph.add(node, inputs, arguments);
+    values_.push_back(std::move(value));
+  }
+
+  void inherit(const Persisted& persisted) {
+    auto& inherited = workload_.inherited;
+    inherited.push_back(persisted.excuses);
+    inherited.insert(inherited.end(), persisted.inherited.begin(), persisted.inherited.end());
+    std::ranges::sort(inherited);
+    inherited.erase(std::ranges::unique(inherited).begin(), inherited.end());
+    workload_.doomed = workload_.doomed || persisted.doomed;
+  }
+
+  Workload workload_;
+  std::vector<Value> values_;
+  std::map<NodeId, const Persisted*> sources_;
+};
+
+Task random_task(World& world, const Appetite& appetite, bool users) {
+  Task task{world.below(1 << 30)};
+  if (users && appetite.bad_tasks && world.one_in(40)) task.temper = world.one_in(2) ? Temper::throws : Temper::kills;
+  if (users && world.one_in(4)) task.scratch_bytes = world.between(1, 2 * appetite.chunk_bytes);
+  return task;
+}
+
+}  // namespace
+
+// A graph that reads one which has failed finds it gone.
+bool Workload::excuses_error(Errc code) const {
+  return excuses->contains(code) || std::ranges::any_of(inherited, [&](const auto& earlier) {
+           return earlier->contains(code) || (code == Errc::data_lost && !earlier->empty());
+         });
+}
+
+Workload random_workload(World& world, const Appetite& appetite, std::span<const Persisted> readable) {
+  Builder builder;
+  const bool has_users_code = world.one_in(3);
+  for (const auto nodes = world.between(1, world.one_in(5) ? 60 : 15); builder.size() < nodes;) {
+    const auto size_bytes = world.one_in(15) ? 0 : world.between(1, appetite.chunk_bytes);
+    if (!readable.empty() && world.one_in(4)) {
+      // The latest are read most, as in a loop.
+      const auto back = world.below(world.one_in(2) ? std::ssize(readable) : std::min(std::ssize(readable), 3L));
+      builder.add_stored(readable[readable.size() - 1 - back]);
+    } else if (world.one_in(12)) {
+      builder.add_upload(Value(size_bytes, static_cast<std::byte>(world.below(200))));
+    } else {
+      std::vector<NodeId> inputs(builder.size() == 0 ? 0 : world.below(4));
+      for (auto& input : inputs) input = static_cast<NodeId>(world.below(builder.size()));
+      const bool users = has_users_code && world.one_in(2);
+      builder.add_task(random_task(world, appetite, users), users, inputs, size_bytes);
+    }
+  }
+  const auto count = static_cast<std::uint32_t>(world.between(1, 8));
+  const bool fetches = world.one_in(2);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    const auto node = builder.size() - 1 - static_cast<NodeId>(world.below(std::min(builder.size(), 2 * count)));
+    builder.add_output({node, static_cast<Fate>(world.between(fetches ? 0 : 1, 2)), index, count});
+  }
+  return std::move(builder).judge(appetite.memory_bytes);
+}
+
+Workload fetch_of(const Persisted& persisted) {
+  Builder builder;
+  builder.add_stored(persisted);
+  builder.add_output({0});
+  return std::move(builder).judge(max_elements);
+}
+
+}  // namespace shoal::simulation

@@ -1,0 +1,42 @@
+// Random graphs, with what must come of them.
+#pragma once
+
+#include "tests/simulation/tasks.hpp"
+#include "tests/simulation/world.hpp"
+
+#include <set>
+
+namespace shoal::simulation {
+
+// What a graph, or one that it reads, has in it that may fail it.
+using Excuses = std::set<Errc>;
+
+struct Persisted {
+  ChunkId chunk;
+  Value value;
+  std::shared_ptr<Excuses> excuses;  // of its graph; a cancel adds to them later
+  std::vector<std::shared_ptr<Excuses>> inherited;
+  bool doomed;
+};
+
+struct Workload {
+  Graph graph{};
+  std::vector<Value> uploads{};
+  std::vector<Value> values{};  // of each output
+  std::shared_ptr<Excuses> excuses = std::make_shared<Excuses>();
+  std::vector<std::shared_ptr<Excuses>> inherited{};
+  bool doomed = false;  // it must not succeed
+
+  bool excuses_error(Errc code) const;
+};
+
+struct Appetite {
+  std::int64_t memory_bytes;
+  std::int64_t chunk_bytes;
+  bool bad_tasks;
+};
+
+Workload random_workload(World& world, const Appetite& appetite, std::span<const Persisted> readable);
+Workload fetch_of(const Persisted& persisted);
+
+}  // namespace shoal::simulation

@@ -1,0 +1,79 @@
+// The worker's actions that run on its device.
+#include "core/byte_size.hpp"
+#include "core/log.hpp"
+#include "worker/batch_runner.hpp"
+#include "worker/worker.hpp"
+
+namespace shoal {
+
+void Worker::carry_out(const AddSlab& slab) {
+  const auto start = std::make_shared<std::byte*>();
+  on_device(
+      lanes_.memory(), [=](Device& device) { *start = device.allocate_slab(slab.size_bytes); },
+      [=, this](const auto& error) {
+        if (error) logging::warning("{}", error->what());
+        state_.slab_added(*start, slab.size_bytes);
+      });
+}
+
+void Worker::carry_out(const FreeSlab& slab) {
+  on_device(lanes_.memory(), [=](Device& device) { device.free_slab(slab.start); }, [](const auto&) {});
+}
+
+void Worker::carry_out(const Spill& spill) {
+  const auto copy = std::make_shared<SpilledCopy>();
+  on_device(
+      lanes_.spill(), [=, this](Device& device) { *copy = spilled_.put(device, spill.chunk); },
+      [=, this](const auto& error) { state_.spill_ended(spill.id, std::move(*copy), error); });
+}
+
+void Worker::carry_out(const Load& load) {
+  on_device(
+      lanes_.spill(), [load, this](Device& device) { spilled_.load(device, load.copy, load.into); },
+      [this, id = load.id](const auto& error) { state_.load_ended(id, error); });
+}
+
+void Worker::carry_out(Batch& batch) {
+  const auto lane = batch.lane;
+  on_device(
+      lanes_.compute(lane),
+      [this, batch = std::move(batch)](Device& device) {
+        const auto scratch = [&](std::int64_t size_bytes) { return await_scratch(batch.lane, batch.id, size_bytes); };
+        run_batch(device, batch, {&plugins_, scratch});
+      },
+      [this, lane](const auto& error) { state_.batch_ended(lane, error); });
+}
+
+Bytes Worker::await_scratch(Lane lane, std::uint64_t batch, std::int64_t size_bytes) {
+  const auto answer = std::make_shared<std::promise<std::optional<Bytes>>>();
+  auto granted = answer->get_future();
+  network_.post([=, this] {
+    scratch_answers_[lane] = answer;
+    state_.scratch_wanted(lane, batch, size_bytes);
+  });
+  if (const auto memory = granted.get()) return *memory;
+  fail(Errc::out_of_memory, "no room for {} of scratch", format_bytes(size_bytes));
+}
+
+void Worker::carry_out(const GrantScratch& grant) {
+  std::exchange(scratch_answers_[grant.lane], {})->set_value(grant.memory);
+}
+
+void Worker::on_device(DeviceThread& thread, DeviceThread::Job job, Done done) {
+  thread.submit(std::move(job), [this, done = std::move(done)](std::optional<Error> error) mutable {
+    network_.post([this, done = std::move(done), error = std::move(error)] {
+      error&& device_.broken() ? device_broke(*error) : done(error);
+    });
+  });
+}
+
+// Nothing that was in flight is reported, since any of it may be innocent. The scheduler hears the cause, and treats
+// this as a death.
+void Worker::device_broke(const Error& error) {
+  if (failure_) return;
+  failure_ = make_error(Errc::task_failed, "the GPU can no longer be used: {}", error.what());
+  network_.send(scheduler_, msg::Dismiss{failure_});
+  last_wait_ = network_.after(std::chrono::seconds(2), [this] { network_.stop(); });
+}
+
+}  // namespace shoal

@@ -1,0 +1,77 @@
+// The worker's actions that move chunks over the network.
+#include "worker/worker.hpp"
+
+namespace shoal {
+namespace {
+
+// For the copies that a sender had started when it died or closed its link.
+constexpr std::chrono::milliseconds time_to_drain{200};
+
+}  // namespace
+
+void Worker::carry_out(const SendChunk& send) {
+  if (const auto* copy = std::get_if<SpilledCopy>(&send.chunk)) {
+    return send_from_host(send, lanes_.spill(),
+                          [this, copy = *copy](Device& device) { return spilled_.read(device, copy); });
+  }
+  const auto chunk = std::get<Bytes>(send.chunk);
+  const bool on_gpu = device_.info().kind == DeviceKind::cuda;
+  if (!on_gpu || !send.to_host) {
+    return network_.send_chunk(
+        send.link, send.asked_as, chunk, on_gpu || send.to_host ? Route::direct : Route::host_to_gpu,
+        [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); });
+  }
+  // The lane that made it is awake, and so the quickest.
+  send_from_host(send, send.idle_lane ? lanes_.compute(*send.idle_lane) : lanes_.memory(), [chunk](Device& device) {
+    const auto staging = device.allocate_staging(std::ssize(chunk));
+    device.copy(staging.get(), chunk.data(), std::ssize(chunk));
+    return SpillStore::InHost{staging, {staging.get(), chunk.size()}};
+  });
+}
+
+void Worker::send_from_host(const SendChunk& send, DeviceThread& thread,
+                            std::function<SpillStore::InHost(Device&)> prepare) {
+  const auto chunk = std::make_shared<SpillStore::InHost>();
+  const auto route = device_.info().kind == DeviceKind::cuda || send.to_host ? Route::direct : Route::host_to_gpu;
+  const auto ended = [this, chunk, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); };
+  on_device(
+      thread, [chunk, prepare = std::move(prepare)](Device& device) { *chunk = prepare(device); },
+      [=, this, id = send.transfer, link = send.link, asked_as = send.asked_as](const auto& error) {
+        if (!error) return network_.send_chunk(link, asked_as, chunk->bytes, route, ended);
+        network_.send(link, msg::Missing{asked_as});
+        state_.transfer_failed(id, *error);
+        ended(TransferOutcome::missing);
+      });
+}
+
+void Worker::carry_out(const FetchChunk& fetch) {
+  const auto* worker = std::get_if<WorkerId>(&fetch.holder);
+  const auto sender = worker != nullptr ? std::optional(*worker) : std::nullopt;
+  const auto link = sender ? peers_.link_to(*sender) : std::get<LinkId>(fetch.holder);
+  network_.fetch(link, fetch.request, fetch.into, [this, sender, id = fetch.request.transfer](TransferOutcome outcome) {
+    if (outcome != TransferOutcome::cut_off && outcome != TransferOutcome::abandoned) {
+      return state_.transfer_ended(id, outcome);
+    }
+    state_.transfer_cut_off(id);
+    // By twice the timeout, a worker that may be alive has either seen the link close or been evicted.
+    const bool may_live = outcome == TransferOutcome::abandoned && sender && peers_.contains(*sender);
+    hold_back(id, sender, may_live ? 2 * timeout_ : time_to_drain);
+  });
+}
+
+void Worker::hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time) {
+  held_back_[transfer] = {sender, network_.after(time, [this, transfer] {
+                            held_back_.erase(transfer);
+                            state_.transfer_ended(transfer, TransferOutcome::missing);
+                          })};
+}
+
+void Worker::peer_left(const msg::PeerLeft& peer) {
+  if (!peer.birth.empty()) config_.kill_peer(peer.pid, peer.birth);
+  peers_.left(peer.worker);
+  for (const auto& [transfer, held] : held_back_) {
+    if (held.sender == peer.worker) hold_back(transfer, peer.worker, time_to_drain);
+  }
+}
+
+}  // namespace shoal
