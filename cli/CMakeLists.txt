@@ -8,3 +8,9 @@ shoal_expose_headers(shoal_cli PRIVATE)
 target_compile_definitions(shoal_cli PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_cli PRIVATE shoal shoal_client_headers shoal_worker_headers CLI11::CLI11
   nlohmann_json::nlohmann_json)
+
+# The stencil workload times the heat example's own function.
+set(heat ${PROJECT_SOURCE_DIR}/examples/heat)
+target_sources(shoal_cli PRIVATE bench/stencil.cpp ${heat}/step.cpp ${heat}/step_kernel.cu)
+target_include_directories(shoal_cli PRIVATE ${heat})
+target_link_libraries(shoal_cli PRIVATE CUDA::cudart_static)

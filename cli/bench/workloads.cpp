@@ -1,5 +1,6 @@
 #include "cli/bench/workloads.hpp"
 
+#include "cli/bench/stencil.hpp"
 #include "cli/bench/verify.hpp"
 
 #include <shoal/shoal.hpp>
@@ -93,17 +94,11 @@ Prepared product(const Client& client, const Problem& problem) {
 }  // namespace
 
 const std::vector<Workload>& workloads() {
-  static const std::vector<Workload> all{{"generate", generate},
-                                         {"resident", resident},
-                                         {"transpose_sum", transpose_sum},
-                                         {"exchange", exchange},
-                                         {"fetch", fetch},
-                                         {"sum", sum},
-                                         {"mean", mean},
-                                         {"slice", slice},
-                                         {"col_sum", col_sum},
-                                         {"frame_sum", frame_sum},
-                                         {"dot", product, Floor::matrix_product}};
+  static const std::vector<Workload> all{
+      {"generate", generate},   {"resident", resident}, {"transpose_sum", transpose_sum},
+      {"exchange", exchange},   {"fetch", fetch},       {"sum", sum},
+      {"mean", mean},           {"slice", slice},       {"col_sum", col_sum},
+      {"frame_sum", frame_sum}, {"stencil", stencil},   {"dot", product, Floor::matrix_product}};
   return all;
 }
 
