@@ -12,7 +12,7 @@ target_link_libraries(shoal_tests PRIVATE shoal shoal_client_headers shoal_worke
 add_dependencies(shoal_tests shoal_cli)
 
 # Tags become labels, so `ctest -L gpu` selects and `ctest -LE gpu` excludes.
-set(discovery ADD_TAGS_AS_LABELS DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 4)
+set(discovery ADD_TAGS_AS_LABELS DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 4 LABELS catch)
 catch_discover_tests(shoal_tests TEST_SPEC ~[whole-gpu] ${discovery})
 catch_discover_tests(shoal_tests TEST_SPEC [whole-gpu] ${discovery} RUN_SERIAL ON)
 
@@ -23,6 +23,7 @@ add_subdirectory(misuse)
 add_subdirectory(operate)
 add_subdirectory(simulation)
 add_subdirectory(differential)
-add_subdirectory(faults/library)
+add_subdirectory(faults)
+add_subdirectory(fuzz)
 add_subdirectory(manual)
 add_subdirectory(task/library)

@@ -1,0 +1,6 @@
+# run.sh builds these with Clang's libFuzzer. Here they are only compiled, so that they cannot fall behind.
+add_library(shoal_fuzz_targets OBJECT message.cpp npy_header.cpp program.cpp)
+shoal_compile_options(shoal_fuzz_targets)
+target_compile_options(shoal_fuzz_targets PRIVATE -O0)
+target_include_directories(shoal_fuzz_targets PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../headers)
+target_link_libraries(shoal_fuzz_targets PRIVATE shoal_worker_headers)

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# usage: ./dev exec tests/fuzz/run.sh [SECONDS]
+# Builds the fuzzers into build/fuzz with libFuzzer, ASan and UBSan, and runs each for so long. Needs ./dev build first.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+out=build/fuzz
+prefix=$(dirname "$(dirname "$(type -P clang++-22)")")
+compile="clang++-22 --target=x86_64-conda-linux-gnu -std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all"
+compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuild/release/comm/generated"
+
+sources=(core/{block_call,box,byte_size,dtype,error,graph,kernel,log,npy_header,op,piece,plan,program,shape,system}.cpp
+  comm/{decode,encode}.cpp device/{tiling,cpu/interpreter,cpu/loops,cpu/tile_access}.cpp
+  tests/support/sample_messages.cpp)
+fuzzers=(message program npy_header)
+for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do
+  mkdir -p "$out/$(dirname "$source")"
+  echo "-c $source -o $out/$source.o"
+done | xargs -L1 -P"$(nproc)" ccache $compile -isystem "$prefix/include" -DSPDLOG_COMPILED_LIB -DSPDLOG_FMT_EXTERNAL
+
+for fuzzer in "${fuzzers[@]}"; do
+  $compile -fsanitize=fuzzer -o "$out/$fuzzer" "$out/tests/fuzz/$fuzzer.cpp.o" $(printf "$out/%s.o " "${sources[@]}") \
+    -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lspdlog -lfmt
+  mkdir -p "$out/corpus/$fuzzer"
+done
+python -c "import numpy; numpy.save('$out/corpus/npy_header/seed.npy', numpy.zeros((0, 3)))"
+# The sum of one float64 view, over 4 by 3 elements.
+printf '\0\1\0\1\0\12\0\0\0\0\177\2\3\1\4\3\0\0\0\0\0\0\3\1' >"$out/corpus/program/seed"
+
+for fuzzer in "${fuzzers[@]}"; do
+  "$out/$fuzzer" -max_total_time="${1:-180}" -timeout=10 -artifact_prefix="$out/" "$out/corpus/$fuzzer" 2>&1 | tail -n 30
+done

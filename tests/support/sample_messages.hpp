@@ -1,0 +1,11 @@
+#pragma once
+
+#include "comm/messages.hpp"
+
+namespace shoal::test {
+
+Graph small_graph();
+// In the order of the variant.
+std::vector<Message> one_of_each_message();
+
+}  // namespace shoal::test
