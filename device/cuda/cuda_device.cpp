@@ -50,6 +50,12 @@ class CudaDevice final : public Device {
 
   // Not cudaMallocAsync: cuda_ipc cannot map its memory, and UCX then copies through the host without a word.
   std::byte* allocate_slab(std::int64_t size_bytes) override {
+    // CUDA needs some of what is left, for the kernels that are yet to be loaded and for cuBLAS.
+    constexpr std::size_t spare_bytes = 256 << 20;
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes), "measure its memory");
+    if (static_cast<std::size_t>(size_bytes) + spare_bytes > free_bytes) return nullptr;
     void* slab = nullptr;
     const auto status = cudaMalloc(&slab, static_cast<std::size_t>(size_bytes));
     if (status == cudaErrorMemoryAllocation) {
