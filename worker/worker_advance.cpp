@@ -10,11 +10,19 @@ namespace {
 // Every event costs a look at each.
 constexpr std::size_t max_active_runs_of_client = 32;
 
+// So many of a client's runs may take memory before their inputs are under way. In a loop of steps that do not wait for
+// each other, the rest would each hold a whole step's memory, with nothing to do.
+constexpr std::size_t max_runs_ahead_of_inputs = 4;
+
 // One batch more than a lane has in flight.
 constexpr std::int64_t window_batches = 4;
 
 // Chunks that are sent from the disk pass through host memory.
 constexpr std::int64_t max_spilled_bytes_in_flight = 256 << 20;
+
+bool is_among_oldest(const std::set<RunId>& runs, RunId id) {
+  return runs.size() <= max_runs_ahead_of_inputs || id < *std::next(runs.begin(), max_runs_ahead_of_inputs);
+}
 
 }  // namespace
 
@@ -88,6 +96,10 @@ void WorkerState::open_nodes(Run& run) {
   });
   while (const auto id = run.next_to_open(window_bytes())) {
     const auto source = run.node(*id).source;
+    if (source == Source::stored && !has_reached(*run.chunk(*id), ChunkState::launched) &&
+        !is_among_oldest(runs_of_client_.at(run.plan()->client), run.id())) {
+      break;
+    }
     run.needs_of_next(needs_);
     if (!needs_.empty() && !make_room(run, needs_)) break;
     run.open_next();
