@@ -1,6 +1,7 @@
 #include "cli/cluster_flags.hpp"
 
 #include "cluster/transports.hpp"
+#include "core/fail.hpp"
 
 #include <sstream>
 
@@ -42,11 +43,20 @@ void add_cluster_flags(Command command, ClusterOptions& options) {
   add_worker_flags(command, options);
 }
 
+void add_plugin_flag(Command command, ClusterOptions& options) {
+  command.texts("--plugin", "PATH", "A library of functions for workers to load; give it once for each",
+                [&](const auto& path) {
+                  if (path.empty()) fail(Errc::invalid_argument, "it needs the path of a library");
+                  options.plugins.push_back(std::filesystem::absolute(path));
+                });
+}
+
 void add_scheduler_flags(Command command, ClusterOptions& options, std::uint16_t& port) {
   command.number("--port", 0, 65535, "The scheduler's (default: one that the system picks)",
                  [&](auto number) { port = static_cast<std::uint16_t>(number); });
   command.duration("--worker-timeout", "A worker that is silent for this long is lost (default: 30s)",
                    options.worker_timeout);
+  add_plugin_flag(command, options);
 }
 
 void add_cluster_file_flag(Command command, std::filesystem::path& file) {

@@ -12,6 +12,8 @@ void add_transport_flags(Command command, ClusterOptions& options);
 void add_worker_flags(Command command, ClusterOptions& options);
 // Those, and the ones that choose the workers.
 void add_cluster_flags(Command command, ClusterOptions& options);
+void add_plugin_flag(Command command, ClusterOptions& options);
+// That one too.
 void add_scheduler_flags(Command command, ClusterOptions& options, std::uint16_t& port);
 void add_cluster_file_flag(Command command, std::filesystem::path& file);
 

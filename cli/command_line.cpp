@@ -28,6 +28,12 @@ void Command::text(const std::string& name, const std::string& kind, const std::
   if (help.empty()) option->group("");
 }
 
+void Command::texts(const std::string& name, const std::string& kind, const std::string& help,
+                    std::function<void(const std::string&)> take) const {
+  text(name, kind, help, std::move(take));
+  app_->get_option(name)->trigger_on_parse()->take_last();
+}
+
 void Command::number(const std::string& name, std::int64_t least, std::int64_t most, const std::string& help,
                      std::function<void(std::int64_t)> take) const {
   text(name, "N", help, [=, take = std::move(take)](const std::string& value) {

@@ -24,6 +24,9 @@ class Command {
   // `kind` stands for the value in the help, as in PATH.
   void text(const std::string& name, const std::string& kind, const std::string& help,
             std::function<void(const std::string&)> take) const;
+  // It may be given several times.
+  void texts(const std::string& name, const std::string& kind, const std::string& help,
+             std::function<void(const std::string&)> take) const;
   void number(const std::string& name, std::int64_t least, std::int64_t most, const std::string& help,
               std::function<void(std::int64_t)> take) const;
   // As in 30s, 500ms or 2m; seconds without a unit.

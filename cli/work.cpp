@@ -58,6 +58,8 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
   // UCX looks for the GPU's context when it starts.
   const auto device = open_device(slot.device);
   if (slot.device == DeviceKind::cuda) pin_to(Topology().nearby_cpus(device->info().pci_id));
+  // Loaded libraries belong to the process. One that does not load stops the worker before it joins.
+  for (const auto& path : arguments.options.plugins) Plugins(false).load(path);
 
   const auto deadline = std::chrono::steady_clock::now() + arguments.patience;
   // Only the scheduler's absence is worth another try.

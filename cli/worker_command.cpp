@@ -44,6 +44,7 @@ void add_worker(Command parent) {
                    arguments->patience);
   command.number("--parent", 1, INT32_MAX, "", [=](auto pid) { arguments->parent = static_cast<int>(pid); });
   command.flag("--load-named-libraries", "", arguments->loads_named_libraries);
+  add_plugin_flag(command, arguments->options);
   add_worker_flags(command, arguments->options);
   command.action([=] { run_worker(*arguments); });
 }

@@ -17,6 +17,11 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
   check_consistent(options);
   const auto interface = find_interface(options.interface);
   const auto slots = hosting.slots ? *hosting.slots : choose_workers(options, this_machine(options.device));
+  std::vector<std::string> plugins;
+  for (const auto& path : options.plugins) {
+    if (path.empty()) fail(Errc::invalid_argument, "a plugin needs the path of a library");
+    plugins.push_back(std::filesystem::absolute(path));
+  }
   const auto remember = [this](const msg::WorkerJoin& join) {
     std::erase_if(joined_, [](const Process& worker) { return worker.wait_for(0ms); });
     joined_.emplace_back(join.info.pid, join.birth);
@@ -32,7 +37,7 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                                            .token = contact_.token,
                                                            .ucx = choose_transports(options, interface, {}),
                                                            .worker_timeout = options.worker_timeout,
-                                                           .plugins = {options.plugins.begin(), options.plugins.end()},
+                                                           .plugins = plugins,
                                                            .worker_joined = remember,
                                                            .worker_evicted = evict,
                                                            .shutdown_asked = hosting.shutdown_asked});

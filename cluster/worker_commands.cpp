@@ -20,6 +20,7 @@ std::vector<std::string> worker_arguments(const WorkerSlot& slot, const ClusterO
   if (!options.ucx_net_devices.empty()) arguments.push_back("--ucx-net-devices=" + options.ucx_net_devices);
   if (options.host_memory_limit) arguments.push_back("--host-memory-limit=" + to_string(*options.host_memory_limit));
   if (!options.local_directory.empty()) arguments.push_back("--local-directory=" + options.local_directory.string());
+  for (const auto& path : options.plugins) arguments.push_back("--plugin=" + std::filesystem::absolute(path).string());
   for (const auto& each : transport_switches) {
     if (const auto setting = options.*each.field)
       arguments.push_back(fmt::format("--{}-{}", *setting ? "enable" : "disable", each.flag));

@@ -1,7 +1,9 @@
-add_custom_command(
-  OUTPUT generated/wire_generated.h
-  COMMAND flatbuffers::flatc --cpp -o generated ${CMAKE_CURRENT_SOURCE_DIR}/wire.fbs
-  DEPENDS wire.fbs)
+foreach(schema wire task_wire)
+  add_custom_command(
+    OUTPUT generated/${schema}_generated.h
+    COMMAND flatbuffers::flatc --cpp -o generated ${CMAKE_CURRENT_SOURCE_DIR}/${schema}.fbs
+    DEPENDS ${schema}.fbs)
+endforeach()
 
 add_library(shoal_before_ucx SHARED before_ucx.cpp)
 shoal_compile_options(shoal_before_ucx)
@@ -11,6 +13,7 @@ shoal_expose_headers(shoal_before_ucx PRIVATE)
 shoal_folder(comm
   SOURCES address.cpp decode.cpp encode.cpp event_loop.cpp link.cpp network.cpp peers.cpp ucx_settings.cpp
           ucx_worker.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/wire_generated.h
+          task_arguments.cpp task_decode.cpp task_encode.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/task_wire_generated.h
   USES core
   LIBRARIES ucx::ucp ucx::uct ucx::ucs shoal_before_ucx)
 target_include_directories(shoal_comm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated

@@ -1,5 +1,6 @@
 shoal_folder(scheduler
   SOURCES catalogue.cpp lineage.cpp order.cpp placement.cpp planner.cpp scheduler.cpp scheduler_dispatch.cpp
           scheduler_handover.cpp scheduler_jobs.cpp scheduler_recovery.cpp scheduler_state.cpp setbacks.cpp
-          task_queue.cpp
+          task_attempts.cpp task_dispatcher.cpp task_graph.cpp task_lineage.cpp task_outbox.cpp task_queue.cpp
+          task_state.cpp task_values.cpp
   USES core comm)

@@ -8,8 +8,9 @@
 namespace shoal {
 
 struct TaskSettings {
-  std::chrono::milliseconds worker_timeout{30'000};  // how long a task waits for a worker that may run it
-  std::vector<std::string> plugins{};                // for every worker to load
+  std::chrono::milliseconds worker_timeout{30'000};   // how long a task waits for a worker that may run it
+  std::vector<std::string> plugins{};                 // for every worker to load
+  std::size_t lineage_bytes = std::size_t{64} << 20;  // of recipes, for each client
 };
 
 // The scheduler's logic for futures. Events change it, and tick() says what to send. It has no socket, clock or thread,
@@ -38,6 +39,8 @@ class TaskQueue {
 
   // Whether a retiring worker still has tasks to finish, or values to hand over.
   bool needs(WorkerId worker) const;
+  // Whether it has forgotten every task and value.
+  bool empty() const;
 
   class State;
 

@@ -19,6 +19,7 @@ catch_discover_tests(shoal_tests TEST_SPEC [whole-gpu] ${discovery} RUN_SERIAL O
 add_test(NAME "an outside project finds the installed package"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/find_package.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 
+add_subdirectory(futures)
 add_subdirectory(misuse)
 add_subdirectory(operate)
 add_subdirectory(simulation)

@@ -5,11 +5,14 @@
 
 namespace shoal {
 
+class Plugins;
+
 // The part of a worker that runs the tasks of futures and holds their values. It lives on the network's thread.
 class TaskRunner {
  public:
   // `broke` is called if a function leaves the device unusable.
-  TaskRunner(const Device& device, Network& network, Peers& peers, std::function<void(const Error&)> broke);
+  TaskRunner(const Device& device, Plugins& plugins, Network& network, Peers& peers,
+             std::function<void(const Error&)> broke);
   ~TaskRunner();
 
   // Sees every message first, and returns whether it was meant for it alone.

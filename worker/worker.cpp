@@ -42,7 +42,7 @@ Worker::Worker(Device& device, const WorkerConfig& config)
       peers_(network_),
       state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
              limits_for(device.info().kind, config.memory_limit_bytes)),
-      tasks_(device, network_, peers_, std::bind_front(&Worker::device_broke, this)) {}
+      tasks_(device, plugins_, network_, peers_, std::bind_front(&Worker::device_broke, this)) {}
 
 void Worker::run(std::function<void()> joined) {
   joined_ = std::move(joined);

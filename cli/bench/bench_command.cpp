@@ -1,4 +1,5 @@
 #include "cli/bench/report.hpp"
+#include "cli/bench/tasks.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
 #include "core/fail.hpp"
@@ -21,12 +22,16 @@ struct BenchArguments {
 
 void run_bench(BenchArguments& arguments) {
   auto& report = arguments.report;
+  const bool tasks = std::ranges::count(arguments.chosen, "tasks") > 0;
+  if (tasks && arguments.chosen.size() > 1)
+    fail(Errc::invalid_argument, "tasks has a report of its own, so run it by itself");
   {
     const bool embedded = arguments.cluster_file.empty();
     const auto cluster = embedded ? LocalCluster::start(arguments.cluster) : LocalCluster();
     const auto client = embedded ? Client::connect(cluster) : Client::connect({.cluster_file = arguments.cluster_file});
     report.workers = client.info().workers;
     if (report.workers.empty()) fail(Errc::unavailable, "the cluster has no workers");
+    if (tasks) return fmt::print("{}", bench_tasks(client, report, arguments.json));
     for (const auto& name : arguments.chosen) {
       const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
       report.measurements.push_back(measure(client, workload, report.problem, report.iterations));
@@ -45,7 +50,7 @@ void run_bench(BenchArguments& arguments) {
 
 void add_bench(Command parent) {
   const auto arguments = std::make_shared<BenchArguments>();
-  std::vector<std::string> names;
+  std::vector<std::string> names{"tasks"};
   for (const auto& workload : workloads()) {
     names.push_back(workload.name);
     // A hundred matrix products take CPUs many minutes.
@@ -56,7 +61,7 @@ void add_bench(Command parent) {
                                          "  shoal bench\n"
                                          "  shoal bench resident --size 40000 --chunk-size 4000\n"
                                          "  shoal bench exchange --workers 2 --disable-nvlink --json");
-  command.choices("workloads", names, fmt::format("Any of {} (default: all but dot)", fmt::join(names, ", ")),
+  command.choices("workloads", names, fmt::format("Any of {} (default: all but tasks and dot)", fmt::join(names, ", ")),
                   arguments->chosen);
   command.number("--size", 1, 100'000'000, "Each side of the square float64 array (default: 4000)",
                  [&](auto size) { report.problem.size = size; });

@@ -17,3 +17,9 @@ foreach(explanation "shoal cannot send this type" "shoal_fields must return" "ta
     "-I$<JOIN:$<TARGET_PROPERTY:shoal,INTERFACE_INCLUDE_DIRECTORIES>,;-I>" ${CMAKE_CURRENT_SOURCE_DIR}/function_misuse.cpp)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: static assertion failed[^\n]*${explanation}")
 endforeach()
+
+add_library(shoal_task_misuse OBJECT task_misuse.cpp)
+shoal_compile_options(shoal_task_misuse)
+target_link_libraries(shoal_task_misuse PRIVATE shoal::shoal)
+add_test(NAME "misuses of futures are explained" COMMAND_EXPAND_LISTS COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/task_misuse.sh
+  ${CMAKE_CXX_COMPILER} "-I$<JOIN:$<TARGET_PROPERTY:shoal,INTERFACE_INCLUDE_DIRECTORIES>,;-I>")

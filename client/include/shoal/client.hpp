@@ -6,6 +6,7 @@
 #include <shoal/data_frame.hpp>
 #include <shoal/dlpack.hpp>
 #include <shoal/local_cluster.hpp>
+#include <shoal/task_calls.hpp>
 
 namespace shoal {
 
@@ -17,7 +18,9 @@ class Session;
 ///
 /// Every call that waits has an async_ form, which takes an Asio completion token after the options or in their place.
 /// Every call computes afresh, starting from what is persisted.
-class [[nodiscard]] Client {
+///
+/// <shoal/task_calls.hpp> has its calls for futures: submit, map, gather, scatter, run and others.
+class [[nodiscard]] Client : public detail::TaskCalls {
  public:
   /// An empty handle. Using it throws.
   Client() noexcept = default;

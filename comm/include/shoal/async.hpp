@@ -3,7 +3,8 @@
 // An operation completes with void(std::exception_ptr, T) on its handler's executor, or on Asio's system executor if
 // the handler has none, and never inside the call that starts it. It owns copies of its arguments, and counts as work
 // on that executor, whose context must outlive it. Any kind of per-operation cancellation ends it with
-// Errc::cancelled, but for async_close, which always finishes.
+// Errc::cancelled, but for async_close, which always finishes. Cancellable handlers that have no executor share one
+// thread, so they must not block.
 #pragma once
 
 #include <shoal/completion.hpp>
@@ -11,9 +12,11 @@
 #include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/deferred.hpp>
+#include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/system_executor.hpp>
+#include <boost/asio/thread_pool.hpp>
 
 #include <concepts>
 #include <utility>
@@ -23,6 +26,24 @@ namespace shoal::detail {
 // Tells f(arguments, token) from f(arguments, options).
 template <class Token, class... Options>
 concept TokenBeside = (!std::same_as<std::remove_cvref_t<Token>, Options> && ...);
+
+// Where asio::cancel_after puts its timer. It loses the handler if the timer and the operation end on two threads at
+// once, as they could on the system executor. Never destroyed, since an operation may end while the program does.
+inline boost::asio::thread_pool::executor_type timer_thread() {
+  static auto* const pool = new boost::asio::thread_pool(1);
+  return pool->get_executor();
+}
+
+template <class Executor>
+bool uses_system_threads(const Executor& executor) {
+  using boost::asio::execution::context;
+  if constexpr (boost::asio::can_query_v<Executor, boost::asio::execution::context_t>) {
+    const boost::asio::execution_context& system = boost::asio::query(boost::asio::system_executor(), context);
+    return &boost::asio::query(executor, context) == &system;
+  } else {
+    return false;
+  }
+}
 
 template <class AsioHandler, class... Result>
 class AsioCompletion final : public Completion<Result...> {
@@ -41,10 +62,15 @@ class AsioCompletion final : public Completion<Result...> {
 
   void complete(std::exception_ptr error, Result... result) override {
     const auto work = std::move(work_);
-    boost::asio::post(work.get_executor(), [handler = std::move(handler_), error = std::move(error),
-                                            ... result = std::move(result)]() mutable {
+    const bool cancellable = boost::asio::get_associated_cancellation_slot(handler_).is_connected();
+    auto call = [handler = std::move(handler_), error = std::move(error), ... result = std::move(result)]() mutable {
       boost::asio::get_associated_cancellation_slot(handler).clear();
       std::move(handler)(std::move(error), std::move(result)...);
+    };
+    if (!cancellable || !uses_system_threads(work.get_executor()))
+      return boost::asio::post(work.get_executor(), std::move(call));
+    boost::asio::post(timer_thread(), [executor = work.get_executor(), call = std::move(call)]() mutable {
+      boost::asio::dispatch(executor, std::move(call));
     });
   }
 
@@ -55,9 +81,9 @@ class AsioCompletion final : public Completion<Result...> {
 
 template <class... Result>
 struct Initiation {
-  using executor_type = boost::asio::system_executor;  // where asio::cancel_after puts its timer
+  using executor_type = boost::asio::thread_pool::executor_type;
 
-  static executor_type get_executor() noexcept { return {}; }
+  static executor_type get_executor() noexcept { return timer_thread(); }
 
   template <class AsioHandler, class Begin, class... Arguments>
   void operator()(AsioHandler handler, Begin begin, const Arguments&... arguments) const {

@@ -1,0 +1,5 @@
+add_library(shoal_task_functions SHARED functions.cpp)
+shoal_compile_options(shoal_task_functions)
+target_compile_options(shoal_task_functions PRIVATE -O0)
+target_link_libraries(shoal_task_functions PRIVATE shoal::shoal)
+target_link_libraries(shoal_tests PRIVATE shoal_task_functions)

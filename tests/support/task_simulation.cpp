@@ -1,0 +1,249 @@
+#include "tests/support/task_simulation.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace shoal::test {
+
+using namespace tasks;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr LinkId scheduler = 0;
+
+std::uint64_t mix(std::uint64_t hash, std::uint64_t word) { return (hash ^ word) * 0x9e3779b97f4a7c15 + 1; }
+
+std::string bytes_of(std::uint64_t word, bool large = false) {
+  std::string bytes(large ? max_inline_bytes + 1 : sizeof word, '\0');
+  std::memcpy(bytes.data(), &word, sizeof word);
+  return bytes;
+}
+
+std::uint64_t word_in(const std::string& bytes) {
+  std::uint64_t word = 0;
+  bytes.copy(reinterpret_cast<char*>(&word), sizeof word);
+  return word;
+}
+
+}  // namespace
+
+TaskSimulation::TaskSimulation(std::uint64_t seed, TaskSettings settings, Duration least_latency, Duration most_latency)
+    : random(seed), queue_(std::move(settings)), latency_(least_latency.count(), most_latency.count()) {}
+
+void TaskSimulation::carry(LinkId from, LinkId to, std::function<void()> arrival) {
+  auto& last = last_arrival_[{from, to}];
+  last = std::max(last, now + Duration(latency_(random)));
+  events_.emplace(last, std::move(arrival));
+}
+
+void TaskSimulation::run_for(Duration time) {
+  const auto end = now + time;
+  while (!events_.empty() && events_.begin()->first <= end) {
+    const auto event = events_.extract(events_.begin());
+    now = event.key();
+    event.mapped()();
+  }
+  now = end;
+  tick();
+}
+
+void TaskSimulation::run() {
+  const auto end = now + 1000s;
+  while (!events_.empty() && now < end) run_for(events_.begin()->first - now);
+  REQUIRE(events_.empty());
+}
+
+// ---- The scheduler
+
+// Some rounds have several events before their tick.
+void TaskSimulation::to_scheduler(LinkId from, std::function<void()> event) {
+  carry(from, scheduler, [this, event = std::move(event)] {
+    event();
+    random() % 2 == 0 ? tick() : after(latency_.a() * 1us, [this] { tick(); });
+  });
+}
+
+void TaskSimulation::tick() {
+  for (const auto& send : queue_.tick(std::chrono::steady_clock::time_point(now))) {
+    carry(scheduler, send.link, [this, link = send.link, message = decode(std::get<msg::Tasks>(send.message))] {
+      if (const auto* results = std::get_if<Results>(&message)) {
+        for (const auto& result : results->results) take(link, result);
+      } else {
+        at_worker(static_cast<WorkerId>(link - link_of(0)),
+                  [&](Worker& worker) { worker.desk.take(std::get<Assignments>(message)); });
+      }
+    });
+  }
+  for (const auto [id, retiring] : members_) {
+    if (!retiring || queue_.needs(id)) continue;
+    queue_.worker_lost(id, "it has left");
+    members_.erase(id);
+    carry(scheduler, link_of(id), [this, leaver = id] { workers_.erase(leaver); });
+    return tick();
+  }
+}
+
+// ---- Workers
+
+WorkerId TaskSimulation::add_worker() {
+  const auto id = next_worker_++;
+  workers_[id];
+  to_scheduler(link_of(id), [=, this] {
+    members_[id] = false;
+    queue_.worker_joined(id, "worker-" + std::to_string(id), link_of(id));
+  });
+  return id;
+}
+
+void TaskSimulation::kill(WorkerId worker) {
+  workers_.erase(worker);
+  ++deaths;
+  to_scheduler(link_of(worker), [=, this] {
+    if (members_.erase(worker) > 0) queue_.worker_lost(worker, "worker-" + std::to_string(worker) + " was lost");
+  });
+  if (replaces_workers) after(Duration(random() % 5000), [this] { add_worker(); });
+}
+
+void TaskSimulation::retire(WorkerId worker) {
+  workers_.at(worker).retiring = true;
+  to_scheduler(link_of(worker), [=, this] {
+    members_.at(worker) = true;
+    queue_.worker_retiring(worker);
+  });
+}
+
+std::vector<WorkerId> TaskSimulation::working() const {
+  std::vector<WorkerId> ids;
+  for (const auto& [id, worker] : workers_) {
+    if (!worker.retiring) ids.push_back(id);
+  }
+  return ids;
+}
+
+void TaskSimulation::at_worker(WorkerId id, const std::function<void(Worker&)>& event) {
+  if (!workers_.contains(id)) return;
+  auto& worker = workers_.at(id);
+  event(worker);
+  while (const auto job = worker.desk.start()) start_job(id, *job);
+  for (const auto& fetch : worker.desk.take_fetches()) start_fetch(id, fetch);
+  for (auto& reports : worker.desk.take_reports()) {
+    to_scheduler(link_of(id),
+                 [=, this, message = encode(std::move(reports))] { queue_.received(link_of(id), message); });
+  }
+  if (worker.in_period || !worker.desk.any_behind_another()) return;
+  worker.in_period = true;
+  after(10ms, [=, this] {
+    at_worker(id, [](Worker& later) {
+      later.in_period = false;
+      later.desk.end_period();
+    });
+  });
+}
+
+void TaskSimulation::start_job(WorkerId id, const Desk::Job& job) {
+  auto hash = word_in(job.arguments);
+  auto& task = tasks.at(hash);
+  for (const auto& input : job.inputs) hash = mix(hash, word_in(*input));
+  if (!job.announce) ++task.runs;
+  const auto duration = job.announce ? 1us : task.duration;
+  after(duration, [=, this] {
+    if (task.kills && !job.announce && workers_.contains(id)) kill(id);
+    at_worker(id, [&](Worker& worker) {
+      worker.desk.finished(job, task.throws ? "it threw" : bytes_of(hash, task.large),
+                           task.throws ? std::optional(Errc::task_failed) : std::nullopt, duration / 1ns);
+    });
+  });
+}
+
+void TaskSimulation::start_fetch(WorkerId id, const Desk::Fetch& fetch) {
+  ++transfers;
+  after(Duration(latency_(random)), [=, this] {
+    SharedBytes bytes;
+    if (const auto* holder = std::get_if<WorkerId>(&fetch.holder)) {
+      if (workers_.contains(*holder)) bytes = workers_.at(*holder).desk.find(fetch.value);
+    } else if (const auto& task = tasks.at(uploads_.at(fetch.value)); task.held) {
+      bytes = std::make_shared<const std::string>(bytes_of(task.expected, true));
+    }
+    if (std::bernoulli_distribution(transfer_failure_rate)(random)) bytes.reset();
+    after(Duration(latency_(random)),
+          [=, this] { at_worker(id, [&](Worker& worker) { worker.desk.fetched(fetch, bytes); }); });
+  });
+}
+
+// ---- Clients
+
+LinkId TaskSimulation::add_client() {
+  const auto link = next_client_++;
+  queue_.client_joined(link, clients_[link] = link << request_counter_bits);
+  return link;
+}
+
+void TaskSimulation::lose_client(LinkId client) {
+  clients_.erase(client);
+  for (auto& [id, task] : tasks) task.held = task.held && task.client != client;
+  to_scheduler(client, [=, this] { queue_.client_lost(client); });
+}
+
+void TaskSimulation::order(LinkId client, const Orders& orders) {
+  to_scheduler(client, [=, this, message = encode(orders)] { queue_.received(client, message); });
+}
+
+TaskId TaskSimulation::submit(LinkId client, SimulatedTask task) {
+  const auto id = clients_.at(client)++;
+  task.client = client;
+  task.expected = id;
+  for (const auto input : task.inputs) task.expected = mix(task.expected, tasks.at(input).expected);
+  const bool uploads = task.scattered && task.large;
+  order(client, {.kinds = {{.mode = task.scattered ? Mode::scatter : Mode::call,
+                            .function = {"work"},
+                            .priority = task.priority}},
+                 .tasks = {{id, 0, uploads ? "" : bytes_of(id), task.inputs, uploads ? max_inline_bytes + 1 : 0}}});
+  tasks[id] = std::move(task);
+  return id;
+}
+
+void TaskSimulation::cancel(TaskId id) {
+  tasks.at(id).cancelled = true;
+  order(tasks.at(id).client, {.cancels = {id}});
+}
+
+void TaskSimulation::release(TaskId id) {
+  tasks.at(id).held = false;
+  order(tasks.at(id).client, {.releases = {id}});
+}
+
+void TaskSimulation::take(LinkId client, const Result& result) {
+  auto& task = tasks.at(result.task);
+  if (!task.held) return;
+  const auto& value = result.value;
+  if (result.status == Result::Status::upload) {
+    uploads_[value.stored_as] = result.task;
+    return carry(client, link_of(value.holder), [=, this] {
+      if (!workers_.contains(value.holder) && clients_.contains(client))
+        order(client, {.misses = {{value.stored_as, value.holder}}});
+      at_worker(value.holder,
+                [&](Worker& worker) { worker.desk.offered(client, {value.stored_as, max_inline_bytes + 1}); });
+    });
+  }
+  if (!task.result) task.ended_at = now;
+  task.result = result;
+}
+
+std::optional<std::uint64_t> TaskSimulation::value_of(TaskId id) {
+  const auto& task = tasks.at(id);
+  const auto& value = task.result->value;
+  if (value.stored_as == 0) return word_in(value.bytes);
+  const auto bytes = workers_.contains(value.holder) ? workers_.at(value.holder).desk.find(value.stored_as) : nullptr;
+  if (bytes) return word_in(*bytes);
+  order(task.client, {.misses = {{value.stored_as, value.holder}}});
+  return {};
+}
+
+bool TaskSimulation::empty() const {
+  return queue_.empty() && std::ranges::all_of(workers_, [](const auto& entry) { return entry.second.desk.empty(); });
+}
+
+}  // namespace shoal::test

@@ -1,0 +1,106 @@
+#include "worker/task_lanes.hpp"
+
+#include "comm/task_arguments.hpp"
+#include "core/byte_size.hpp"
+#include "core/system.hpp"
+#include "task/plugins.hpp"
+
+namespace shoal::tasks {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t max_threads = 64;
+constexpr std::size_t max_error_bytes = 16384;
+// While a lane has more to do, its reports gather for this long.
+constexpr auto report_interval = 200us;
+
+}  // namespace
+
+void Lanes::with_desk(const std::function<void(Desk&)>& use) {
+  std::unique_lock lock(mutex_);
+  use(desk_);
+  const auto startable = desk_.startable();
+  const auto polling = polling_;
+  for (; idle_ < startable && threads_.size() < max_threads; ++idle_) {
+    threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+  }
+  lock.unlock();
+  if (startable > 0) startable_ = true;
+  for (auto woken = polling; woken < startable; ++woken) wake_.notify_one();
+}
+
+std::optional<Desk::Job> Lanes::wait_for_job(std::unique_lock<std::mutex>& lock, const std::stop_token& stop) {
+  if (desk_.startable() == 0) {
+    startable_ = false;
+    ++polling_;
+    lock.unlock();
+    const auto sleep_at = Clock::now() + spin_time();
+    while (!startable_ && Clock::now() < sleep_at) std::this_thread::yield();
+    lock.lock();
+    --polling_;
+    wake_.wait(lock, stop, [this] { return desk_.startable() > 0; });
+  }
+  return stop.stop_requested() ? std::nullopt : desk_.start();
+}
+
+void Lanes::serve(const std::stop_token& stop) {
+  const bool on_gpu = device_.info().kind == DeviceKind::cuda;
+  bool attached = false;
+  std::vector<std::string_view> arguments;
+  auto reported_at = Clock::now();
+  std::unique_lock lock(mutex_);
+  while (auto job = wait_for_job(lock, stop)) {
+    --idle_;
+    lock.unlock();
+    const auto started_at = Clock::now();
+    std::string bytes;
+    std::optional<Errc> failure;
+    try {
+      if (!attached) device_.attach_thread();
+      attached = true;
+      if (!job->announce) bytes = run(*job, arguments);
+    } catch (const std::exception&) {
+      const auto error = current_error(Errc::task_failed);
+      failure = error.code();
+      bytes = std::string_view(error.what()).substr(0, max_error_bytes);
+    }
+    // The fault may be another function's. Without a report, the scheduler finds out whose.
+    if (on_gpu && device_.broken()) {
+      return events_.device_broke(
+          {Errc::task_failed, failure ? bytes : "a kernel failed while " + job->kind->function.name + " ran"});
+    }
+    const auto ended_at = Clock::now();
+    job->inputs.clear();
+
+    lock.lock();
+    ++idle_;
+    desk_.finished(*job, std::move(bytes), failure, (ended_at - started_at) / 1ns);
+    if (desk_.has_queued(job->lane) && job->kind->mode == Mode::call && ended_at - reported_at < report_interval)
+      continue;
+    reported_at = ended_at;
+    lock.unlock();
+    events_.has_reports();
+    lock.lock();
+  }
+}
+
+std::string Lanes::run(const Desk::Job& job, std::vector<std::string_view>& arguments) {
+  const auto& function = job.kind->function;
+  if (job.kind->mode == Mode::load) plugins_.load(function.library);
+  if (job.kind->mode != Mode::call && job.kind->mode != Mode::run) return {};
+
+  std::vector<std::string_view> inputs;
+  inputs.reserve(job.inputs.size());
+  for (const auto& input : job.inputs) inputs.emplace_back(*input);
+  unpack_arguments(job.arguments, inputs, arguments);
+  auto value = plugins_.call(function, arguments, device_.info().kind == DeviceKind::cuda);
+  if (value.size() > max_value_bytes) {
+    fail(Errc::invalid_argument, "{} returned {} on {}, and the limit for a value is {}", function.name,
+         format_bytes(std::ssize(value)), this_worker_name(), format_bytes(max_value_bytes));
+  }
+  return value;
+}
+
+}  // namespace shoal::tasks
