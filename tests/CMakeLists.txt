@@ -16,6 +16,9 @@ set(discovery ADD_TAGS_AS_LABELS DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180 
 catch_discover_tests(shoal_tests TEST_SPEC ~[whole-gpu] ${discovery})
 catch_discover_tests(shoal_tests TEST_SPEC [whole-gpu] ${discovery} RUN_SERIAL ON)
 
+add_test(NAME "an outside project follows the manual to its first kernel"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/first_kernel.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
+          ${CMAKE_CXX_COMPILER} ${CMAKE_CUDA_COMPILER})
 add_test(NAME "an outside project finds the installed package"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/find_package.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 
