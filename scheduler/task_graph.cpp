@@ -78,7 +78,8 @@ void TaskGraph::finish(Task& task, Result::Status status) {
   task.stored() && task.kind().mode == Mode::call ? keep_recipe(task) : forget_recipe(task);
   for (const auto id : std::exchange(task.waiters, {})) {
     auto* waiter = find(id);
-    if (waiter != nullptr && waiter->missing > 0 && --waiter->missing == 0) to_examine_.push_back(id);
+    if (waiter == nullptr || waiter->missing == 0) continue;
+    if (--waiter->missing == 0) to_examine_.push_back(id);
   }
   tell_client(task, status);
   if (!task.wanted()) to_review_.push_back(task.id);

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <random>
 #include <thread>
 
 namespace shoal::cli {
@@ -56,7 +55,8 @@ std::string bench_tasks(const Client& client, const BenchReport& report, bool js
   });
 
   std::vector<int> lengths(uneven_per_worker * workers);
-  std::ranges::generate(lengths, [random = std::mt19937(1)]() mutable { return static_cast<int>(1 + random() % 100); });
+  // A step that is prime to 100 mixes short and long.
+  for (std::size_t i = 0; i < lengths.size(); ++i) lengths[i] = static_cast<int>(1 + i * 37 % 100);
   const auto ideal_ms = std::reduce(lengths.begin(), lengths.end(), 0.0) / static_cast<double>(workers);
   const auto uneven_ms = map_ms(client, sleep_ms, lengths);
 
