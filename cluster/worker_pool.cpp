@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto time_to_start = 120s;
-constexpr int max_tries_to_replace = 5;
 
 }  // namespace
 
@@ -65,26 +64,27 @@ void WorkerPool::keep_full(const std::stop_token& stop) {
   }
 }
 
-// The old process ends first, so that its device memory is free for the new one.
+// The old process ends first, so that its device memory is free for the new one. After a failure, others get their
+// turn.
 void WorkerPool::respawn(Member& member, const std::stop_token& stop) {
-  for (int tries = 1; tries <= max_tries_to_replace && !stop.stop_requested(); ++tries) {
-    member.child.process.kill();
-    logging::info("replacing the worker with pid {}, which {}", member.child.process.pid(),
-                  member.child.process.reap());
-    try {
-      auto next = spawn(member.command);
-      {
-        const std::scoped_lock lock(mutex_);
-        member = std::move(next);
-      }
-      replaced_(pids());
-      return await_start(member.child, "a worker", std::chrono::steady_clock::now() + time_to_start, stop);
-    } catch (const std::exception& error) {
-      if (stop.stop_requested()) return;
-      logging::warning("cannot replace a worker (try {} of {}): {}", tries, max_tries_to_replace, error.what());
-      std::unique_lock lock(mutex_);
-      wake_.wait_for(lock, stop, 100ms * (1 << tries), [] { return false; });
+  member.child.process.kill();
+  logging::info("replacing the worker with pid {}, which {}", member.child.process.pid(), member.child.process.reap());
+  try {
+    auto next = spawn(member.command);
+    {
+      const std::scoped_lock lock(mutex_);
+      member = std::move(next);
     }
+    replaced_(pids());
+    await_start(member.child, "a worker", std::chrono::steady_clock::now() + time_to_start, stop);
+    retry_after_ = first_retry;
+  } catch (const std::exception& error) {
+    if (stop.stop_requested()) return;
+    logging::warning("cannot replace a worker, and will try again in {} ms: {}", retry_after_.count(), error.what());
+    std::unique_lock lock(mutex_);
+    wake_.wait_for(lock, stop, retry_after_, [this, known = lost_.size()] { return lost_.size() > known; });
+    retry_after_ = std::min<std::chrono::milliseconds>(2 * retry_after_, 1min);
+    lost_.emplace_back(member.child.process.pid(), member.birth);
   }
 }
 

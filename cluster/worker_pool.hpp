@@ -41,6 +41,8 @@ class WorkerPool {
   std::condition_variable_any wake_;
   std::vector<Member> members_;  // once started, only the keeper changes them
   std::deque<std::pair<int, std::string>> lost_;
+  static constexpr std::chrono::milliseconds first_retry{200};
+  std::chrono::milliseconds retry_after_ = first_retry;
   std::jthread keeper_;
 };
 

@@ -49,8 +49,9 @@ void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Rou
   const auto flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   ++transfers_;
   worker_.send(endpoint_, &frame, sizeof frame, chunk.data(), chunk.size(), flags,
-               [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
+               [self = shared_from_this(), eager, done = std::move(done)](ucs_status_t status) {
                  --self->transfers_;
+                 if (status == UCS_OK && !eager) self->unanswered_pings_ = 0;
                  done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost);
                  if (status != UCS_OK) self->break_down(status);
                });
@@ -113,6 +114,8 @@ void Link::receive_chunk(TransferId transfer, void* arrival, std::size_t size_by
   worker_.receive(arrival, into.data(), size_bytes,
                   [self = shared_from_this(), done = std::move(done)](ucs_status_t status) {
                     --self->transfers_;
+                    // An answer to a ping may be queued behind many chunks.
+                    if (status == UCS_OK) self->unanswered_pings_ = 0;
                     if (status == UCS_OK) return done(TransferOutcome::done);
                     self->break_down(status);
                     done(self->broke_down_ ? TransferOutcome::cut_off : TransferOutcome::abandoned);

@@ -34,12 +34,14 @@ struct Job {
   std::uint64_t serial;                  // as in the lineage: a job follows those that make its inputs
   std::vector<std::uint32_t> outputs{};  // of the graph
   std::vector<ChunkId> inputs{};         // they stay until it ends, so that it can start again
+  std::int64_t kept_bytes = 0;
+  JobId follows = 0;  // the latest of the makers of its inputs, when it was last considered
   Stage stage = Stage::waiting;
   Attempt attempt{};  // the latest
   bool delivers = false;
   bool uploads = false;
   Setbacks setbacks{};
-  std::optional<std::chrono::steady_clock::time_point> waiting_since{};
+  std::optional<std::chrono::steady_clock::time_point> stalled_since{};
 
   // Those of its outputs that stay on the workers.
   std::vector<ChunkId> keeps() const {

@@ -1,4 +1,5 @@
 // Starts the waiting jobs whose inputs are on workers, or soon will be.
+#include "core/dims.hpp"
 #include "core/kernel.hpp"
 #include "scheduler/planner.hpp"
 #include "scheduler/scheduler_state.hpp"
@@ -10,6 +11,13 @@ namespace {
 
 // A run in flight weighs on a worker like this many persisted bytes.
 constexpr std::int64_t run_burden = 64 << 20;
+
+// A step's inputs stay until every worker has finished it, so a quick worker must not get far ahead in a loop. Two
+// steps may always overlap, and more while their results take up to a quarter of a worker's memory.
+constexpr std::size_t max_steps_in_flight = 32;
+constexpr std::int64_t memory_share_of_steps = 4;
+
+constexpr std::chrono::milliseconds stall_check_interval{10};
 
 // Plans only the job's outputs, which keep their numbers.
 Planned plan_job(const Job& job, const Seating& seating) {
@@ -28,31 +36,70 @@ Planned plan_job(const Job& job, const Seating& seating) {
 }  // namespace
 
 void SchedulerState::dispatch() {
-  if (waiting_.empty()) return;
-  const auto for_each_waiting = [this](const auto& step) {
-    for (const auto& [serial, id] : std::vector(waiting_.begin(), waiting_.end())) {
-      if (!jobs_.contains(id)) continue;
-      const auto call = jobs_.at(id).call;
-      try {
-        step(id);
-      } catch (const std::exception&) {
-        fail_call(call, current_error(Errc::unavailable));
-      }
+  while (!to_consider_.empty()) {
+    const auto id = to_consider_.extract(to_consider_.begin()).value().second;
+    const auto call = jobs_.at(id).call;
+    try {
+      consider(id);
+    } catch (const std::exception&) {
+      fail_call(call, current_error(Errc::unavailable));
     }
-  };
-  for_each_waiting([this](JobId id) { restore_inputs(jobs_.at(id)); });
-  if (working().empty()) return;
-  for_each_waiting([this](JobId id) {
-    if (can_start(jobs_.at(id))) start_job(id);
-  });
+  }
 }
 
-// A retiring worker's chunks are read once it has handed them over.
-bool SchedulerState::can_start(const Job& job) const {
-  return job.setbacks.pause.count() == 0 && std::ranges::all_of(job.inputs, [&](ChunkId chunk) {
-           const auto& entry = *catalogue_.find(chunk);
-           return entry.holder && !workers_.at(*entry.holder).retiring && (job.graph || entry.maker == 0);
-         });
+void SchedulerState::consider(JobId id) {
+  auto& job = jobs_.at(id);
+  restore_inputs(job);
+  // A retiring worker's chunks are read once it has handed them over.
+  const auto is_leaving = [this](ChunkId chunk) { return workers_.at(*catalogue_.find(chunk)->holder).retiring; };
+  if (const auto blocker = blocker_of(job); blocker != 0) {
+    followers_.emplace(blocker, id);
+  } else if (job.setbacks.pause.count() > 0 || working().empty() || std::ranges::any_of(job.inputs, is_leaving)) {
+    stalled_.insert(id);
+  } else {
+    start_job(id);
+    wake_followers(id);
+  }
+}
+
+JobId SchedulerState::blocker_of(Job& job) const {
+  std::pair<std::uint64_t, JobId> unstarted;
+  std::pair<std::uint64_t, JobId> running;
+  for (const auto chunk : job.inputs) {
+    const auto& entry = *catalogue_.find(chunk);
+    if (entry.maker == 0) continue;
+    auto& latest = entry.holder ? running : unstarted;
+    if (entry.maker != latest.second) latest = std::max(latest, {jobs_.at(entry.maker).serial, entry.maker});
+  }
+  if (unstarted.second != 0) return unstarted.second;
+  job.follows = running.second;
+  if (job.follows == 0 || job.kind == Job::Kind::who_has) return job.follows;
+
+  auto room_bytes = max_elements;
+  for (const auto& [id, worker] : workers_) {
+    room_bytes = std::min(room_bytes, worker.info.memory.limit_bytes.value_or(max_elements) / memory_share_of_steps);
+  }
+  room_bytes -= job.kept_bytes;
+  std::size_t steps = 1;
+  for (auto step = jobs_.find(job.follows); step != jobs_.end() && step->second.stage == Job::Stage::running;
+       step = jobs_.find(step->second.follows)) {
+    room_bytes -= step->second.kept_bytes;
+    if (++steps > max_steps_in_flight || (steps > 2 && room_bytes < 0)) return step->first;
+  }
+  return 0;
+}
+
+void SchedulerState::wake_followers(JobId id) {
+  const auto [first, end] = followers_.equal_range(id);
+  for (auto entry = first; entry != end; ++entry) {
+    if (const auto job = jobs_.find(entry->second); job != jobs_.end())
+      to_consider_.emplace(job->second.serial, job->first);
+  }
+  followers_.erase(first, end);
+}
+
+void SchedulerState::wake_stalled() {
+  for (const auto id : std::exchange(stalled_, {})) to_consider_.emplace(jobs_.at(id).serial, id);
 }
 
 void SchedulerState::start_job(JobId id) {
@@ -96,7 +143,6 @@ void SchedulerState::start_job(JobId id) {
   job.attempt = start_attempt(workers, std::move(planned.plans));
   job.stage = Job::Stage::running;
   job_of_run_[job.attempt.run] = id;
-  waiting_.erase({job.serial, id});
   for (std::size_t i = 0; i < job.outputs.size(); ++i) {
     const auto output = job.outputs[i];
     if (job.graph->outputs[output].fate != Fate::fetch) catalogue_.place({job.source, output}, planned.output_at[i]);
@@ -131,17 +177,19 @@ void SchedulerState::end_attempt(Attempt& attempt) {
 
 void SchedulerState::pass_time(Instant now) {
   if (std::ranges::any_of(workers_, [](const auto& entry) { return !entry.second.retiring; })) had_workers_at_ = now;
+  if (stalled_.empty() || now - looked_at_stalled_ < stall_check_interval) return;
+  looked_at_stalled_ = now;
+  const auto since = [now](Instant then) { return std::chrono::floor<std::chrono::milliseconds>(now - then); };
   std::set<RequestId> stranded;
-  for (const auto& [serial, id] : waiting_) {
+  std::erase_if(stalled_, [&](JobId id) {
     auto& job = jobs_.at(id);
-    if (!job.waiting_since) job.waiting_since = now;
-    const auto since = [now](Instant then) { return std::chrono::floor<std::chrono::milliseconds>(now - then); };
-    if (job.setbacks.pause.count() > 0 && since(*job.waiting_since) >= job.setbacks.pause) {
-      job.setbacks.pause = {};
-      may_dispatch_ = true;
-    }
-    if (since(std::max(*job.waiting_since, had_workers_at_)) >= worker_timeout_) stranded.insert(job.call);
-  }
+    if (!job.stalled_since) job.stalled_since = now;
+    if (since(std::max(*job.stalled_since, had_workers_at_)) >= worker_timeout_) stranded.insert(job.call);
+    if (job.setbacks.pause.count() == 0 || since(*job.stalled_since) < job.setbacks.pause) return false;
+    job.setbacks.pause = {};
+    to_consider_.emplace(job.serial, id);
+    return true;
+  });
   for (const auto call : stranded) {
     fail_call(call, make_error(Errc::unavailable, "the cluster has had no workers for {} ms{}", worker_timeout_.count(),
                                last_departure_.empty() ? "" : "; " + last_departure_));

@@ -59,7 +59,7 @@ void SchedulerState::end_handover(RunId id, const std::optional<Error>& error) {
     error ? tell(heir, msg::Release{{chunk.graph, chunk.output, 1}}) : catalogue_.place(chunk, heir);
     catalogue_.add_readers(chunk, -1);
   }
-  may_dispatch_ = true;
+  wake_stalled();
   if (const auto leaver = workers_.find(handover.leaver); error && leaver != workers_.end()) {
     leaver->second.failed_handovers.push_back(*error);
   }

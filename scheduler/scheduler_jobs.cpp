@@ -1,4 +1,5 @@
 // A job's way from its call to its end, and the freeing of what it leaves behind.
+#include "core/dims.hpp"
 #include "scheduler/scheduler_state.hpp"
 
 #include <algorithm>
@@ -45,11 +46,13 @@ void SchedulerState::require_wanted(std::span<const ChunkId> chunks) const {
 void SchedulerState::add_job(Job job) {
   const auto id = next_job_++;
   if (job.graph) catalogue_.add_jobs(job.source, 1);
-  for (const auto chunk : job.keeps()) catalogue_.set_maker(chunk, id);
+  for (const auto chunk : job.keeps()) {
+    catalogue_.set_maker(chunk, id);
+    job.kept_bytes = std::min(job.kept_bytes + catalogue_.find(chunk)->size_bytes, max_elements);
+  }
   set_inputs(job, std::exchange(job.inputs, {}));
   jobs_of_call_[job.call].insert(id);
-  waiting_.emplace(job.serial, id);
-  may_dispatch_ = true;
+  to_consider_.emplace(job.serial, id);
   jobs_.emplace(id, std::move(job));
 }
 
@@ -92,7 +95,7 @@ void SchedulerState::finish_job(JobId id) {
   for (const auto chunk : job.keeps()) catalogue_.set_maker(chunk, 0);
   std::erase_if(job.outputs, [&](auto output) { return job.graph->outputs[output].fate != Fate::fetch; });
   job.stage = Job::Stage::delivering;
-  may_dispatch_ = true;
+  wake_followers(id);
   if (job.kind == Job::Kind::restore) return remove_job(id);
 
   tell_client(job.call, msg::Finished{job.call});
@@ -107,7 +110,9 @@ void SchedulerState::remove_job(JobId id) {
   set_inputs(job, {});
   if (job.graph) catalogue_.add_jobs(job.source, -1);
   job_of_run_.erase(job.attempt.run);
-  waiting_.erase({job.serial, id});
+  to_consider_.erase({job.serial, id});
+  stalled_.erase(id);
+  wake_followers(id);
   const auto siblings = jobs_of_call_.find(job.call);
   siblings->second.erase(id);
   if (siblings->second.empty()) jobs_of_call_.erase(siblings);
@@ -118,11 +123,14 @@ void SchedulerState::end_call(RequestId call, const Error& error) {
   if (found == jobs_of_call_.end()) return;
   for (const auto id : std::set(found->second)) {
     const auto& job = jobs_.at(id);
-    if (job.stage == Job::Stage::running) stop_job(id);
+    if (job.stage == Job::Stage::running) {
+      const auto at_work = job.setbacks.workers_in_user_code();
+      stop_job(id);
+      for (const auto worker : at_work) tell(worker, msg::Cancel{call});
+    }
     if (job.kind == Job::Kind::compute && !job.keeps().empty()) lineage_.fail(call, error);
     remove_job(id);
   }
-  may_dispatch_ = true;
 }
 
 // The client answers with a Cancel, which releases what the call has kept.

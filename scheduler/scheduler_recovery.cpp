@@ -21,18 +21,20 @@ void SchedulerState::recover_from_loss(WorkerId worker, const std::string& how) 
     const auto& [id, handover] = *next++;
     if (handover.attempt.workers.contains(worker)) end_handover(id, Error(Errc::connection_lost, how));
   }
+  const auto may_be_guilty = [worker](const auto& entry) { return entry.second.setbacks.is_unannounced_on(worker); };
+  const bool has_alibi = std::ranges::any_of(jobs_, may_be_guilty);
   // A job that already waits may be waiting for this very reason, which a peer saw first.
   std::vector<std::pair<RequestId, Error>> failures;
   for (auto& [id, job] : jobs_) {
     if (job.stage == Job::Stage::delivering || !job.attempt.workers.contains(worker)) continue;
-    if (const auto error = job.setbacks.worker_lost(worker, how)) failures.emplace_back(job.call, *error);
+    if (const auto error = job.setbacks.worker_lost(worker, how, has_alibi)) failures.emplace_back(job.call, *error);
     stop_job(id);
   }
   for (const auto chunk : catalogue_.held_by(worker)) catalogue_.place(chunk, {});
   for (const auto& [call, error] : failures) {
     if (jobs_of_call_.contains(call)) fail_call(call, error);
   }
-  may_dispatch_ = true;
+  wake_stalled();
 }
 
 void SchedulerState::stop_job(JobId id) {
@@ -47,11 +49,11 @@ void SchedulerState::stop_job(JobId id) {
     }
     job_of_run_.erase(job.attempt.run);
     job.stage = Job::Stage::waiting;
-    job.waiting_since.reset();
-    waiting_.emplace(job.serial, stopped);
+    job.stalled_since.reset();
+    to_consider_.emplace(job.serial, stopped);
+    wake_followers(stopped);
   };
   stop(id);
-  may_dispatch_ = true;
 
   const auto is_undone = [&](ChunkId chunk) { return with_readers.contains(catalogue_.find(chunk)->maker); };
   auto next = job_of_run_.upper_bound(jobs_.at(id).attempt.run);

@@ -43,7 +43,7 @@ std::vector<Send> SchedulerState::tick(Instant now) {
 
 std::vector<Send> SchedulerState::settle() {
   advance_retirements();
-  while (std::exchange(may_dispatch_, false)) dispatch();
+  dispatch();
   free_unneeded();
   return std::exchange(sends_, {});
 }
@@ -76,7 +76,7 @@ void SchedulerState::join_worker(LinkId link, msg::WorkerJoin join) {
   send(link, tasks_.worker_joined(id, info.name, link));
   workers_[id] = {link, std::move(info), std::move(join.birth)};
   worker_of_[link] = id;
-  may_dispatch_ = true;
+  wake_stalled();
 }
 
 void SchedulerState::from_client(LinkId link, Message message) {

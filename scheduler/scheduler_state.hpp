@@ -21,7 +21,7 @@ class SchedulerState {
 
   bool is_worker(LinkId link) const { return worker_of_.contains(link); }
   // Whether work waits for time to pass, so that the next tick should come soon.
-  bool is_waiting() const { return !waiting_.empty(); }
+  bool is_waiting() const { return !stalled_.empty(); }
   // Whether workers would be held up if this client stopped answering.
   bool depends_on(LinkId client) const;
   // Whether it remembers no job and no graph.
@@ -75,7 +75,12 @@ class SchedulerState {
 
   // Starting jobs: scheduler_dispatch.cpp
   void dispatch();
-  bool can_start(const Job& job) const;
+  void consider(JobId id);
+  // The job whose next step this one has to wait for, if any.
+  JobId blocker_of(Job& job) const;
+  // Gives those that wait for it another look.
+  void wake_followers(JobId id);
+  void wake_stalled();
   void start_job(JobId id);
   // Sends each worker its plan, unless it is empty.
   Attempt start_attempt(std::span<const WorkerId> workers, std::vector<Plan> plans);
@@ -116,8 +121,11 @@ class SchedulerState {
 
   std::map<JobId, Job> jobs_;
   std::map<RequestId, std::set<JobId>> jobs_of_call_;
-  std::set<std::pair<std::uint64_t, JobId>> waiting_;  // by serial
-  bool may_dispatch_ = false;
+  // A waiting job is in one of these three.
+  std::set<std::pair<std::uint64_t, JobId>> to_consider_;  // by serial
+  std::multimap<JobId, JobId> followers_;
+  std::set<JobId> stalled_;  // for workers, for a handover or for time
+  Instant looked_at_stalled_;
   std::map<RunId, JobId> job_of_run_;  // a run follows those that make its inputs
   std::set<RunId> awaiting_sources_;   // its workers have finished, but not all who make its inputs
   std::map<RunId, Handover> handovers_;

@@ -16,8 +16,12 @@ class Setbacks {
   void announced(WorkerId worker, const msg::Announce& announcement);
   void new_attempt();
 
-  // The worker took part in the latest attempt.
-  std::optional<Error> worker_lost(WorkerId worker, const std::string& how);
+  std::vector<WorkerId> workers_in_user_code() const;
+  // Whether a function of its may be running there without the scheduler's knowing which.
+  bool is_unannounced_on(WorkerId worker) const { return !announces_ && in_user_code_.contains(worker); }
+
+  // The worker took part in the latest attempt. With an alibi, other code of the user's may have killed it.
+  std::optional<Error> worker_lost(WorkerId worker, const std::string& how, bool has_alibi);
   std::optional<Error> run_failed(const msg::RunFailed& failure);
 
   // How long to wait before the next attempt.
@@ -28,7 +32,10 @@ class Setbacks {
  private:
   int workers_lost_ = 0;
   int links_lost_ = 0;
-  bool link_lost_last_ = false;
+  // Of the latest attempt.
+  bool announces_ = false;
+  bool lost_link_ = false;
+  bool lost_worker_ = false;
   std::map<WorkerId, std::optional<msg::Announce>> in_user_code_;  // with the task, if it is known
   std::map<std::uint32_t, int> deaths_by_priority_;
 };

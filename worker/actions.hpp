@@ -4,6 +4,8 @@
 #include "comm/messages.hpp"
 #include "core/piece.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <memory>
 
 namespace shoal {
@@ -21,6 +23,7 @@ struct Report {  // to the scheduler
 
 struct AddSlab {
   std::int64_t size_bytes;
+  bool awaits_peers = false;  // which have yet to unmap the memory that it replaces
 };
 
 struct FreeSlab {
@@ -55,6 +58,16 @@ struct Batch {
   Lane lane = 0;
   std::vector<Call> calls{};  // by wave, then by kernel
   std::vector<Bytes> inputs{};
+
+  // Set when its run is dropped, and by its lane when it fails. The lane then starts no more of it, nor of the batches
+  // that would read what it has not written.
+  using Stopped = std::shared_ptr<std::atomic<bool>>;
+  Stopped stopped = std::make_shared<std::atomic<bool>>();
+  std::vector<Stopped> makers_of_inputs{};
+
+  bool must_stop() const {
+    return *stopped || std::ranges::any_of(makers_of_inputs, [](const Stopped& maker) { return maker->load(); });
+  }
 };
 
 // The one answer to scratch_wanted(). Empty if there is no room.

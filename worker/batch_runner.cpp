@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-void run_batch(Device& device, const Batch& batch, const BatchContext& context) {
+void run_batch(Device& device, const Batch& batch, const BatchContext& context) try {
   const auto& part = batch.plan->part;
   BlockRunner blocks(device, context);
   std::map<std::uint32_t, Kernel> kernels;
@@ -15,6 +15,7 @@ void run_batch(Device& device, const Batch& batch, const BatchContext& context) 
   std::vector<ViewType> types;
   std::pair<std::uint32_t, std::uint32_t> current;
   for (const auto& call : batch.calls) {
+    if (batch.must_stop()) fail(Errc::cancelled, "the computation has stopped");
     const auto& node = part.nodes[call.node];
     if (const std::pair group(call.wave, node.item); launches.empty() || group != current) {
       current = group;
@@ -39,6 +40,9 @@ void run_batch(Device& device, const Batch& batch, const BatchContext& context) 
     }
   }
   device.run(launches);
+} catch (...) {
+  *batch.stopped = true;
+  throw;
 }
 
 }  // namespace shoal

@@ -2,6 +2,8 @@
 
 #include "core/byte_size.hpp"
 
+#include <utility>
+
 namespace shoal {
 namespace {
 
@@ -55,10 +57,21 @@ bool ChunkMemory::grow(Chunks chunks) {
   return ask_for_slab(needed) || replace_empty_slabs(needed, false);
 }
 
-bool ChunkMemory::merge_slabs(Chunks chunks) { return replace_empty_slabs(unplaced_bytes(chunks), true); }
+bool ChunkMemory::merge_slabs(Chunks chunks) {
+  const auto needed = unplaced_bytes(chunks);
+  if (failed_merge_bytes_ && needed >= *failed_merge_bytes_) {
+    growth_.refused(*std::exchange(failed_merge_bytes_, {}));
+    return false;
+  }
+  if (!replace_empty_slabs(needed, true)) return false;
+  merging_for_bytes_ = needed;
+  return true;
+}
 
 bool ChunkMemory::replace_empty_slabs(std::int64_t needed_bytes, bool shared_too) {
   const auto empty_bytes = pool_.empty_slab_bytes(shared_too);
+  // On a full device, what is given up may not come back, so the largest slab goes only when all do.
+  if ((shared_too || growth_.device_is_full()) && pool_.used_bytes() > 0) return false;
   if (empty_bytes == 0 || needed_bytes > limits_.memory_bytes - pool_.slab_bytes() + empty_bytes) return false;
   if (shared_too) actions_.emplace_back(CloseLinks{});
   for (auto* start : pool_.take_empty_slabs(shared_too)) actions_.emplace_back(FreeSlab{start});
@@ -71,7 +84,7 @@ bool ChunkMemory::ask_for_slab(std::int64_t needed_bytes, std::int64_t wanted_by
   const auto slab = growth_.next_slab(needed_bytes, pool_.slab_bytes());
   if (!slab) return false;
   slab_asked_ = true;
-  actions_.emplace_back(AddSlab{std::max(*slab, wanted_bytes)});
+  actions_.emplace_back(AddSlab{std::max(*slab, wanted_bytes), wanted_bytes > 0});
   return true;
 }
 
@@ -120,6 +133,11 @@ void ChunkMemory::forget_refusals() {
 void ChunkMemory::slab_added(std::byte* start, std::int64_t size_bytes) {
   slab_asked_ = false;
   start != nullptr ? pool_.add_slab(start, size_bytes) : growth_.refused(size_bytes);
+  if (start == nullptr && merging_for_bytes_) {
+    if (ask_for_slab(*merging_for_bytes_)) return;
+    failed_merge_bytes_ = merging_for_bytes_;
+  }
+  merging_for_bytes_.reset();
 }
 
 void ChunkMemory::spill_ended(std::uint64_t id, SpilledCopy copy, const std::optional<Error>& error) {

@@ -29,12 +29,12 @@ class ChunkMemory {
 
   // Asks for a slab, in place of empty ones if need be.
   bool grow(Chunks chunks);
-  // The same, but also in place of slabs that peers may have mapped.
-  bool merge_slabs(Chunks chunks);
   // Drops or starts to spill the chunks that were used longest ago, other than these.
   bool evict_others(Chunks chunks);
-  // Empties the device as far as pins allow, after which one slab can replace all.
+  // Empties the device as far as pins allow.
   bool evict_everything();
+  // Once it is empty, asks for one slab in place of all, those that peers may have mapped too.
+  bool merge_slabs(Chunks chunks);
 
   // Why there is no room for the chunks, when nothing more can be done.
   Error shortage(Chunks chunks) const;
@@ -64,6 +64,9 @@ class ChunkMemory {
   ExtentPool pool_;  // before everything that holds a chunk
   SlabGrowth growth_;
   bool slab_asked_ = false;
+  // What a merge has to fit. It goes on, or its failure is remembered, while the run that needs it starts again.
+  std::optional<std::int64_t> merging_for_bytes_;
+  std::optional<std::int64_t> failed_merge_bytes_;
   boost::intrusive::list<Chunk, boost::intrusive::constant_time_size<false>> by_last_use_;
   std::vector<Chunk*> placed_;  // by the reserve() in progress
   std::unordered_map<std::uint64_t, ChunkRef> moves_;

@@ -70,6 +70,13 @@ void Worker::on_message(LinkId link, Message message) {
     if (dismissal->error) logging::warning("leaving, and its chunks are lost: {}", dismissal->error->what());
     return network_.stop();
   }
+  if (const auto* cancel = std::get_if<msg::Cancel>(&message)) {
+    // Most functions return before that, and moving their neighbours would only lose work.
+    cancelled_[cancel->request] = network_.after(std::chrono::milliseconds(500), [this, request = cancel->request] {
+      cancelled_.erase(request);
+      state_.leave_blocked_lanes();
+    });
+  }
   state_.from_scheduler(std::move(message));
 }
 

@@ -89,7 +89,8 @@ class Worker {
   std::chrono::milliseconds timeout_{};  // the cluster's worker_timeout
   std::array<std::shared_ptr<std::promise<std::optional<Bytes>>>, max_lanes> scratch_answers_;
   std::map<TransferId, HeldBack> held_back_;
-  std::function<void()> joined_;  // empty once called
+  std::map<RequestId, std::shared_ptr<void>> cancelled_;  // calls whose functions may still be running
+  std::function<void()> joined_;                          // empty once called
   std::optional<Error> failure_;
   std::shared_ptr<void> last_wait_;  // of a worker whose device has broken
 };

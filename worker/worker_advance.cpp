@@ -34,6 +34,7 @@ std::vector<Action> WorkerState::advance() {
     memory_claimed_ = !scratch_wanted_.empty();
     choose_active_runs();
     for (const auto id : active_) advance_run(id, &WorkerState::open_and_answer);
+    if (std::exchange(links_closing_, false)) displace_linked_runs();
     start_batches();
   }
   return std::exchange(actions_, {});
@@ -123,8 +124,8 @@ void WorkerState::fetch(Run& run, NodeId id) {
   const bool from_client = node.source == Source::upload;
   FetchChunk action{run.client.value_or(0), {run.id(), node.item, transfer}, run.chunk(id)->bytes()};
   if (on_gpu()) action.request.destination = msg::Destination::gpu_worker;
+  if (on_gpu()) memory_.pool().share_slab_of(action.into);
   if (!from_client) {
-    if (on_gpu()) memory_.pool().share_slab_of(action.into);
     action.holder = run.plan()->remotes[node.item].worker;
     action.request.item = run.plan()->remotes[node.item].export_index;
   }

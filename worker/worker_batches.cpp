@@ -46,7 +46,7 @@ void WorkerState::start_batch(Run& run) {
   if (batches_[run.lane()].size() >= max_batches_in_flight) return;
   const auto& plan = *run.plan();
   Batch batch{run.plan(), batches_started_ + 1, run.lane()};
-  Started started{batch.id, run.id()};
+  Started started{batch.id, run.id(), batch.stopped};
   std::int64_t bytes = 0;
   std::erase_if(run.waiting, [&](NodeId id) {
     if (bytes >= limits_.batch_bytes || !can_launch(run, id)) return false;
@@ -75,6 +75,10 @@ void WorkerState::start_batch(Run& run) {
   if (batch.calls.empty()) return;
   std::ranges::stable_sort(batch.calls, {},
                            [&](const auto& call) { return std::pair(call.wave, run.node(call.node).item); });
+  for (const auto& earlier : batches_[run.lane()]) {
+    const auto is_its = [&](const Pin& chunk) { return chunk->batch == earlier.id; };
+    if (std::ranges::any_of(started.in_use, is_its)) batch.makers_of_inputs.push_back(earlier.stopped);
+  }
   ++batches_started_;
   batches_[run.lane()].push_back(std::move(started));
   actions_.emplace_back(std::move(batch));

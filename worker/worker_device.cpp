@@ -8,12 +8,17 @@ namespace shoal {
 
 void Worker::carry_out(const AddSlab& slab) {
   const auto start = std::make_shared<std::byte*>();
-  on_device(
-      lanes_.memory(), [=](Device& device) { *start = device.allocate_slab(slab.size_bytes); },
-      [=, this](const auto& error) {
-        if (error) logging::warning("{}", error->what());
-        state_.slab_added(*start, slab.size_bytes);
-      });
+  const auto allocate = [=](Device& device) {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + (slab.awaits_peers ? 3s : 0s);
+    while ((*start = device.allocate_slab(slab.size_bytes)) == nullptr && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(10ms);
+    }
+  };
+  on_device(lanes_.memory(), allocate, [=, this](const auto& error) {
+    if (error) logging::warning("{}", error->what());
+    state_.slab_added(*start, slab.size_bytes);
+  });
 }
 
 void Worker::carry_out(const FreeSlab& slab) {

@@ -83,6 +83,17 @@ void WorkerState::batch_ended(Lane lane, const std::optional<Error>& error) {
   info_.tasks_run += std::ssize(batch.nodes);
 }
 
+void WorkerState::leave_blocked_lanes() {
+  std::vector<RunId> blocked;
+  for (const auto& [id, run] : runs_) {
+    const auto& lane = batches_[run.lane()];
+    if (!lane.empty() && !runs_.contains(lane.front().run)) blocked.push_back(id);
+  }
+  for (const auto id : blocked) {
+    fail_run({id, {Errc::cancelled, "it waited behind a cancelled function"}, msg::Setback::displaced});
+  }
+}
+
 void WorkerState::transfer_ended(TransferId id, TransferOutcome outcome) {
   if (outcome != TransferOutcome::done && outcome != TransferOutcome::missing) transfer_cut_off(id);
   const auto transfer = std::move(transfers_.extract(id).mapped());
@@ -165,6 +176,9 @@ void WorkerState::drop_run(RunId id) {
   if (run == nullptr) return;
   for (const auto& [link, request] : run->asks) actions_.emplace_back(Send{link, msg::Missing{request.transfer}});
   if (announcement_ && announcement_->run == id) announcement_.reset();
+  for (const auto& batch : batches_[run->lane()]) {
+    if (batch.run == id) *batch.stopped = true;
+  }
   const auto siblings = runs_of_client_.find(run->plan()->client);
   siblings->second.erase(id);
   if (siblings->second.empty()) runs_of_client_.erase(siblings);

@@ -18,10 +18,14 @@ bool WorkerState::make_room(Run& run, ChunkMemory::Chunks needs) {
     // Spilling costs far more than waiting for the client's own work.
     if (run.awaits_earlier_work() || *runs_of_client_.at(run.plan()->client).begin() != run.id()) return false;
     memory_claimed_ = true;
-    if (memory_.spilling() || memory_.merge_slabs(needs)) return false;
+    if (memory_.spilling()) return false;
     if (memory_.evict_others(needs)) continue;
     if (runs_.begin()->first != run.id() || memory_will_change()) return false;
-    if (!displace_younger_run(run) && !memory_.evict_everything()) throw memory_.shortage(needs);
+    if (displace_younger_run(run) || memory_.evict_everything()) continue;
+    // This may cost the run its progress, but leaves a slab that the next attempt fits in.
+    if (!memory_.merge_slabs(needs)) throw memory_.shortage(needs);
+    links_closing_ = true;
+    return false;
   }
   memory_claimed_ = false;
   return true;
@@ -43,6 +47,17 @@ bool WorkerState::displace_younger_run(const Run& oldest) {
     return true;
   }
   return false;
+}
+
+// Their peers would see the links close, and count that as a fault.
+void WorkerState::displace_linked_runs() {
+  std::vector<RunId> linked;
+  for (const auto& [id, run] : runs_) {
+    if (!run.asks.empty() || run.client) linked.push_back(id);
+  }
+  for (const auto id : linked) {
+    fail_run({id, {Errc::out_of_memory, "the worker is rearranging its memory"}, msg::Setback::displaced});
+  }
 }
 
 void WorkerState::scratch_wanted(Lane lane, std::uint64_t batch, std::int64_t size_bytes) {

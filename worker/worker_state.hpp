@@ -27,6 +27,8 @@ class WorkerState {
   void scratch_wanted(Lane lane, std::uint64_t batch, std::int64_t size_bytes);
   // The batches of a lane end in the order in which they were issued.
   void batch_ended(Lane lane, const std::optional<Error>& error);
+  // A while after a call was cancelled. The runs behind a function of its that has not returned start again elsewhere.
+  void leave_blocked_lanes();
   void transfer_ended(TransferId id, TransferOutcome outcome);
   // These fail the transfer's run. Its buffer stays in use until transfer_ended().
   void transfer_cut_off(TransferId id);
@@ -40,6 +42,7 @@ class WorkerState {
   struct Started {
     std::uint64_t id;
     RunId run;
+    Batch::Stopped stopped;
     std::vector<NodeId> nodes{};
     std::vector<Pin> in_use{};
     ChunkRef scratch{};  // reserved with its one task
@@ -93,6 +96,7 @@ class WorkerState {
   bool make_room(Run& run, ChunkMemory::Chunks needs);
   bool memory_will_change() const;
   bool displace_younger_run(const Run& oldest);
+  void displace_linked_runs();
   bool answer_scratch(const ScratchWanted& wanted);
 
   // Peers map a GPU worker's slabs through cuda_ipc, and write into them on their own.
@@ -106,6 +110,7 @@ class WorkerState {
   std::vector<Action> actions_;
   ChunkMemory memory_;           // before everything that holds a chunk
   bool memory_claimed_ = false;  // in this round, by a run that younger ones must not overtake
+  bool links_closing_ = false;
   std::vector<ChunkRef> needs_;
   std::map<ChunkId, ChunkRef> persisted_;
   std::map<RunId, Run> runs_;

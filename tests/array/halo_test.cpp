@@ -122,6 +122,7 @@ TEST_ON_BOTH_DEVICES("a thousand steps that each persist stay in place, and leav
   CHECK(test.ints(x) == test.ints(counting({128, 128}, 64)));
   CHECK(test.client.who_has(x) == holders);
   CHECK(eventually([&] { return test.used_bytes() == bytes; }));
+  for (const auto& worker : test.client.info().workers) CHECK(worker.memory.peak_bytes <= 100 * bytes);
 }
 
 TEST_CASE("a halo that cannot be is refused when the array is built") {

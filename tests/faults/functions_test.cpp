@@ -13,9 +13,11 @@ namespace fs = std::filesystem;
 
 // A call whose function has started on a worker, and goes on until it is let through.
 struct Held {
-  explicit Held(const Client& client, const ComputeOptions& options = {})
-      : result(std::async(std::launch::async, [this, client, options] {
-          return client.compute(map_blocks(faulty::wait_at_gate, {arange(4)}, {}, gate.string()).sum(), options);
+  explicit Held(const Client& client, const ComputeOptions& options = {}, int chunk_length = 4)
+      : result(std::async(std::launch::async, [=, this] {
+          return client.compute(
+              map_blocks(faulty::wait_at_gate, {arange(4, {.chunks = chunk_length})}, {}, gate.string()).sum(),
+              options);
         })) {
     REQUIRE(eventually([&] { return entries() > 0; }));
   }
@@ -69,9 +71,16 @@ TEST_ON_BOTH_DEVICES("a long block function stalls no heartbeat, transfer or oth
 
 TEST_ON_BOTH_DEVICES("a client that gives up on a long function stays usable") {
   const TestCluster on(device, 1);
-  Held held(on.client, {.timeout = 3s});
+  Held held(on.client, {.timeout = 3s}, 1);
+  const auto queued_behind = on.client.start_persist(arange(7) + 1);
   CHECK_FAILS(cancelled, "timed out", held.result.get());
   CHECK(on.ints(arange(5).sum()) == Ints{10});
+  CHECK(on.ints(queued_behind.sum()) == Ints{28});
+
+  // The functions that had not started never do.
+  fs::remove(held.gate);
+  CHECK(eventually([&] { return on.used_bytes() == 256; }));
+  CHECK(held.entries() == 1);
 }
 
 TEST_ON_BOTH_DEVICES("a cluster closes during a function that would never end") {
@@ -102,6 +111,16 @@ TEST_ON_BOTH_DEVICES("scratch stays within the limit, and finds room if there ca
   CHECK_FAILS(out_of_memory, "use smaller chunks", sum_with_scratch(61));
   CHECK_FAILS(out_of_memory, "limit is 67.1 MB", sum_with_scratch(1 << 30));
   CHECK(on.client.info().workers[0].memory.peak_bytes <= 64 << 20);
+}
+
+TEST_ON_BOTH_DEVICES("an attempt that fails for want of scratch writes nothing stale to a file") {
+  const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "32MiB"});
+  const TempFolder folder;
+  const auto a = arange(1 << 22, {.chunks = 1 << 15});
+  for (std::int64_t quarters = 102; quarters <= 110; ++quarters) {
+    on.client.to_npy(map_blocks(faulty::copy_through_scratch, {a}, {}, quarters << 18), folder.path() / "a.npy");
+    CHECK(on.ints(count_nonzero(on.client.open_npy(folder.path() / "a.npy", {.chunks = 1 << 15}) != a)) == Ints{0});
+  }
 }
 
 }  // namespace shoal::test

@@ -73,6 +73,14 @@ TEST_ON_BOTH_DEVICES("a sum over twenty times the cluster's limit streams throug
   CHECK(has_ever_spilled_to_disk(on));
 }
 
+TEST_CASE("a quick worker does not fill its memory with a loop's old steps while a slow one catches up") {
+  const TestCluster on({.device = DeviceKind::cpu, .n_workers = 2, .device_memory_limit = "8MiB"});
+  auto x = on.client.persist(zeros({3 << 15}, {.chunks = 1 << 15}), by_rows);
+  for (int step = 0; step < 1000; ++step) x = on.client.start_persist(x + 1 + 0 * sin(sin(x)));
+  CHECK(on.reals(x.min()) == Reals{1000});
+  CHECK_FALSE(has_ever_spilled_to_disk(on));
+}
+
 TEST_ON_BOTH_DEVICES("8192 by 8192 floats in chunks of 1024 sum within 64 MiB") {
   const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "64MiB"});
   const auto a = RandomState(1).integers(1, 2, {8192, 8192}, {.chunks = 1024}).astype(DType::float32);

@@ -77,10 +77,22 @@ TEST_CASE_METHOD(Running, "a link that keeps failing ends the call, with the cau
   for (int attempt = 1; attempt <= 6; ++attempt) {
     if (attempt > 1) run = sent_to<Plan>(first_worker, state.tick(now += std::chrono::seconds(2))).at(0).run;
     sends = state.received(first_worker, msg::RunFailed{run, reset, msg::Setback::link});
-    state.tick(now);
+    state.tick(now += std::chrono::milliseconds(20));
   }
   CHECK(test::contains(sent_to<msg::Failed>(client, sends).at(0).error.what(),
                        "6 attempts; the last time, worker-0: reset"));
+}
+
+TEST_CASE_METHOD(Running, "many workers that are lost together cost few attempts") {
+  for (LinkId link = 10; link < 50; ++link) state.received(link, msg::WorkerJoin{});
+  Graph wide{.kernels = {{}}};
+  for (std::uint32_t i = 0; i < 200; ++i) wide.outputs.push_back({wide.add({.size_bytes = 8}), Fate::keep, i, 200});
+  state.received(client, msg::Submit{request + 1, wide});
+  SchedulerState::Instant now;
+  for (LinkId link = 10; link < 50; ++link) {
+    CHECK(sent_to<msg::Failed>(client, state.lost(link, reset)).empty());
+    state.tick(now += std::chrono::milliseconds(20));
+  }
 }
 
 TEST_CASE_METHOD(Running, "a cancel that crosses the result still frees it") {

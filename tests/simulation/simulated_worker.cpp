@@ -9,7 +9,9 @@ namespace {
 
 const Value& value_of(const SpilledCopy& copy) { return *static_cast<const Value*>(copy.get()); }
 
-void scribble_on(Bytes bytes) { std::ranges::fill(bytes, std::byte{0xee}); }
+constexpr std::byte scribble{0xee};
+
+void scribble_on(Bytes bytes) { std::ranges::fill(bytes, scribble); }
 
 }  // namespace
 
@@ -28,6 +30,8 @@ SimulatedWorker::SimulatedWorker(World& world, Weather& weather, Process& schedu
 void SimulatedWorker::on_message(LinkId link, Message message) {
   if (link != scheduler_) return state_.from_peer(link, message);
   if (std::holds_alternative<msg::Dismiss>(message)) return die();
+  if (std::holds_alternative<msg::Cancel>(message))
+    world_.after(world_.delay(), *this, [this] { state_.leave_blocked_lanes(); });
   if (!peers_.update(message)) state_.from_scheduler(std::move(message));
 }
 
@@ -61,7 +65,7 @@ void SimulatedWorker::check_in_slab(Bytes bytes, bool shared_with_peer) {
   const auto after = slabs_.upper_bound(bytes.data());
   if (after == slabs_.begin()) throw Violation("a buffer is in no slab");
   auto& [start, slab] = *std::prev(after);
-  if (bytes.data() + bytes.size() > start + slab.bytes.size()) throw Violation("a buffer leaves its slab");
+  if (bytes.data() + bytes.size() > start + slab.size_bytes) throw Violation("a buffer leaves its slab");
   slab.mapped = slab.mapped || (shared_with_peer && state_.info().device == DeviceKind::cuda);
 }
 
@@ -71,20 +75,19 @@ void SimulatedWorker::carry_out(const AddSlab& slab) {
       return state_.slab_added(nullptr, slab.size_bytes);
     }
     expect((slab_bytes_ += slab.size_bytes) <= limits_.memory_bytes, "the slabs are past the limit");
-    Value bytes(slab.size_bytes);
-    auto* start = bytes.data();
-    slabs_[start] = {std::move(bytes)};
+    auto* start = arena_.get() + arena_used_bytes_;
+    expect((arena_used_bytes_ += slab.size_bytes) <= arena_bytes, "slabs are replaced without end");
+    slabs_[start] = {slab.size_bytes};
     state_.slab_added(start, slab.size_bytes);
   });
 }
 
 void SimulatedWorker::carry_out(const FreeSlab& slab) {
   expect(!slabs_.at(slab.start).mapped, "a slab is freed while a peer has it mapped");
-  slab_bytes_ -= std::ssize(slabs_.extract(slab.start).mapped().bytes);
+  slab_bytes_ -= slabs_.extract(slab.start).mapped().size_bytes;
 }
 
 void SimulatedWorker::carry_out(const CloseLinks& /*close*/) {
-  ++weather_.broken_links;
   ++weather_.seen["slab merges"];
   for (const auto link : world_.links_of(*this)) {
     if (link != scheduler_) world_.close(*this, link);
@@ -129,6 +132,7 @@ void SimulatedWorker::run_lane(Lane lane) {
   for (; next_call < batch.calls.size(); ++next_call) {
     const auto& call = batch.calls[next_call];
     const auto task = Task::of(batch.plan->part, call.node);
+    if (batch.must_stop()) return end_batch(lane, Error(Errc::cancelled, "it was stopped"));
     if (task.temper == Temper::kills) return die();
     if (task.temper == Temper::throws) return end_batch(lane, Error(Errc::task_failed, "it threw"));
     if (task.scratch_bytes > 0 && !scratch) return state_.scratch_wanted(lane, batch.id, task.scratch_bytes);
@@ -139,7 +143,11 @@ void SimulatedWorker::run_lane(Lane lane) {
     }
     const auto inputs =
         std::span(batch.inputs).subspan(call.first_input, batch.plan->part.nodes[call.node].input_count);
-    for (const auto input : inputs) check_in_slab(input);
+    for (const auto input : inputs) {
+      check_in_slab(input);
+      expect(input.size() < 8 || std::ranges::count(input, scribble) < std::ssize(input),
+             "a task reads what nobody wrote");
+    }
     check_in_slab(call.output);
     task.run(inputs, call.output);
   }
@@ -147,6 +155,7 @@ void SimulatedWorker::run_lane(Lane lane) {
 }
 
 void SimulatedWorker::end_batch(Lane lane, const std::optional<Error>& error) {
+  if (error) *lanes_[lane].front().batch.stopped = true;
   lanes_[lane].pop_front();
   state_.batch_ended(lane, error);
   if (!lanes_[lane].empty()) world_.after(world_.delay(), *this, [=, this] { run_lane(lane); });
@@ -171,7 +180,7 @@ void SimulatedWorker::carry_out(const SendChunk& send) {
 
 void SimulatedWorker::carry_out(const FetchChunk& fetch) {
   const auto* worker = std::get_if<WorkerId>(&fetch.holder);
-  check_in_slab(fetch.into, worker != nullptr);
+  check_in_slab(fetch.into, true);
   world_.fetch(*this, worker != nullptr ? peers_.link_to(*worker) : std::get<LinkId>(fetch.holder), fetch.request,
                fetch.into, [=, this, done = ends(fetch.request.transfer)](TransferOutcome outcome) {
                  if (outcome != TransferOutcome::cut_off) return done(outcome);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/host_memory.hpp"
 #include "tests/simulation/world.hpp"
 #include "worker/worker_state.hpp"
 
@@ -29,7 +30,10 @@ class SimulatedWorker final : public Process {
 
   void retire() { world_.send(*this, scheduler_, msg::Retire{}); }
   // The scheduler gives it up, and it works on until it notices.
-  void get_evicted(Process& scheduler) { world_.close(scheduler, scheduler_); }
+  void get_evicted(Process& scheduler) {
+    ++weather_.deaths;
+    world_.close(scheduler, scheduler_);
+  }
   void die();
   bool holds_nothing() const { return state_.info().memory.used_bytes == 0 && *copies_ == 0; }
 
@@ -42,7 +46,7 @@ class SimulatedWorker final : public Process {
     std::optional<Bytes> scratch{};
   };
   struct Slab {
-    std::vector<std::byte> bytes;
+    std::int64_t size_bytes;
     bool mapped = false;  // by a peer
   };
 
@@ -68,6 +72,10 @@ class SimulatedWorker final : public Process {
   Directory peers_;
   LinkId scheduler_;
   std::shared_ptr<int> copies_ = std::make_shared<int>();
+  // Slabs follow each other in it, since the order of their addresses must depend on the seed alone.
+  static constexpr std::int64_t arena_bytes = 3 << 20;
+  HostMemory arena_ = allocate_host(arena_bytes);
+  std::int64_t arena_used_bytes_ = 0;
   std::map<const std::byte*, Slab> slabs_;
   std::int64_t slab_bytes_ = 0;
   WorkerState state_;
