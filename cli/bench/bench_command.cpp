@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace shoal::cli {
 namespace {
@@ -17,6 +18,7 @@ struct BenchArguments {
   std::filesystem::path cluster_file;
   BenchReport report;
   std::vector<std::string> chosen;
+  double limit_ms = HUGE_VAL;
   bool json = false;
 };
 
@@ -34,11 +36,11 @@ void run_bench(BenchArguments& arguments) {
     if (tasks) return fmt::print("{}", bench_tasks(client, report, arguments.json));
     for (const auto& name : arguments.chosen) {
       const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
-      report.measurements.push_back(measure(client, workload, report.problem, report.iterations));
+      report.measurements.push_back(measure(client, workload, report.problem, report.iterations, arguments.limit_ms));
     }
   }
   if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda && worker.host == host_name()) {
-    for (const auto floor : {Floor::copy, Floor::matrix_product}) {
+    for (const auto floor : {Floor::download, Floor::read, Floor::copy, Floor::matrix_product}) {
       if (std::ranges::count(report.measurements, floor, &Measurement::floor) == 0) continue;
       if (const auto ms = floor_ms(floor, report.problem, worker.gpu_uuid)) report.floors_ms[floor] = *ms;
     }
@@ -54,7 +56,7 @@ void add_bench(Command parent) {
   for (const auto& workload : workloads()) {
     names.push_back(workload.name);
     // A hundred matrix products take CPUs many minutes.
-    if (workload.floor == Floor::copy) arguments->chosen.push_back(workload.name);
+    if (workload.floor != Floor::matrix_product) arguments->chosen.push_back(workload.name);
   }
   auto& report = arguments->report;
   const auto command = parent.subcommand("bench", "Time iterations of array workloads, and verify their results",
@@ -69,13 +71,19 @@ void add_bench(Command parent) {
                  [&](auto size) { report.problem.chunk_size = size; });
   command.number("--iterations", 1, 10'000'000, "Timed iterations after the first (default: 100)",
                  [&](auto count) { report.iterations = count; });
+  command.number("--limit-ms", 1, 1'000'000'000, "End a workload's iterations once they have taken this long",
+                 [=](auto ms) { arguments->limit_ms = static_cast<double>(ms); });
   command.flag("--json", "Print JSON instead of a table", arguments->json);
+  command.flag("--patterned",
+               "Store arrays that another program can make too, and put samples of the results in the JSON",
+               report.problem.patterned);
   add_cluster_flags(command, arguments->cluster);
   command.text("--cluster-file", "PATH", "Use this running cluster instead of starting one",
                [=](const auto& path) { arguments->cluster_file = path; });
   command.action([=] {
     if (!arguments->cluster_file.empty() &&
-        command.any_given_but({"workloads", "--size", "--chunk-size", "--iterations", "--json", "--cluster-file"})) {
+        command.any_given_but({"workloads", "--size", "--chunk-size", "--iterations", "--limit-ms", "--json",
+                               "--patterned", "--cluster-file"})) {
       fail(Errc::invalid_argument, "--cluster-file uses a cluster as it runs, so it takes no options for starting one");
     }
     run_bench(*arguments);

@@ -1,5 +1,6 @@
 #include "cli/bench/measure.hpp"
 
+#include "cli/bench/pattern.hpp"
 #include "core/log.hpp"
 #include "device/device.hpp"
 
@@ -20,7 +21,8 @@ double percentile(std::vector<double> times, double fraction) {
   return times[std::max<std::size_t>(rank, 1) - 1];
 }
 
-Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations) {
+Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations,
+                    double limit_ms) {
   const auto prepared = workload.prepare(client, problem);
   Evaluated result;
   const auto iterate = [&] {
@@ -29,10 +31,16 @@ Measurement measure(const Client& client, const Workload& workload, const Proble
   };
   Measurement measurement{.workload = workload.name, .floor = workload.floor, .first_ms = iterate()};
   const auto before = client.info().workers;
-  std::vector<double> times(iterations);
-  std::ranges::generate(times, iterate);
+  std::vector<double> times;
+  for (double total_ms = 0; std::ssize(times) < iterations && (times.size() < 3 || total_ms < limit_ms);) {
+    total_ms += times.emplace_back(iterate());
+  }
+  measurement.iterations = iterations = std::ssize(times);
   const auto after = client.info().workers;
   prepared.verify(result);
+  if (problem.patterned) {
+    measurement.sample = result.kept.empty() ? sample(result.values[0]) : sample(client, result.kept[0]);
+  }
 
   measurement.min_ms = percentile(times, 0);
   measurement.median_ms = percentile(times, 0.5);
@@ -60,12 +68,13 @@ std::optional<double> floor_ms(Floor floor, const Problem& problem, const std::s
       device->run({&fill, 1});
       return data;
     };
-    const bool copies = floor == Floor::copy;
+    const bool copies = floor != Floor::matrix_product;
     const auto* a = new_array(1);
     const auto* b = copies ? nullptr : new_array(2);
-    auto* output = new_array(3);
+    const auto pinned = floor == Floor::download ? device->allocate_staging(problem.bytes()) : nullptr;
+    auto* output = pinned ? pinned.get() : new_array(3);
 
-    std::vector<double> times(copies ? 25 : 7);
+    std::vector<double> times(copies && !pinned ? 25 : 7);
     std::ranges::generate(times, [&] {
       return time_ms([&] {
         copies ? device->copy(output, a, problem.bytes())
@@ -73,7 +82,7 @@ std::optional<double> floor_ms(Floor floor, const Problem& problem, const std::s
         device->finish();
       });
     });
-    return percentile(times, 0.5);
+    return percentile(times, 0.5) / (floor == Floor::read ? 2 : 1);
   } catch (const Error& error) {
     logging::warning("cannot measure a floor: {}", error.what());
     return {};

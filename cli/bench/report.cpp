@@ -9,6 +9,11 @@ namespace shoal::cli {
 
 namespace {
 
+const char* name_of(Floor floor) {
+  constexpr std::array names{"no", "download", "read", "copy", "cuBLAS"};
+  return names.at(static_cast<std::size_t>(floor));
+}
+
 std::optional<double> floor_of(const BenchReport& report, Floor floor) {
   return report.floors_ms.contains(floor) ? std::optional(report.floors_ms.at(floor)) : std::nullopt;
 }
@@ -17,20 +22,20 @@ std::optional<double> floor_of(const BenchReport& report, Floor floor) {
 
 std::string as_table(const BenchReport& report) {
   const auto& [problem, iterations, workers, measurements, floors_ms] = report;
-  auto text = fmt::format("{0}x{0} float64 ({1}) in {2}x{2} chunks; {3} iterations after the first\n", problem.size,
-                          format_bytes(problem.bytes()), problem.chunk_size, iterations);
+  auto text = fmt::format("{0}x{0} float64 ({1}) in {2}x{2} chunks; up to {3} iterations after the first\n",
+                          problem.size, format_bytes(problem.bytes()), problem.chunk_size, iterations);
   text += fmt::format("{} worker{} on {}; transports {}\n", workers.size(), workers.size() == 1 ? "" : "s",
                       workers.at(0).device_name, workers.at(0).ucx_config.at("TLS"));
-  for (const auto& [floor, ms] : floors_ms)
-    text += fmt::format("{} floor {:.3f} ms\n", floor == Floor::copy ? "copy" : "cuBLAS", ms);
+  for (const auto& [floor, ms] : floors_ms) text += fmt::format("{} floor {:.3f} ms\n", name_of(floor), ms);
   text += fmt::format("\n{:<14}{:>10}{:>10}{:>11}{:>10}{}{:>10}  {}\n", "workload", "first ms", "min ms", "median ms",
                       "p99 ms", floors_ms.empty() ? "" : "  x floor", "moved", "tasks per worker");
   for (const auto& row : measurements) {
     const auto floor_ms = floor_of(report, row.floor);
-    text +=
-        fmt::format("{:<14}{:>10.3f}{:>10.3f}{:>11.3f}{:>10.3f}{}{:>10}  {}\n", row.workload, row.first_ms, row.min_ms,
-                    row.median_ms, row.p99_ms, floor_ms ? fmt::format("{:>9.2f}", row.median_ms / *floor_ms) : "",
-                    format_bytes(row.moved_bytes), fmt::join(row.tasks_per_worker, " "));
+    text += fmt::format(
+        "{:<14}{:>10.3f}{:>10.3f}{:>11.3f}{:>10.3f}{}{:>10}  {}\n", row.workload, row.first_ms, row.min_ms,
+        row.median_ms, row.p99_ms,
+        floor_ms ? fmt::format("{:>9.2f}", row.median_ms / *floor_ms) : std::string(floors_ms.empty() ? 0 : 9, ' '),
+        format_bytes(row.moved_bytes), fmt::join(row.tasks_per_worker, " "));
   }
   return text + "\nEvery result was verified.\n";
 }
@@ -45,15 +50,19 @@ std::string as_json(const BenchReport& report) {
     const auto floor_ms = floor_of(report, row.floor);
     results.push_back({{"workload", row.workload},
                        {"first_ms", row.first_ms},
+                       {"iterations", row.iterations},
                        {"min_ms", row.min_ms},
                        {"median_ms", row.median_ms},
                        {"p99_ms", row.p99_ms},
+                       {"floor_ms", or_null(row.floor)},
                        {"floor_ratio", floor_ms ? Json(row.median_ms / *floor_ms) : Json()},
                        {"moved_bytes", row.moved_bytes},
                        {"tasks_per_worker", row.tasks_per_worker}});
+    if (report.problem.patterned) results.back()["sample"] = row.sample;
   }
   const auto& worker = report.workers.at(0);
-  const Json document{{"size", report.problem.size},
+  const Json document{{"version", SHOAL_VERSION},
+                      {"size", report.problem.size},
                       {"chunk_size", report.problem.chunk_size},
                       {"iterations", report.iterations},
                       {"workers", report.workers.size()},

@@ -1,5 +1,6 @@
 #include "cli/bench/verify.hpp"
 
+#include "cli/bench/black_scholes.hpp"
 #include "core/dims.hpp"
 #include "core/fail.hpp"
 
@@ -23,6 +24,11 @@ void require_mean_ten(double total, double count) {
 }
 
 Array weights(const Shape& shape) { return RandomState(7).uniform(1, 2, shape); }
+
+// Each is a row of the result.
+HostArray some_columns(const Client& client, const Array& array) {
+  return client.compute(array.T()[Slice{.step = ceil_div(array.shape()[1], 32)}]);
+}
 
 // Compares every `step`th expected value.
 void require_rows(const HostArray& got, const HostArray& expected, std::int64_t step = 1) {
@@ -81,6 +87,33 @@ void verify_column_sum(const Client& client, const Array& x, const Array& y, con
   require_mean_ten(host_sum(all[0].values<double>()), static_cast<double>(x.size()));
   for (std::int64_t i = 0; i < x.size(); ++i) {
     require_close(all[2].values<double>()[i], all[0].values<double>()[i] + all[1].values<double>()[i], 0, "an element");
+  }
+}
+
+void verify_call_prices(const Client& client, const std::vector<Array>& terms, const Array& result) {
+  const auto spot = some_columns(client, terms[0]);
+  const auto strike = some_columns(client, terms[1]);
+  const auto years = some_columns(client, terms[2]);
+  const auto got = some_columns(client, result);
+  for (std::int64_t i = 0; i < got.size(); ++i) {
+    require_close(got.values<double>()[i],
+                  call_price(spot.values<double>()[i], strike.values<double>()[i], years.values<double>()[i]), 1e-10,
+                  "a price");
+  }
+}
+
+void verify_standardised(const Client& client, const Array& a, const Array& result) {
+  const auto columns = some_columns(client, a);
+  const auto got = some_columns(client, result);
+  const auto rows = a.shape()[0];
+  for (std::int64_t first = 0; first < got.size() && rows > 1; first += rows) {
+    const auto column = columns.values<double>().subspan(first, rows);
+    const auto mean = host_sum(column) / static_cast<double>(rows);
+    double variance = 0;
+    for (const auto value : column) variance += (value - mean) * (value - mean) / static_cast<double>(rows);
+    for (std::int64_t i = 0; i < rows; ++i) {
+      require_close(got.values<double>()[first + i] * std::sqrt(variance), column[i] - mean, 1e-9, "a deviation");
+    }
   }
 }
 

@@ -15,6 +15,9 @@ void verify_transpose_add(const Client& client, const Array& a, const Array& res
 void verify_sum(const Client& client, const Array& a, double total);
 void verify_every_third_row(const Client& client, const Array& a, const Array& result);
 void verify_column_sum(const Client& client, const Array& x, const Array& y, const Array& result);
+// These two check at most 32 columns, against plain C++.
+void verify_call_prices(const Client& client, const std::vector<Array>& terms, const Array& result);
+void verify_standardised(const Client& client, const Array& a, const Array& result);
 // By weighted row sums, which need no matrix product.
 void verify_product(const Client& client, const Array& a, const Array& b, const Array& result);
 

@@ -1,5 +1,7 @@
 #include "cli/bench/workloads.hpp"
 
+#include "cli/bench/black_scholes.hpp"
+#include "cli/bench/pattern.hpp"
 #include "cli/bench/stencil.hpp"
 #include "cli/bench/verify.hpp"
 
@@ -10,6 +12,18 @@ namespace {
 
 Array input(const Problem& problem, std::uint64_t seed = 42) {
   return RandomState(seed).normal(10, 1, {problem.size, problem.size}, {.chunks = problem.chunk_size});
+}
+
+// The pattern's steps are the fractions of the roots of 2, 3 and 5.
+constexpr std::array pattern_steps{0.41421356237309503, 0.7320508075688772, 0.2360679774997898};
+
+Array stored_input(const Problem& problem) {
+  return problem.patterned ? pattern(problem.size, problem.chunk_size, 8, 12, pattern_steps[0]) : input(problem);
+}
+
+Array uniform_input(const Problem& problem, double low, double high, std::size_t which) {
+  if (problem.patterned) return pattern(problem.size, problem.chunk_size, low, high, pattern_steps[which]);
+  return RandomState(which).uniform(low, high, {problem.size, problem.size}, {.chunks = problem.chunk_size});
 }
 
 Prepared generate(const Client& client, const Problem& problem) {
@@ -26,11 +40,11 @@ Prepared stored_transpose_add(const Client& client, const Array& a) {
 }
 
 Prepared resident(const Client& client, const Problem& problem) {
-  return stored_transpose_add(client, client.persist(input(problem)));
+  return stored_transpose_add(client, client.persist(stored_input(problem)));
 }
 
 Prepared exchange(const Client& client, const Problem& problem) {
-  return stored_transpose_add(client, client.persist(input(problem), {.placement = Placement::contiguous}));
+  return stored_transpose_add(client, client.persist(stored_input(problem), {.placement = Placement::contiguous}));
 }
 
 Prepared fetch(const Client& client, const Problem& problem) {
@@ -42,19 +56,19 @@ Prepared fetch(const Client& client, const Problem& problem) {
 }
 
 Prepared transpose_sum(const Client& client, const Problem& problem) {
-  const auto a = client.persist(input(problem));
+  const auto a = client.persist(stored_input(problem));
   return {[=] { return client.evaluate({}, {(a + a.T()).sum()}); },
           [=](const Evaluated& result) { verify_sum(client, a, result.values[0].item<double>() / 2); }};
 }
 
 Prepared sum(const Client& client, const Problem& problem) {
-  const auto a = client.persist(input(problem));
+  const auto a = client.persist(stored_input(problem));
   return {[=] { return client.evaluate({}, {a.sum()}); },
           [=](const Evaluated& result) { verify_sum(client, a, result.values[0].item<double>()); }};
 }
 
 Prepared mean(const Client& client, const Problem& problem) {
-  const auto a = client.persist(input(problem));
+  const auto a = client.persist(stored_input(problem));
   return {[=] { return client.evaluate({}, {a.mean()}); },
           [=](const Evaluated& result) {
             verify_sum(client, a, result.values[0].item<double>() * static_cast<double>(a.size()));
@@ -62,7 +76,7 @@ Prepared mean(const Client& client, const Problem& problem) {
 }
 
 Prepared slice(const Client& client, const Problem& problem) {
-  const auto a = client.persist(input(problem));
+  const auto a = client.persist(stored_input(problem));
   return {[=] { return client.evaluate({a[Slice{.step = 3}]}, {}); },
           [=](const Evaluated& result) { verify_every_third_row(client, a, result.kept[0]); }};
 }
@@ -85,6 +99,29 @@ Prepared frame_sum(const Client& client, const Problem& /*problem*/) {
           }};
 }
 
+Prepared arange_sum(const Client& client, const Problem& /*problem*/) {
+  return {[=] { return client.evaluate({}, {arange(10000, {.chunks = 1000}).sum()}); },
+          [](const Evaluated& result) {
+            require_close(result.values[0].item<double>(), 9999.0 * 10000 / 2, 0, "the sum");
+          }};
+}
+
+Prepared black_scholes(const Client& client, const Problem& problem) {
+  const auto terms = client
+                         .evaluate({uniform_input(problem, 50, 150, 0), uniform_input(problem, 50, 150, 1),
+                                    uniform_input(problem, 0.25, 5, 2)},
+                                   {})
+                         .kept;
+  return {[=] { return client.evaluate({call_price(terms[0], terms[1], terms[2])}, {}); },
+          [=](const Evaluated& result) { verify_call_prices(client, terms, result.kept[0]); }};
+}
+
+Prepared standardise(const Client& client, const Problem& problem) {
+  const auto a = client.persist(stored_input(problem));
+  return {[=] { return client.evaluate({(a - a.mean(0)) / a.std({.axis = 0})}, {}); },
+          [=](const Evaluated& result) { verify_standardised(client, a, result.kept[0]); }};
+}
+
 Prepared product(const Client& client, const Problem& problem) {
   const auto factors = client.evaluate({input(problem), input(problem, 43)}, {}).kept;
   return {[=] { return client.evaluate({dot(factors[0], factors[1])}, {}); },
@@ -94,11 +131,21 @@ Prepared product(const Client& client, const Problem& problem) {
 }  // namespace
 
 const std::vector<Workload>& workloads() {
-  static const std::vector<Workload> all{
-      {"generate", generate},   {"resident", resident}, {"transpose_sum", transpose_sum},
-      {"exchange", exchange},   {"fetch", fetch},       {"sum", sum},
-      {"mean", mean},           {"slice", slice},       {"col_sum", col_sum},
-      {"frame_sum", frame_sum}, {"stencil", stencil},   {"dot", product, Floor::matrix_product}};
+  static const std::vector<Workload> all{{"generate", generate},
+                                         {"resident", resident},
+                                         {"transpose_sum", transpose_sum, Floor::read},
+                                         {"exchange", exchange},
+                                         {"fetch", fetch, Floor::download},
+                                         {"sum", sum, Floor::read},
+                                         {"mean", mean, Floor::read},
+                                         {"slice", slice},
+                                         {"col_sum", col_sum, Floor::none},
+                                         {"frame_sum", frame_sum, Floor::none},
+                                         {"arange_sum", arange_sum, Floor::none},
+                                         {"black_scholes", black_scholes},
+                                         {"standardise", standardise},
+                                         {"stencil", stencil},
+                                         {"dot", product, Floor::matrix_product}};
   return all;
 }
 

@@ -9,6 +9,7 @@ namespace shoal::cli {
 struct Problem {
   std::int64_t size = 4000;  // of each side of a square float64 array
   std::int64_t chunk_size = 1000;
+  bool patterned = false;  // stored arrays hold a pattern, not random numbers, and results are sampled
 
   std::int64_t bytes() const { return size * size * 8; }
 };
@@ -23,6 +24,9 @@ struct Prepared {
 
 // The one bare call on a GPU that a workload is held against.
 enum class Floor {
+  none,
+  download,        // of the array, to pinned host memory
+  read,            // of the array, which takes half as long as a copy
   copy,            // of the array, device to device
   matrix_product,  // of two such arrays, by cuBLAS
 };

@@ -17,10 +17,12 @@ TEST_ON_BOTH_DEVICES("shoal bench times and verifies every workload, quietly") {
   for (const auto& row : report["results"]) {
     CHECK(row["min_ms"] <= row["median_ms"]);
     CHECK(row["median_ms"] <= row["p99_ms"]);
-    CHECK(row["floor_ratio"].is_number() == (device == DeviceKind::cuda));
+    const bool has_floor = !contains("col_sum frame_sum arange_sum", row["workload"]) || row["workload"] == "sum";
+    CHECK(row["floor_ratio"].is_number() == (device == DeviceKind::cuda && has_floor));
     moved[row["workload"]] = row["moved_bytes"];
   }
-  for (const auto* name : {"resident", "transpose_sum", "fetch", "sum", "mean", "slice", "col_sum", "frame_sum"})
+  for (const auto* name : {"resident", "transpose_sum", "fetch", "sum", "mean", "slice", "col_sum", "frame_sum",
+                           "arange_sum", "black_scholes", "standardise"})
     CHECK(moved.contains(name));
   CHECK(moved.at("generate") == 0);
   CHECK(moved.at("exchange") == 4 * 50 * 50 * 8);
