@@ -19,8 +19,15 @@ class StageLowerer {
 
   std::vector<NodeId> lower() {
     std::vector<NodeId> nodes(chunk_count(node_.grid));
-    for (; index_ < std::ssize(nodes); ++index_) {
-      const auto box = chunk_box(node_.grid, index_);
+    const auto& grid = node_.grid;
+    const auto counts = chunk_counts(grid);
+    Dims at(grid.size());
+    Box box{at, at};
+    for (; index_ < std::ssize(nodes); ++index_, next_index(at, counts)) {
+      for (std::size_t axis = 0; axis < grid.size(); ++axis) {
+        box.start[axis] = grid[axis].start(at[axis]);
+        box.shape[axis] = grid[axis].length(at[axis]);
+      }
       nodes[index_] = std::visit([&](const auto& kind) { return chunk(kind, box); }, node_.kind);
     }
     return nodes;
@@ -135,12 +142,38 @@ class StageLowerer {
   std::int64_t index_ = 0;
 };
 
+// Whether two reductions make the same partial results, as the means do in (a - a.mean()) / a.std().
+bool same_reduction(const Stage& a, const Stage& b) {
+  const auto same_read = [](const Read& x, const Read& y) { return x.source == y.source && x.map == y.map; };
+  return a.expression->as<expr::Reduce>()->axes == b.expression->as<expr::Reduce>()->axes && a.program == b.program &&
+         std::ranges::equal(a.reads, b.reads, same_read) && a.expression->grid == b.expression->grid &&
+         a.expression->inputs[0]->grid == b.expression->inputs[0]->grid;
+}
+
+StageNodes lower_stages(Lowered& lowered, const std::vector<Stage>& stages, std::uint64_t cluster) {
+  constexpr std::size_t max_compared = 16;
+  StageNodes nodes;
+  std::unordered_map<const Expression*, std::vector<const Stage*>> reductions;  // by what they read first
+  for (const auto& stage : stages) {
+    if (stage.expression->as<expr::Reduce>() != nullptr && !stage.reads.empty()) {
+      auto& earlier = reductions[stage.reads[0].source];
+      const auto same = std::ranges::find_if(earlier, [&](auto* other) { return same_reduction(stage, *other); });
+      if (same != earlier.end()) {
+        nodes[stage.expression] = nodes.at((*same)->expression);
+        continue;
+      }
+      if (earlier.size() < max_compared) earlier.push_back(&stage);
+    }
+    nodes[stage.expression] = StageLowerer(lowered, stage, nodes, cluster).lower();
+  }
+  return nodes;
+}
+
 }  // namespace
 
 Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uint64_t cluster) {
   Lowered lowered;
-  StageNodes nodes;
-  for (const auto& stage : fuse(roots)) nodes[stage.expression] = StageLowerer(lowered, stage, nodes, cluster).lower();
+  const auto nodes = lower_stages(lowered, fuse(roots), cluster);
   for (std::size_t i = 0; i < roots.size(); ++i) {
     const auto& chunks = nodes.at(roots[i].get());
     const auto count = static_cast<std::uint32_t>(chunks.size());

@@ -13,6 +13,8 @@ constexpr Seat unplaced = std::numeric_limits<Seat>::max();
 constexpr double task_overhead = 4096;
 constexpr double transfer_overhead = 4096;
 constexpr double cost_per_moved_byte = 8;
+// On top of that, for one that comes from another host.
+constexpr double cost_per_crossing_byte = 24;
 // How far, as a part of its fair share, a worker may run ahead before its load counts against it.
 constexpr double tolerated_lead = 0.1;
 // Copies of one chunk that placement remembers. Past that it is shared so widely that it decides nothing.
@@ -22,14 +24,18 @@ class Placer {
  public:
   Placer(const Graph& graph, std::span<const NodeId> order, const Seating& seating, Seat seats)
       : graph_(graph),
+        seating_(seating),
         seat_of_(graph.nodes.size(), unplaced),
         copies_(graph.nodes.size()),
         loads_(seats),
-        held_(seats) {
+        held_(seats),
+        by_host_(seats),
+        held_on_host_(seats) {
     const auto heaviest = static_cast<double>(std::ranges::max(seating.burden));
     for (Seat seat = 0; seat < seats; ++seat) {
       loads_[seat] = static_cast<double>(seating.burden[seat]) / (heaviest + 1);
       by_load_.emplace(loads_[seat], seat);
+      if (!seating.hosts.empty()) by_host_[seating.host_of(seat)].push_back(seat);
     }
     for (const auto id : order) {
       if (graph.nodes[id].source == Source::stored) seat_of_[id] = seating.stored_at[graph.nodes[id].item];
@@ -114,25 +120,46 @@ class Placer {
       reads_stored = reads_stored || graph_.nodes[input].source == Source::stored;
       hold(seat_of_[input], bytes);
       for (const auto seat : copies_[input].known()) hold(seat, bytes);
+      if (!seating_.hosts.empty()) hold_on_hosts(input, bytes);
     }
 
     double most_held = 0;
-    for (const auto seat : candidates_) most_held = std::max(most_held, held_[seat]);
+    double most_on_host = 0;
+    for (const auto seat : candidates_) {
+      most_held = std::max(most_held, held_[seat]);
+      most_on_host = std::max(most_on_host, held_on_host_[seating_.host_of(seat)]);
+    }
     const auto may_move = opens_source && !reads_stored ? placed_bytes : new_work / 4;
     const auto score = [&](Seat seat) {
       const auto moved = most_held - held_[seat];
+      const auto crossing = most_on_host - held_on_host_[seating_.host_of(seat)];
       return std::tuple(moved > may_move,
-                        moved * cost_per_moved_byte + std::max(0.0, loads_[seat] - least_load - slack_), loads_[seat],
-                        seat);
+                        moved * cost_per_moved_byte + crossing * cost_per_crossing_byte +
+                            std::max(0.0, loads_[seat] - least_load - slack_),
+                        loads_[seat], seat);
     };
     const auto best = *std::ranges::min_element(candidates_, {}, score);
-    for (const auto seat : candidates_) held_[seat] = 0;
+    for (const auto seat : candidates_) held_[seat] = held_on_host_[seating_.host_of(seat)] = 0;
     return best;
   }
 
   void hold(Seat seat, double bytes) {
     if (held_[seat] == 0) candidates_.push_back(seat);
     held_[seat] += bytes;
+  }
+
+  // The least loaded worker of each host that has the chunk becomes a candidate too.
+  void hold_on_hosts(NodeId input, double bytes) {
+    hosts_.assign(1, seating_.host_of(seat_of_[input]));
+    for (const auto seat : copies_[input].known()) {
+      if (std::ranges::count(hosts_, seating_.host_of(seat)) == 0) hosts_.push_back(seating_.host_of(seat));
+    }
+    for (const auto host : hosts_) {
+      if (held_on_host_[host] == 0) {
+        candidates_.push_back(std::ranges::min(by_host_[host], {}, [&](Seat seat) { return loads_[seat]; }));
+      }
+      held_on_host_[host] += bytes;
+    }
   }
 
   void add_load(Seat seat, double added) {
@@ -142,12 +169,16 @@ class Placer {
   }
 
   const Graph& graph_;
+  const Seating& seating_;
   std::vector<Seat> seat_of_;
   std::vector<Copies> copies_;
   std::vector<double> loads_;
   std::set<std::pair<double, Seat>> by_load_;
   double slack_ = 0;
   std::vector<double> held_;  // of the current task's input bytes, by seat
+  std::vector<std::vector<Seat>> by_host_;
+  std::vector<double> held_on_host_;
+  std::vector<std::uint32_t> hosts_;
   std::vector<Seat> candidates_;
 };
 
@@ -158,6 +189,7 @@ Seat contiguous_seat(const Output& output, Seat seats) {
 }
 
 std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, const Seating& seating) {
+  if (seating.workers.size() == 1) return std::vector<Seat>(graph.nodes.size());
   return Placer(graph, order, seating, static_cast<Seat>(seating.workers.size())).seats();
 }
 

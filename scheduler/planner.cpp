@@ -13,13 +13,14 @@ std::uint32_t next_index(const auto& vector) { return static_cast<std::uint32_t>
 
 class Cutter {
  public:
-  Cutter(RequestId id, const Graph& graph, std::span<const WorkerId> workers, std::vector<Seat> seat_of)
+  Cutter(RequestId id, const Graph& graph, const Seating& seating, std::vector<Seat> seat_of)
       : id_(id),
         graph_(graph),
-        workers_(workers),
+        seating_(seating),
+        workers_(seating.workers),
         seat_of_(std::move(seat_of)),
         local_id_(graph.nodes.size()),
-        planned_{std::vector<Plan>(workers.size()), {}, {}, std::vector<WorkerId>(graph.outputs.size())} {}
+        planned_{std::vector<Plan>(workers_.size()), {}, {}, std::vector<WorkerId>(graph.outputs.size())} {}
 
   Planned cut(std::span<const NodeId> order) && {
     std::vector<std::uint32_t> priority_of(graph_.nodes.size());
@@ -28,6 +29,7 @@ class Cutter {
     std::iota(outputs.begin(), outputs.end(), 0);
     std::ranges::sort(outputs, {}, [&](auto output) { return priority_of[graph_.outputs[output].node]; });
 
+    reserve(order);
     auto output = outputs.begin();
     for (const auto id : order) {
       add_node(id);
@@ -38,7 +40,34 @@ class Cutter {
   }
 
  private:
+  struct Holder {
+    Seat seat;
+    NodeId node;  // in its plan
+  };
+
   static std::uint64_t key(std::uint32_t index, Seat seat) { return std::uint64_t{index} << 32 | seat; }
+
+  // Vectors that grew by doubling would take up to three times the memory.
+  void reserve(std::span<const NodeId> order) {
+    struct Sizes {
+      std::size_t nodes = 0, inputs = 0, arguments = 0;
+    };
+    std::vector<Sizes> sizes(workers_.size());
+    for (const auto id : order) {
+      auto& own = sizes[seat_of_[id]];
+      ++own.nodes;
+      for (const auto input : graph_.inputs_of(id)) own.nodes += seat_of_[input] != seat_of_[id] ? 1 : 0;
+      own.inputs += graph_.nodes[id].input_count;
+      own.arguments += graph_.nodes[id].argument_count;
+    }
+    for (std::size_t seat = 0; seat < sizes.size(); ++seat) {
+      auto& plan = planned_.plans[seat];
+      plan.part.nodes.reserve(sizes[seat].nodes);
+      plan.priorities.reserve(sizes[seat].nodes);
+      plan.part.inputs.reserve(sizes[seat].inputs);
+      plan.part.arguments.reserve(sizes[seat].arguments);
+    }
+  }
 
   void add_node(NodeId id) {
     const auto seat = seat_of_[id];
@@ -66,19 +95,20 @@ class Cutter {
         output.fate == Fate::keep_contiguous ? contiguous_seat(output, next_index(workers_)) : seat_of_[output.node];
     planned_.output_at[index] = workers_[seat];
     if (output.fate == Fate::fetch) {
-      planned_.deliveries.push_back({index, workers_[seat], add_export(output.node)});
+      planned_.deliveries.push_back({index, workers_[seat], add_export({seat, local_id_[output.node]})});
     } else {
       planned_.plans[seat].keeps.push_back({id_, index, bring(output.node, seat)});
     }
   }
 
-  std::uint32_t add_export(NodeId id) {
-    auto& exports = planned_.plans[seat_of_[id]].exports;
-    exports.push_back({local_id_[id], priority_});
+  std::uint32_t add_export(Holder holder) {
+    auto& exports = planned_.plans[holder.seat].exports;
+    exports.push_back({holder.node, priority_});
     return next_index(exports) - 1;
   }
 
-  // The node that holds `id`'s chunk in the plan of `seat`. A chunk crosses to a worker at most once.
+  // The node that holds `id`'s chunk in the plan of `seat`. A chunk crosses to a worker at most once, and to a host
+  // too.
   NodeId bring(NodeId id, Seat seat) {
     if (seat_of_[id] == seat) return local_id_[id];
     const auto [entry, is_new] = copies_.try_emplace(key(id, seat));
@@ -87,17 +117,24 @@ class Cutter {
       entry->second = plan.part.add(
           {.size_bytes = graph_.nodes[id].size_bytes, .source = Source::remote, .item = next_index(plan.remotes)});
       plan.priorities.push_back(priority_);
-      plan.remotes.push_back({workers_[seat_of_[id]], add_export(id)});
+      Holder holder{seat_of_[id], local_id_[id]};
+      if (const auto host = seating_.host_of(seat); host != seating_.host_of(holder.seat)) {
+        const auto [first, is_first] = first_on_host_.try_emplace(key(id, host), Holder{seat, entry->second});
+        if (!is_first) holder = first->second;
+      }
+      plan.remotes.push_back({workers_[holder.seat], add_export(holder)});
     }
     return entry->second;
   }
 
   RequestId id_;
   const Graph& graph_;
+  const Seating& seating_;
   std::span<const WorkerId> workers_;
   std::vector<Seat> seat_of_;
   std::vector<NodeId> local_id_;
   std::unordered_map<std::uint64_t, NodeId> copies_;
+  std::unordered_map<std::uint64_t, Holder> first_on_host_;
   std::unordered_map<std::uint64_t, std::uint32_t> kernels_;
   std::vector<NodeId> inputs_;
   std::uint32_t priority_ = 0;
@@ -108,7 +145,7 @@ class Cutter {
 
 Planned plan_graph(RequestId id, const Graph& graph, const Seating& seating) {
   const auto order = depth_first_order(graph);
-  return Cutter(id, graph, seating.workers, place(graph, order, seating)).cut(order);
+  return Cutter(id, graph, seating, place(graph, order, seating)).cut(order);
 }
 
 }  // namespace shoal

@@ -69,6 +69,17 @@ TEST_CASE("only partial results move for a sum") {
   CHECK(std::ranges::min(outcome.tasks) >= 20);
 }
 
+TEST_CASE("a reduction that is asked for twice reads its input once") {
+  const auto a = stored_like(normals(4));
+  const auto reads = [](const Array& array) {
+    const auto graph = graph_of(array);
+    return std::ranges::count(graph.inputs, Source::stored, [&](NodeId id) { return graph.nodes[id].source; });
+  };
+  CHECK(reads(a.mean(0) / a.std({.axis = 0})) == 2 * 16);
+  CHECK(reads(a.mean(1) / a.std({.axis = 0})) == 3 * 16);
+  CHECK(reads((a * 2).sum() + (a * 3).sum()) == 2 * 16);
+}
+
 TEST_CASE("work follows persisted data, however uneven") {
   const auto a = stored_like(normals(4));
   const auto outcome = plan(graph_of(a - a.mean() + normals(4)), 2, std::vector<Seat>(16, 1));
@@ -83,6 +94,21 @@ TEST_CASE("of two mirrored chunks on different workers, one crosses") {
   const auto outcome = plan(graph_of(a + a.T()), 2, by_rows);
   CHECK(outcome.moved_bytes == 4 * chunk_bytes);
   CHECK(outcome.tasks == std::vector<std::int64_t>{8, 8});
+}
+
+TEST_CASE("a chunk crosses to a host once, and work that must leave a worker stays on its host") {
+  const auto plan_on_two_hosts = [](const Array& array) {
+    const auto graph = graph_of(array);
+    return plan_graph(1, graph, {{0, 1, 2, 3}, std::vector<Seat>(graph.stored.size(), 3), {0, 0, 0, 0}, {0, 0, 1, 1}});
+  };
+  const auto row = stored_like(RandomState(1).normal(0, 1, {1000}));
+  const auto spread = plan_on_two_hosts(RandomState(1).normal(0, 1, {64'000, 1000}, {.chunks = 1000}) + row).plans;
+  REQUIRE(spread[0].remotes.size() == 1);
+  REQUIRE(spread[1].remotes.size() == 1);
+  CHECK((spread[0].remotes[0].worker >= 2) != (spread[1].remotes[0].worker >= 2));
+
+  const auto few = plan_on_two_hosts(RandomState(1).normal(0, 1, {2000, 1000}, {.chunks = 1000}) + row).output_at;
+  CHECK(few == std::vector<WorkerId>{3, 2});
 }
 
 TEST_CASE("contiguous placement gives each worker one run of chunks, made in place") {
