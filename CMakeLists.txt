@@ -36,6 +36,7 @@ include(cmake/install.cmake)
 
 if(SHOAL_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(benchmarks)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

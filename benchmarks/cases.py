@@ -1,0 +1,88 @@
+"""What is compared, and what a run records."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MAIN_WORKLOADS = ("generate", "resident", "transpose_sum")
+WORKLOADS = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", "exchange", "fetch", "arange_sum", "frame_sum")
+# Their size is their own.
+ROUND_TRIPS = ("arange_sum", "frame_sum")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A workload of `shoal bench` on square float64 arrays."""
+
+    workload: str
+    size: int
+    chunk_size: int
+    workers: int
+
+    def label(self) -> str:
+        if self.workload in ROUND_TRIPS:
+            return self.workload
+        chunks = "" if self.chunk_size == usual_chunk_size(self.size) else f" in {self.chunk_size}² chunks"
+        return f"{self.workload} {self.size}²{chunks}"
+
+
+def usual_chunk_size(size: int) -> int:
+    return min(-(-size // 4), 4000)
+
+
+def parse_cases(text: str, workers: int) -> list[Case]:
+    """Reads WORKLOAD,...[:SIZE[/CHUNK_SIZE],...], which means each workload at each size."""
+    names, _, sizes = text.partition(":")
+    cases = []
+    for name in names.split(","):
+        if name not in WORKLOADS:
+            raise ValueError(f"{name!r} is none of {', '.join(WORKLOADS)}")
+        for entry in (sizes or "4000").split(","):
+            size, _, chunk = entry.partition("/")
+            if not all(number.isdecimal() and int(number) >= 2 for number in (size, chunk or size)):
+                raise ValueError(f"{entry!r} is not SIZE or SIZE/CHUNK_SIZE, each at least 2")
+            chunk_size = int(chunk) if chunk else usual_chunk_size(int(size))
+            cases.append(Case(name, int(size), chunk_size, max(workers, 2) if name == "exchange" else workers))
+    return cases
+
+
+@dataclass
+class Result:
+    system: str
+    case: Case
+    median_ms: float | None = None
+    p99_ms: float | None = None
+    iterations: int = 0
+    floor_ms: float | None = None
+    problem: str | None = None  # why there is no time
+    sample: list[float] = field(default_factory=list)  # of the last result; not saved
+
+
+@dataclass
+class Run:
+    device: str = ""
+    versions: dict[str, str] = field(default_factory=dict)  # of each system
+    results: list[Result] = field(default_factory=list)
+
+    def cases(self) -> list[Case]:
+        return list(dict.fromkeys(result.case for result in self.results))
+
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(result.system for result in self.results))
+
+    def find(self, system: str, case: Case) -> Result | None:
+        return next((each for each in self.results if each.system == system and each.case == case), None)
+
+    def save(self, path: Path) -> None:
+        document = dataclasses.asdict(self)
+        for result in document["results"]:
+            del result["sample"]
+        rows = ",\n".join(f"  {json.dumps(result)}" for result in document.pop("results"))
+        path.write_text(f'{json.dumps(document)[:-1]}, "results": [\n{rows}\n]}}\n')
+
+    @staticmethod
+    def load(path: Path) -> "Run":
+        document = json.loads(path.read_text())
+        results = [Result(**{**each, "case": Case(**each["case"])}) for each in document.pop("results")]
+        return Run(**document, results=results)

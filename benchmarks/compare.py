@@ -1,0 +1,143 @@
+"""Times shoal and its peers one after another on this machine, and checks that their results agree.
+
+Writes comparison.json, comparison.md and comparison.svg. A peer that is not installed is left out, with a note.
+Exits with 1 if shoal fails or a peer's result differs.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import math
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import report
+from agreement import disagreement
+from cases import WORKLOADS, Case, Result, Run, parse_cases
+from peer_process import PEERS, PeerProcess
+
+USUAL_CASES = {
+    "cuda": [
+        "generate,resident,transpose_sum:4000,10000,40000",
+        "black_scholes,standardise,exchange:10000",
+        "fetch:4000,10000",
+        "arange_sum,frame_sum",
+    ],
+    "cpu": ["generate,resident,transpose_sum:4000"],
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="WORKLOAD,...[:SIZE[/CHUNK_SIZE],...]", help=f"of {', '.join(WORKLOADS)}")
+    add("--device", choices=["cuda", "cpu"], default="cuda")
+    add("--peers", nargs="*", choices=list(PEERS), help="default: all for the device")
+    add("--workers", type=int, help="default: 1 on a GPU, and 4 on CPUs")
+    add("--seconds", type=float, default=0.5, help="how long a system repeats each case (default: 0.5)")
+    add("--budget", type=float, default=600, help="seconds after which what is left is skipped (default: 600)")
+    add("--strict", action="store_true", help="exit with 1 also if any time is missing")
+    add("--shoal", default="shoal", help="the program (default: on PATH)")
+    add("--output", type=Path, default=Path("build"), help="the folder for the three files (default: build)")
+    arguments = parser.parse_args()
+    workers = (1 if arguments.device == "cuda" else 4) if arguments.workers is None else arguments.workers
+    if min(workers, arguments.seconds, arguments.budget) <= 0:
+        parser.error("--workers, --seconds and --budget must be positive")
+    try:
+        texts = arguments.cases or USUAL_CASES[arguments.device]
+        arguments.cases = list(dict.fromkeys(case for text in texts for case in parse_cases(text, workers)))
+    except ValueError as error:
+        parser.error(str(error))
+    on_device = [name for name, (_, device, _) in PEERS.items() if device == arguments.device]
+    if arguments.peers is None:
+        arguments.peers = on_device
+    if elsewhere := set(arguments.peers) - set(on_device):
+        parser.error(f"{', '.join(sorted(elsewhere))} cannot run with --device {arguments.device}")
+    return arguments
+
+
+def start_peers(arguments: argparse.Namespace, deadline: float) -> Iterator[PeerProcess]:
+    for name in arguments.peers:
+        cases = [case for case in arguments.cases if case.workload in PEERS[name][2]]
+        # torch.compile takes seconds for each shape, so its sizes get ready side by side.
+        shares: dict[int, list[Case]] = {}
+        for case in cases:
+            shares.setdefault(case.size if name == "torch.compile" else 0, []).append(case)
+        yield from (PeerProcess(name, share, arguments.seconds, deadline) for share in shares.values())
+
+
+def time_shoal(arguments: argparse.Namespace, run: Run, deadline: float) -> None:
+    def problem_of(case: Case) -> tuple[int, int, int]:
+        return case.size, case.chunk_size, case.workers
+
+    for (size, chunk_size, workers), group in itertools.groupby(sorted(arguments.cases, key=problem_of), problem_of):
+        cases = list(group)
+        command = [arguments.shoal, "bench", *(case.workload for case in cases), "--patterned", "--json"]
+        command += [f"--size={size}", f"--chunk-size={chunk_size}", "--iterations=10000000"]
+        command += [f"--limit-ms={math.ceil(arguments.seconds * 1000)}"]
+        command += [f"--workers={workers}", f"--device={arguments.device}"]
+        try:
+            answer = json.loads(subprocess.check_output(command, timeout=max(deadline - time.monotonic(), 0)))
+        except (OSError, subprocess.SubprocessError) as error:
+            problem = "out of time" if isinstance(error, subprocess.TimeoutExpired) else str(error)
+            run.results += [Result("shoal", case, problem=problem) for case in cases]
+            continue
+        run.device = answer["device_name"] if arguments.device == "cuda" else f"{workers} CPU workers"
+        run.versions["shoal"] = answer["version"]
+        for case, row in zip(cases, answer["results"], strict=True):
+            times = row["median_ms"], row["p99_ms"], row["iterations"], row["floor_ms"]
+            run.results.append(Result("shoal", case, *times, sample=row["sample"]))
+    run.results.sort(key=lambda result: arguments.cases.index(result.case))
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    start = time.monotonic()
+    deadline = start + arguments.budget
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    run = Run()
+
+    def note(text: str) -> None:
+        print(f"{time.monotonic() - start:5.1f} s  {text}", file=sys.stderr)
+        run.save(arguments.output / "comparison.json")
+
+    with contextlib.ExitStack() as stack:
+        peers = []
+        for peer in start_peers(arguments, deadline):
+            stack.callback(peer.stop, 0)
+            peers.append(peer)
+        for peer in peers:
+            peer.wait_until_ready(start + arguments.budget * 0.6)
+            note(f"{peer.name}: {peer.problem or 'ready'}")
+
+        time_shoal(arguments, run, (time.monotonic() + deadline) / 2 if peers else deadline)
+        failed = any(result.problem not in (None, "out of time") for result in run.results)
+        note("shoal: done")
+        for peer in peers:
+            if peer.version:
+                run.versions[peer.name] = peer.version
+            for case in peer.cases:
+                ours = run.find("shoal", case)
+                if ours is None or ours.median_ms is None:
+                    continue
+                theirs = peer.measure(case)
+                if theirs.problem is None and (problem := disagreement(ours, theirs)):
+                    theirs = Result(peer.name, case, problem=problem)
+                    failed = True
+                run.results.append(theirs)
+                note(f"{peer.name}, {case.label()}: {theirs.problem or 'agrees'}")
+            peer.stop(min(5, max(deadline - time.monotonic(), 0)))
+
+    table = report.table(run)
+    print(table, end="")
+    (arguments.output / "comparison.md").write_text(table)
+    report.plot(run, arguments.output / "comparison.svg")
+    return 1 if failed or (arguments.strict and any(result.problem for result in run.results)) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

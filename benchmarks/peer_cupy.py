@@ -1,0 +1,40 @@
+"""CuPy on whole arrays, with its memory pool, `cupy.fuse` for the long formula and a pinned buffer to fetch into."""
+
+import cupy
+import cupyx
+from cases import Case
+from cupyx.scipy.special import erfc
+from peer import Array, Iterate, Peer, formula, stored_inputs
+
+
+class System(Peer):
+    version = cupy.__version__
+
+    def prepare(self, case: Case) -> Iterate:
+        shape = (case.size, case.size)
+        inputs = stored_inputs(case.workload, cupy.arange(case.size, dtype="float64"))
+        random = cupy.random.RandomState(42)
+
+        def generate() -> Array:
+            a = random.normal(10, 1, shape)
+            return a + a.T
+
+        if case.workload == "fetch":
+            pinned = cupyx.empty_pinned(shape)
+            return lambda: generate().get(out=pinned)
+        compute = generate if case.workload == "generate" else formula(case.workload, cupy, erfc)
+        if case.workload == "black_scholes":
+            compute = cupy.fuse(compute)
+        stream = cupy.cuda.get_current_stream()
+
+        def iterate() -> Array:
+            result = compute(*inputs)
+            if result.ndim == 0:
+                return result.item()
+            stream.synchronize()
+            return result
+
+        return iterate
+
+    def release_memory(self) -> None:
+        cupy.get_default_memory_pool().free_all_blocks()

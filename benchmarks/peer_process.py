@@ -1,0 +1,119 @@
+"""A peer in a process of its own, so that it can get ready beside the others and gives its memory back when it ends."""
+
+import contextlib
+import gc
+import importlib
+import multiprocessing
+import os
+import signal
+import time
+from multiprocessing.connection import Connection
+
+from cases import MAIN_WORKLOADS, Case, Result
+from peer import Peer
+
+ON_ONE_GPU = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", "fetch")
+# Each peer's module, device and workloads.
+PEERS = {
+    "CuPy": ("peer_cupy", "cuda", ON_ONE_GPU),
+    "torch.compile": ("peer_torch", "cuda", ON_ONE_GPU),
+    "jax.jit": ("peer_jax", "cuda", ON_ONE_GPU),
+    "dask-cuda": ("peer_dask_cuda", "cuda", (*ON_ONE_GPU, "exchange", "arange_sum")),
+    "dask.distributed": (
+        "peer_dask",
+        "cpu",
+        (*MAIN_WORKLOADS, "sum", "standardise", "exchange", "fetch", "arange_sum"),
+    ),
+    "Ray": ("peer_ray", "cpu", MAIN_WORKLOADS),
+}
+
+SETTINGS = {
+    # JAX would take most of the GPU while it waits for its turn.
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.9",
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "DASK_LOGGING__DISTRIBUTED": "error",
+}
+
+
+def serve(name: str, cases: list[Case], seconds: float, parent: Connection) -> None:
+    os.setpgid(0, 0)
+    os.dup2(2, 1)
+    os.environ.update(SETTINGS | dict(os.environ))
+    try:
+        peer: Peer = importlib.import_module(PEERS[name][0]).System()
+    except Exception as error:
+        parent.send(error_text(error))
+        return
+    with contextlib.closing(peer), contextlib.suppress(EOFError):
+        for case in cases:
+            with contextlib.suppress(Exception):  # its turn reports the same error
+                peer.rehearse(case)
+            peer.release_memory()
+        parent.send({"version": peer.version})
+        while True:
+            case = parent.recv()
+            try:
+                result = peer.measure(name, case, seconds)
+            except Exception as error:
+                result = Result(name, case, problem=error_text(error))
+            gc.collect()
+            peer.release_memory()
+            parent.send(result)
+
+
+def error_text(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"[:300]
+
+
+class PeerProcess:
+    """Nothing here waits past the deadline, which is on the monotonic clock."""
+
+    def __init__(self, name: str, cases: list[Case], seconds: float, deadline: float) -> None:
+        self.name = name
+        self.cases = cases
+        self.deadline = deadline
+        self.version: str | None = None
+        self.problem: str | None = None
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(target=serve, args=(name, cases, seconds, far_end))
+        self.process.start()
+        far_end.close()
+
+    def receive(self, deadline: float) -> object:
+        try:
+            if self.pipe.poll(max(0, deadline - time.monotonic())):
+                return self.pipe.recv()
+            self.problem = "out of time"
+        except (EOFError, OSError):
+            self.problem = "its process ended"
+        self.stop(0)
+        return None
+
+    def wait_until_ready(self, deadline: float) -> None:
+        answer = self.receive(deadline)
+        if isinstance(answer, dict):
+            self.version = answer["version"]
+        elif isinstance(answer, str):
+            self.problem = answer
+
+    def measure(self, case: Case) -> Result:
+        if self.problem is None:
+            with contextlib.suppress(OSError):
+                self.pipe.send(case)
+            if isinstance(answer := self.receive(self.deadline), Result):
+                return answer
+        return Result(self.name, case, problem=self.problem)
+
+    def stop(self, patience: float = 5) -> None:
+        if self.pipe.closed:
+            return
+        self.pipe.close()
+        self.process.join(patience)
+        if self.process.is_alive() and self.process.pid is not None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)  # with the workers that it has started
+            self.process.kill()
+            self.process.join()

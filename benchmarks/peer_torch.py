@@ -1,0 +1,45 @@
+"""torch.compile on whole tensors, with static shapes, fetching into its pool of pinned memory."""
+
+import torch
+from cases import Case
+from peer import Array, Iterate, Peer, formula, stored_inputs
+
+
+class System(Peer):
+    version = str(torch.__version__)
+
+    def __init__(self) -> None:
+        self.compiled: dict[Case, Array] = {}
+
+    def prepare(self, case: Case) -> Iterate:
+        size = case.size
+        inputs = stored_inputs(case.workload, torch.arange(size, dtype=torch.float64, device="cuda"))
+
+        def generate() -> Array:
+            a = 10 + torch.randn(size, size, dtype=torch.float64, device="cuda")
+            return a + a.T
+
+        def standardise(a: Array) -> Array:
+            return (a - a.mean(0)) / a.std(0, correction=0)
+
+        if case not in self.compiled:
+            own = {"generate": generate, "fetch": generate, "standardise": standardise}.get(case.workload)
+            self.compiled[case] = torch.compile(own or formula(case.workload, torch, torch.erfc), dynamic=False)
+        compute = self.compiled[case]
+
+        def iterate() -> Array:
+            result = compute(*inputs)
+            if result.ndim == 0:
+                return result.item()
+            if case.workload == "fetch":
+                result = result.to("cpu", non_blocking=True)
+            torch.cuda.synchronize()
+            return result
+
+        return iterate
+
+    def rehearse(self, case: Case) -> None:
+        self.prepare(case)()
+
+    def release_memory(self) -> None:
+        torch.cuda.empty_cache()

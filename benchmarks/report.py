@@ -1,0 +1,100 @@
+"""Makes a comparison's table and plot from its JSON, and puts them in a page of the docs."""
+
+import argparse
+from pathlib import Path
+
+from cases import Case, Result, Run
+
+COLOURS = {
+    "shoal": "#0072b2",
+    "CuPy": "#009e73",
+    "torch.compile": "#d55e00",
+    "jax.jit": "#cc79a7",
+    "dask-cuda": "#e69f00",
+    "dask.distributed": "#e69f00",
+    "Ray": "#009e73",
+}
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def median(run: Run, system: str, case: Case) -> float | None:
+    result = run.find(system, case)
+    return result.median_ms if result else None
+
+
+def table(run: Run) -> str:
+    systems = [system for system in run.systems() if any(median(run, system, case) for case in run.cases())]
+    has_floors = any(result.floor_ms for result in run.results)
+    rows = [["Median ms", *["floor"] * has_floors, *systems, "fastest peer / shoal"]]
+    rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
+    for case in run.cases():
+        ours = run.find("shoal", case) or Result("shoal", case)
+        times = [median(run, system, case) for system in systems]
+        peers = [ms for system, ms in zip(systems, times, strict=True) if ms and system != "shoal"]
+        ratio = min(peers) / ours.median_ms if peers and ours.median_ms else None
+        verdict = f"**{figure(ratio)}, a loss**" if ratio and ratio < 1 else figure(ratio)
+        rows.append([case.label(), *[figure(ours.floor_ms)] * has_floors, *map(figure, times), verdict])
+
+    problems: dict[str, list[str]] = {}
+    for result in run.results:
+        if result.problem:
+            problems.setdefault(f"{result.system} ({' '.join(result.problem.split())})", []).append(result.case.label())
+    versions = ", ".join(f"{system} {version}" for system, version in run.versions.items())
+    lines = [f"{run.device}; {versions}.", "", *(f"| {' | '.join(row)} |" for row in rows)]
+    for problem, labels in problems.items():
+        lines += ["", f"No time for {problem}: {', '.join(labels)}."]
+    return "\n".join(lines) + "\n"
+
+
+def plot(run: Run, path: Path) -> None:
+    """A row for each case, and in it each peer's time as a multiple of shoal's."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    peers = [system for system in run.systems() if system != "shoal"]
+    ours = {
+        case: ms
+        for case in run.cases()
+        if (ms := median(run, "shoal", case)) and any(median(run, peer, case) for peer in peers)
+    }
+    page = Figure(figsize=(9, 1.6 + 0.3 * len(ours)), layout="constrained")
+    axes = page.subplots()
+    axes.axvline(1, color=COLOURS["shoal"], label="shoal")
+    for peer, marker in zip(peers, "osD^vP", strict=False):
+        points = [(ms / ours[case], row) for row, case in enumerate(ours) if (ms := median(run, peer, case))]
+        if points:
+            axes.scatter([x for x, _ in points], [y for _, y in points], c=COLOURS[peer], marker=marker, label=peer)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_yticks(range(len(ours)), [f"{case.label()}: {figure(ms)} ms" for case, ms in ours.items()])
+    axes.set_ylim(max(len(ours), 1) - 0.5, -0.5)
+    axes.set_xlabel(f"Median time as a multiple of shoal's, on {run.device}")
+    axes.grid(alpha=0.3)
+    page.legend(loc="outside upper center", ncols=len(peers) + 1, frameon=False)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "shoal"}):
+        page.savefig(path, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("json", type=Path, help="from compare.py; the plot is written beside it, as an SVG")
+    parser.add_argument("--page", type=Path, help="a Markdown file with <!-- NAME.json --> and <!-- end --> lines")
+    arguments = parser.parse_args()
+    run = Run.load(arguments.json)
+    plot(run, arguments.json.with_suffix(".svg"))
+    print(table(run), end="")
+    if arguments.page:
+        before, start, rest = arguments.page.read_text().partition(f"<!-- {arguments.json.name} -->\n")
+        _, end, after = rest.partition("<!-- end -->")
+        if not end:
+            parser.error(f"{arguments.page} has no place for {arguments.json.name}")
+        arguments.page.write_text(f"{before}{start}{table(run)}\n{end}{after}")
+
+
+if __name__ == "__main__":
+    main()
