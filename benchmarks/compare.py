@@ -63,11 +63,13 @@ def parse_arguments() -> argparse.Namespace:
 def start_peers(arguments: argparse.Namespace, deadline: float) -> Iterator[PeerProcess]:
     for name in arguments.peers:
         cases = [case for case in arguments.cases if case.workload in PEERS[name][2]]
-        # torch.compile takes seconds for each shape, so its sizes get ready side by side.
-        shares: dict[int, list[Case]] = {}
+        cases.sort(key=lambda case: case.size)  # so that a short budget drops the slowest
+        # torch.compile takes seconds for each case, so several processes get ready side by side.
+        shares: dict[object, list[Case]] = {}
         for case in cases:
-            shares.setdefault(case.size if name == "torch.compile" else 0, []).append(case)
-        yield from (PeerProcess(name, share, arguments.seconds, deadline) for share in shares.values())
+            share = (case.size, case.workload in ("black_scholes", "standardise")) if name == "torch.compile" else None
+            shares.setdefault(share, []).append(case)
+        yield from (PeerProcess(name, own, arguments.seconds, deadline) for own in shares.values())
 
 
 def time_shoal(arguments: argparse.Namespace, run: Run, deadline: float) -> None:

@@ -61,6 +61,7 @@ def serve(name: str, cases: list[Case], seconds: float, parent: Connection) -> N
             gc.collect()
             peer.release_memory()
             parent.send(result)
+    os._exit(0)  # some of these libraries take seconds to unload
 
 
 def error_text(error: Exception) -> str:

@@ -52,8 +52,13 @@ void verify_transpose_add(const HostArray& a, const HostArray& result) {
   const auto in = a.values<double>();
   const auto out = result.values<double>();
   require_mean_ten(host_sum(in), static_cast<double>(n * n));
-  for (std::int64_t i = 0; i < n; ++i) {
-    for (std::int64_t j = 0; j < n; ++j) require_close(out[i * n + j], in[i * n + j] + in[j * n + i], 0, "an element");
+  constexpr std::int64_t band = 64;  // columns at a time, so that their mirrors stay in the cache
+  for (std::int64_t first = 0; first < n; first += band) {
+    for (std::int64_t i = 0; i < n; ++i) {
+      for (auto j = first; j < std::min(first + band, n); ++j) {
+        require_close(out[i * n + j], in[i * n + j] + in[j * n + i], 0, "an element");
+      }
+    }
   }
 }
 
