@@ -114,9 +114,12 @@ void SchedulerState::start_job(JobId id) {
 
   Seating seating{working()};
   const auto& workers = seating.workers;
+  std::map<std::string_view, std::uint32_t> hosts;
   for (const auto worker : workers) {
+    seating.hosts.push_back(hosts.try_emplace(workers_.at(worker).info.host, hosts.size()).first->second);
     seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
   }
+  if (hosts.size() == 1) seating.hosts.clear();
   // A stored chunk that the job does not need gets any seat.
   for (const auto chunk : job.graph->stored) {
     const auto* entry = catalogue_.find(chunk);
