@@ -1,4 +1,5 @@
 // Gathers the open tasks whose inputs are there into batches for the device.
+#include "worker/mirror_task.hpp"
 #include "worker/worker_state.hpp"
 
 #include <algorithm>
@@ -48,8 +49,14 @@ void WorkerState::start_batch(Run& run) {
   Batch batch{run.plan(), batches_started_ + 1, run.lane()};
   Started started{batch.id, run.id(), batch.stopped};
   std::int64_t bytes = 0;
+  // A task and its mirror go in one batch. The first waits for the second to open only while the lane has other work.
+  std::optional<NodeId> mirror;
+  const NodeId last_open = run.waiting.empty() ? 0 : run.waiting.back();
   std::erase_if(run.waiting, [&](NodeId id) {
-    if (bytes >= limits_.batch_bytes || !can_launch(run, id)) return false;
+    if ((bytes >= limits_.batch_bytes && id != mirror) || !can_launch(run, id)) return false;
+    const auto ahead = on_gpu() && id != mirror && !run.runs_user_code(id) ? mirror_ahead(plan.part, id) : std::nullopt;
+    if (ahead > last_open && !(batches_[run.lane()].empty() && batch.calls.empty())) return false;
+    mirror = ahead;
     const bool alone = run.runs_user_code(id) && (plan.announced || plan.scratch_bytes > 0);
     if (alone && (!batch.calls.empty() || (plan.announced && !announce(run, id)))) return false;
 

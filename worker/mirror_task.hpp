@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/graph.hpp"
+
+#include <optional>
+
+namespace shoal {
+
+// The task just ahead that runs the same kernel with two of this one's inputs swapped, as chunk (j, i) of a + a.T does
+// for chunk (i, j). A GPU reads those inputs once if both tasks are in one batch.
+inline std::optional<NodeId> mirror_ahead(const Graph& graph, NodeId id) {
+  constexpr std::size_t max_inputs = 16;
+  const auto own = graph.inputs_of(id);
+  if (own.size() < 2 || own.size() > max_inputs) return {};
+  // Only sources of its other inputs come between.
+  auto next = id + 1;
+  while (next < graph.nodes.size() && next - id < own.size() && graph.nodes[next].input_count == 0) ++next;
+  if (next == graph.nodes.size() || graph.nodes[next].item != graph.nodes[id].item) return {};
+  const auto other = graph.inputs_of(next);
+  for (std::size_t i = 0; other.size() == own.size() && i < own.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (own[i] == other[j] && own[j] == other[i]) return next;
+    }
+  }
+  return {};
+}
+
+}  // namespace shoal
