@@ -1,5 +1,7 @@
 #include "array/reduction_tree.hpp"
 
+#include "core/squares.hpp"
+
 #include <algorithm>
 
 namespace shoal {
@@ -27,8 +29,10 @@ Expr partial_results(const Expr& input, Op op, std::uint64_t axes) {
   const auto per_segment = segment_elements / std::min(largest_chunk(kept), results_per_block);
   Dims bounds{0};
   for (std::int64_t chunk = 0, count = chunk_count(reduced); chunk < count; ++chunk) {
-    const auto elements = product(chunk_box(reduced, chunk).shape);
-    bounds.push_back(bounds.back() + (elements == 0 ? 0 : std::max<std::int64_t>(elements / per_segment, 1)));
+    const auto shape = chunk_box(reduced, chunk).shape;
+    const auto squares = per_segment == segment_elements ? count_squares(shape) : 0;
+    const auto runs = product(shape) == 0 ? 0 : std::max<std::int64_t>(product(shape) / per_segment, 1);
+    bounds.push_back(bounds.back() + (squares > 0 ? squares : runs));
   }
   kept.insert(kept.begin(), Cuts(std::move(bounds)));
   return make_expression(expr::Reduce{op, axes}, input->dtype, std::move(kept), {input});

@@ -2,7 +2,8 @@ shoal_folder(device
   SOURCES device.cpp device_thread.cpp file_chunks.cpp routines.cpp tiling.cpp
           cpu/blas.cpp cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/philox.cpp cpu/random.cpp
           cpu/tile_access.cpp
-          cuda/blas.cpp cuda/cuda_device.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp cuda/nvrtc.cpp
+          cuda/blas.cpp cuda/cuda_device.cpp cuda/fused_calls.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp
+          cuda/kernel_cache.cpp cuda/nvrtc.cpp
           cuda/operation_kernels.cu cuda/pinned_pool.cpp cuda/random.cpp cuda/random_kernel.cu
   USES core
   # The static runtime loads the driver on first use, so the library also runs where there is none.
@@ -11,3 +12,4 @@ target_compile_options(shoal_device PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-fno-math-errno;-fno-trapping-math>")
 shoal_embed(shoal_device ${PROJECT_SOURCE_DIR}/core/scalar_math.hpp)
 shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/cuda/fused_kernel.cuh)
+shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/cuda/tile_walk.cuh)

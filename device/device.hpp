@@ -51,6 +51,11 @@ class Device {
   // Each side is device or host memory.
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes) = 0;
 
+  // Copies a chunk to the host as rows that start `pitch` bytes apart.
+  virtual void download_rows(std::byte* to, std::int64_t pitch, Bytes chunk, std::int64_t row_bytes);
+  // Makes copies to this host memory run at full speed, if it can, until the result is dropped.
+  virtual std::shared_ptr<void> pin(Bytes /*host*/) { return nullptr; }
+
   virtual void run(std::span<const Launch> launches) = 0;
 
   // Their sizes have been checked against their buffers.

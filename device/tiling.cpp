@@ -1,5 +1,7 @@
 #include "device/tiling.hpp"
 
+#include "core/squares.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -7,6 +9,7 @@ namespace shoal {
 namespace {
 
 constexpr std::int64_t square_side = 32;
+static_assert(square_side * square_tiles == square_length);
 // Shorter axes would leave most of a square tile empty.
 constexpr std::int64_t min_square_length = 16;
 
@@ -54,6 +57,7 @@ Tiling square_tiling(const Piece& piece, const std::vector<std::size_t>& axes, s
   for (std::size_t view = 1; view < piece.views.size(); ++view) {
     if (runs_along(piece.views[view], row_axis, axes.back())) tiling.transposed_views |= 1U << view;
   }
+  tiling.in_squares = tiling.rows.reduced && tiling.columns.reduced && piece.segments == count_squares(piece.shape);
   return tiling;
 }
 

@@ -11,6 +11,9 @@
 namespace shoal::cpu {
 namespace {
 
+// Their accumulators take 16 kB each.
+constexpr std::int64_t squares_together = 8;
+
 // Each row of a transposed tile is on a page of its own, so a CPU wants longer rows than a GPU. A reduction's tiles
 // are not free to differ.
 Tiling cpu_tiling(const Piece& piece) {
@@ -26,7 +29,7 @@ Tiling cpu_tiling(const Piece& piece) {
 void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes, std::int64_t count) {
   std::memcpy(to, &bits, static_cast<std::size_t>(item_bytes));
   for (auto filled = item_bytes; filled < count * item_bytes; filled *= 2) {
-    std::memcpy(to + filled, to, static_cast<std::size_t>(filled));
+    std::memcpy(to + filled, to, static_cast<std::size_t>(std::min(filled, count * item_bytes - filled)));
   }
 }
 
@@ -58,8 +61,9 @@ class Interpreter {
     const auto register_bytes = tile_size * 8;
     const auto registers = assign_registers(program);
     const auto count = std::ranges::max(registers) + 1;
-    memory_ = allocate_host((count + 1) * register_bytes);
+    memory_ = allocate_host((count + (program.reduction ? 2 * squares_together : 0)) * register_bytes);
     accumulators_ = memory_.get() + count * register_bytes;
+    if (program.reduction) combine_ = op_loop(*program.reduction, program.dtype());
     auto scalar = program.scalars.begin();
     for (const auto& instruction : program.instructions) {
       auto* own = memory_.get() + registers[steps_.size()] * register_bytes;
@@ -74,10 +78,11 @@ class Interpreter {
 
   void run(const Piece& piece, const Tiling& tiling) {
     const TileAccess access(piece, tiling);
+    if (tiling.in_squares) return reduce_squares(tiling, access);
     for (std::int64_t kept = 0; kept < tiling.kept_tiles(); ++kept) {
       if (program_.reduction) {
         for (std::int64_t segment = 0; segment < piece.segments; ++segment) {
-          reduce(*program_.reduction, piece, tiling, access, kept, segment);
+          reduce_run(piece, tiling, access, kept, segment);
         }
         continue;
       }
@@ -136,46 +141,87 @@ class Interpreter {
     return steps_.back().values;
   }
 
-  void reduce(Op op, const Piece& piece, const Tiling& tiling, const TileAccess& access, std::int64_t kept,
-              std::int64_t segment) {
-    const auto loop = op_loop(op, program_.dtype());
-    const auto pitch = tiling.tile_columns;
-    // Folds `height` rows of `width` values into the first accumulators of as many rows.
-    const auto fold = [&](const std::byte* values, std::int64_t values_pitch, std::int64_t height, std::int64_t width) {
-      if (width == pitch) return loop(accumulators_, accumulators_, values, nullptr, height * width);
-      for (std::int64_t y = 0; y < height; ++y) {
-        auto* row = accumulators_ + y * pitch * item_bytes_;
-        loop(row, row, values + y * values_pitch * item_bytes_, nullptr, width);
-      }
-    };
+  void reset_accumulators(std::int64_t count) {
+    fill(accumulators_, identity_bits(*program_.reduction, program_.dtype()), item_bytes_, count);
+  }
 
-    fill(accumulators_, identity_bits(op, program_.dtype()), item_bytes_, tiling.tile_size);
-    const auto per_segment = ceil_div(tiling.reduced_tiles(), piece.segments);
-    const auto end = std::min(tiling.reduced_tiles(), (segment + 1) * per_segment);
-    for (auto reduced = segment * per_segment; reduced < end; ++reduced) {
-      const auto tile = locate(tiling, kept, reduced);
-      fold(evaluate(access, tile, nullptr), tile.width, tile.height, tile.width);
+  // Folds `height` rows of `width` values into the first accumulators of as many rows, which are `pitch` apart.
+  void fold(std::byte* to, std::int64_t pitch, const std::byte* values, std::int64_t values_pitch, std::int64_t height,
+            std::int64_t width) const {
+    if (width == pitch) return combine_(to, to, values, nullptr, height * width);
+    for (std::int64_t y = 0; y < height; ++y) {
+      auto* row = to + y * pitch * item_bytes_;
+      combine_(row, row, values + y * values_pitch * item_bytes_, nullptr, width);
     }
+  }
 
-    auto result = locate(tiling, kept, 0);
+  void fold_tile(std::byte* to, const Tiling& tiling, const TileAccess& access, const Tile& tile) {
+    fold(to, tiling.tile_columns, evaluate(access, tile, nullptr), tile.width, tile.height, tile.width);
+  }
+
+  // Folds a tile of accumulators by halves along the reduced axes, and stores what is left.
+  void finish(std::byte* own, const Tiling& tiling, const TileAccess& access, Tile result, std::int64_t shift) const {
+    const auto pitch = tiling.tile_columns;
     if (tiling.rows.reduced) {
       for (auto half = tiling.tile_rows() / 2; half > 0; half /= 2) {
-        fold(accumulators_ + half * pitch * item_bytes_, pitch, half, pitch);
+        fold(own, pitch, own + half * pitch * item_bytes_, pitch, half, pitch);
       }
       result.height = 1;
     }
     if (tiling.columns.reduced) {
       for (auto half = pitch / 2; half > 0; half /= 2) {
-        fold(accumulators_ + half * item_bytes_, pitch, result.height, half);
+        fold(own, pitch, own + half * item_bytes_, pitch, result.height, half);
       }
       result.width = 1;
     }
-    access.store(result, segment * piece.kept_size(), item_bytes_, accumulators_, pitch);
+    access.store(result, shift, item_bytes_, own, pitch);
+  }
+
+  void reduce_run(const Piece& piece, const Tiling& tiling, const TileAccess& access, std::int64_t kept,
+                  std::int64_t segment) {
+    reset_accumulators(tiling.tile_size);
+    const auto per_segment = ceil_div(tiling.reduced_tiles(), piece.segments);
+    const auto end = std::min(tiling.reduced_tiles(), (segment + 1) * per_segment);
+    for (auto reduced = segment * per_segment; reduced < end; ++reduced) {
+      fold_tile(accumulators_, tiling, access, locate(tiling, kept, reduced));
+    }
+    finish(accumulators_, tiling, access, locate(tiling, kept, 0), segment * piece.kept_size());
+  }
+
+  // Neighbouring squares take each step together, so that memory is read in long rows.
+  void reduce_squares(const Tiling& tiling, const TileAccess& access) {
+    const auto down = ceil_div(tiling.row_tiles(), square_tiles);
+    const auto across = ceil_div(tiling.column_tiles(), square_tiles);
+    const auto set = [&](std::int64_t square, bool lower) {
+      return accumulators_ + (2 * square + (lower ? 1 : 0)) * tiling.tile_size * item_bytes_;
+    };
+    for (std::int64_t i = 0; i < down; ++i) {
+      for (std::int64_t first = 0; first < across; first += squares_together) {
+        const auto count = std::min(squares_together, across - first);
+        reset_accumulators(2 * count * tiling.tile_size);
+        for (std::int64_t step = 0; step < square_tiles * square_tiles; ++step) {
+          const auto digit = static_cast<std::int64_t>((square_walk >> (4 * step)) & 15U);
+          const auto y = digit / square_tiles;
+          const auto x = digit % square_tiles;
+          for (std::int64_t n = 0; n < count; ++n) {
+            const auto row = i + y * down;
+            const auto column = first + n + x * across;
+            if (row >= tiling.row_tiles() || column >= tiling.column_tiles()) break;
+            fold_tile(set(n, y > x), tiling, access, locate(tiling, 0, row * tiling.column_tiles() + column));
+          }
+        }
+        for (std::int64_t n = 0; n < count; ++n) {
+          combine_(set(n, false), set(n, false), set(n, true), nullptr, tiling.tile_size);
+          finish(set(n, false), tiling, access, {}, i * across + first + n);
+        }
+      }
+    }
   }
 
   const Program& program_;
   std::int64_t item_bytes_;
   HostMemory memory_;
+  Loop combine_ = nullptr;
   std::byte* accumulators_;
   std::vector<Step> steps_;
 };

@@ -55,6 +55,23 @@ using Four = std::uint64_t __attribute__((vector_size(32)));
   }
   return done;
 }
+
+using Eight = std::uint64_t __attribute__((vector_size(64)));
+
+[[gnu::target("avx512f")]] void multiply_eight(Eight& words, std::int64_t factor) {
+  words = reinterpret_cast<Eight>(
+      _mm512_maskz_mul_epu32(0xff, reinterpret_cast<__m512i>(words), _mm512_set1_epi64(factor)));
+}
+
+[[gnu::target("avx512f"), gnu::flatten]] std::size_t fill_eights(std::uint64_t seed, std::uint64_t sequence,
+                                                                 std::uint64_t first, std::size_t count,
+                                                                 PhiloxBlocks& blocks) {
+  std::size_t done = 0;
+  for (; done + 8 <= count; done += 8) {
+    block<Eight, multiply_eight>(seed, sequence, Eight{0, 1, 2, 3, 4, 5, 6, 7} + (first + done), done, blocks);
+  }
+  return done;
+}
 #endif
 
 }  // namespace
@@ -63,7 +80,11 @@ void philox(std::uint64_t seed, std::uint64_t sequence, std::uint64_t first_bloc
             PhiloxBlocks& blocks) {
   std::size_t done = 0;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) done = fill_fours(seed, sequence, first_block, count, blocks);
+  if (__builtin_cpu_supports("avx512f")) {
+    done = fill_eights(seed, sequence, first_block, count, blocks);
+  } else if (__builtin_cpu_supports("avx2")) {
+    done = fill_fours(seed, sequence, first_block, count, blocks);
+  }
 #endif
   for (; done < count; ++done) block<std::uint64_t, multiply>(seed, sequence, first_block + done, done, blocks);
 }

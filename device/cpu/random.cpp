@@ -1,6 +1,6 @@
 #include "device/cpu/random.hpp"
 
-#include "device/cpu/box_muller.hpp"
+#include "device/box_muller.hpp"
 #include "device/cpu/philox.hpp"
 #include "device/cpu/vectorised.hpp"
 #include "device/tiling.hpp"
@@ -14,9 +14,9 @@ namespace {
 constexpr std::size_t batch_pairs = PhiloxBlocks::capacity / 2;
 
 template <class T>
-SHOAL_VECTORISED void fill_normals(Draw draw, const PhiloxBlocks& blocks, std::size_t pairs, T* values) {
+SHOAL_VECTORISED_WIDE void fill_normals(Draw draw, const PhiloxBlocks& blocks, std::size_t pairs, T* values) {
   for (std::size_t i = 0; i < pairs; ++i) {
-    const auto pair = box_muller(blocks.front[i], blocks.back[i]);
+    const auto pair = to_normals(to_polar(split_unit(blocks.front[i]), blocks.back[i]));
     values[2 * i] = normal_variate<T>(draw, pair.first);
     values[2 * i + 1] = normal_variate<T>(draw, pair.second);
   }

@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include <deque>
+#include <limits>
 
 namespace shoal::cuda {
 namespace {
@@ -77,8 +78,24 @@ class CudaDevice final : public Device {
     check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(size_bytes), cudaMemcpyDefault, stream_.get()), "copy");
   }
 
+  void download_rows(std::byte* to, std::int64_t pitch, Bytes chunk, std::int64_t row_bytes) override {
+    // CUDA refuses a longer pitch.
+    if (pitch > std::numeric_limits<int>::max()) return Device::download_rows(to, pitch, chunk, row_bytes);
+    check(cudaMemcpy2DAsync(to, pitch, chunk.data(), row_bytes, row_bytes, chunk.size() / row_bytes,
+                            cudaMemcpyDeviceToHost, stream_.get()),
+          "copy");
+  }
+
+  std::shared_ptr<void> pin(Bytes host) override {
+    if (cudaHostRegister(host.data(), host.size(), cudaHostRegisterDefault) == cudaSuccess) {
+      return {host.data(), cudaHostUnregister};
+    }
+    cudaGetLastError();
+    return nullptr;
+  }
+
   void run(std::span<const Launch> launches) override {
-    std::vector<std::vector<FusedCall>> calls(launches.size());
+    std::vector<std::vector<PreparedCall>> calls(launches.size());
     for (std::size_t i = 0; i < launches.size(); ++i) {
       if (const auto* program = std::get_if<Program>(launches[i].kernel)) {
         calls[i] = fused_.prepare(*program, launches[i].pieces);

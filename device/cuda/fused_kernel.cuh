@@ -1,190 +1,182 @@
-// The kernel that runs a Program, compiled by NVRTC after the definitions that fused_source.cpp generates:
-// Index, Result, evaluate(), combine(), the constants used here, and SHOAL_READS(X), which lists
-// X(view, type, how) for each view that is read. device/tiling.hpp describes the walk.
-
-constexpr int threads = 256;
-constexpr int per_thread = 4;
-constexpr int tile_rows = threads * per_thread / tile_columns;
-
-// Its size, then each axis as its length and the stride of every view.
-template <int rank>
-struct Group {
-  long words[1 + rank * (1 + views)];
-
-  Index size() const { return static_cast<Index>(words[0]); }
-
-  long offset(Index index, int view) const {
-    long offset = 0;
-#pragma unroll
-    for (int axis = rank - 1; axis >= 0; --axis) {
-      const int at = 1 + axis * (1 + views);
-      const Index length = static_cast<Index>(words[at]);
-      offset += static_cast<long>(axis == 0 ? index : index % length) * words[at + 1 + view];
-      if (axis > 0) index /= length;
-    }
-    return offset;
-  }
-};
-
-struct Piece {
-  long kept_tiles, reduced_tiles, segments, tiles_per_segment, kept_size;
-  long origins[views];  // an address, or a first position
-  Group<outer_kept_rank> outer_kept;
-  Group<outer_reduced_rank> outer_reduced;
-  Group<row_rank> rows;
-  Group<column_rank> columns;
-};
+// The kernel that runs a Program. NVRTC compiles it after tile_walk.cuh.
 
 struct Arguments {
   unsigned long scalars[scalar_slots];
-  Piece pieces[piece_slots];
+  Piece pieces[piece_slots];  // if the kernel is mirrored, each is followed by its mirror
 };
 
-struct Tile {
-  const Piece& piece;
-  Index outer_kept, outer_reduced, row, column;
+// A piece that is its own mirror leaves what is below its diagonal to the blocks above.
+bool is_left_to_mirror(const Tile& tile, const Piece& mirror) {
+  return mirrored && tile.row > tile.column && tile.piece.origins[0] == mirror.origins[0];
+}
 
-  bool has(int y, int x) const { return row + y < piece.rows.size() && column + x < piece.columns.size(); }
+void store(const Tile& tile, const Values& values, const unsigned long* scalars) {
+  Result* outputs[per_thread];  // outside the branch of each element, they share their arithmetic
+#pragma unroll
+  for (int i = 0; i < per_thread; ++i) outputs[i] = tile.address<Result>(0, place_of(i));
+  for_each_result(tile, values, scalars, [&](int i, Result result) { *outputs[i] = result; });
+}
 
-  long offset(int view, int y, int x) const {
-    return piece.outer_kept.offset(outer_kept, view) + piece.outer_reduced.offset(outer_reduced, view) +
-           piece.rows.offset(row + y, view) + piece.columns.offset(column + x, view);
+void map_tile(const Tile& tile, const Piece& mirror, const unsigned long* scalars) {
+  if (is_left_to_mirror(tile, mirror)) return;
+  Values values = read(tile);
+  Values mirror_values;
+  if constexpr (mirrored) mirror_values = read_mirror(tile.mirrored_in(mirror), values);
+  straighten(values, mirror_values);
+  store(tile, values, scalars);
+  if constexpr (mirrored) store(tile.mirrored_in(mirror), mirror_values, scalars);
+}
+
+// One for each of this thread's elements of a tile.
+struct Accumulators {
+  Result of[per_thread];
+
+  Accumulators() {
+    for (int i = 0; i < per_thread; ++i) of[i] = from_bits<Result>(identity);
   }
-
-  template <class T>
-  T& at(int view, int y, int x, long shift = 0) const {
-    T* data = reinterpret_cast<T*>(piece.origins[view]);
-    __builtin_assume(__isGlobal(data));
-    return data[offset(view, y, x) + shift];
-  }
+  void add(int i, Result value) { of[i] = combine(of[i], value); }
 };
 
-// Takes the lowest digit, in base `count`, off an index. The last digit needs no division.
-template <bool last>
-Index take(Index& index, Index count) {
-  if (last) return index;
-  const Index digit = index % count;
-  index /= count;
-  return digit;
-}
-
-Tile locate(const Piece& piece, Index kept, Index reduced) {
-  constexpr bool rows_last = (rows_reduced ? outer_reduced_rank : outer_kept_rank) == 0;
-  constexpr bool columns_last = (columns_reduced ? outer_reduced_rank : outer_kept_rank) == 0 &&
-                                (row_rank == 0 || rows_reduced != columns_reduced);
-  const Index column =
-      take<columns_last>(columns_reduced ? reduced : kept, (piece.columns.size() + tile_columns - 1) / tile_columns);
-  const Index row =
-      row_rank == 0 ? 0
-                    : take<rows_last>(rows_reduced ? reduced : kept, (piece.rows.size() + tile_rows - 1) / tile_rows);
-  return {piece, kept, reduced, row * tile_rows, column * tile_columns};
-}
-
-// Where this thread's element i lies in the tile.
-int row_of(int i) { return (threadIdx.x + i * threads) / tile_columns; }
-int column_of(int i) { return (threadIdx.x + i * threads) % tile_columns; }
-
-enum How { direct, transposed, position };
-
-// A transposed view is read with rows and columns swapped, so that neighbouring threads read neighbouring memory.
-template <class T, How how>
-void read(const Tile& tile, int view, T (&values)[per_thread]) {
-#pragma unroll
-  for (int i = 0; i < per_thread; ++i) {
-    const int y = how == transposed ? column_of(i) : row_of(i);
-    const int x = how == transposed ? row_of(i) : column_of(i);
-    if constexpr (how == position) {
-      values[i] = tile.piece.origins[view] + tile.offset(view, y, x);
-    } else {
-      values[i] = tile.has(y, x) ? tile.at<T>(view, y, x) : T();
-    }
-  }
-}
-
-// Swaps them back through shared memory, whose padding spreads a column over the banks.
-template <class T, How how, int view>
-void straighten(T (&values)[per_thread]) {
-  if constexpr (how == transposed) {
-    __shared__ T staged[tile_columns][tile_rows + 1];
-    if (reduces) __syncthreads();
-#pragma unroll
-    for (int i = 0; i < per_thread; ++i) staged[row_of(i)][column_of(i)] = values[i];
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < per_thread; ++i) values[i] = staged[column_of(i)][row_of(i)];
-  }
-}
-
-// Calls use(i, value) for each of this thread's elements. Every read starts before the first is waited for.
-template <class Use>
-void for_each_value(const Tile& tile, const unsigned long* scalars, Use use) {
-#define SHOAL_READ(view, T, how) \
-  T values##view[per_thread];    \
-  read<T, how>(tile, view, values##view);
-#define SHOAL_STRAIGHTEN(view, T, how) straighten<T, how, view>(values##view);
-#define SHOAL_PASS(view, T, how) , values##view[i]
-  SHOAL_READS(SHOAL_READ)
-  SHOAL_READS(SHOAL_STRAIGHTEN)
-#pragma unroll
-  for (int i = 0; i < per_thread; ++i) {
-    if (tile.has(row_of(i), column_of(i))) use(i, evaluate(scalars SHOAL_READS(SHOAL_PASS)));
-  }
-}
-
-void reduce(const Piece& piece, const unsigned long* scalars, Index kept, Index segment) {
-  Result accumulators[per_thread];
-#pragma unroll
-  for (int i = 0; i < per_thread; ++i) accumulators[i] = from_bits<Result>(identity);
-  const Index first = segment * static_cast<Index>(piece.tiles_per_segment);
-  const Index end = min(first + static_cast<Index>(piece.tiles_per_segment), static_cast<Index>(piece.reduced_tiles));
-#pragma unroll 2
-  for (Index reduced = first; reduced < end; ++reduced) {
-    for_each_value(locate(piece, kept, reduced), scalars,
-                   [&](int i, Result value) { accumulators[i] = combine(accumulators[i], value); });
-  }
-
-  __shared__ Result folded[tile_rows * tile_columns];
-#pragma unroll
-  for (int i = 0; i < per_thread; ++i) folded[threadIdx.x + i * threads] = accumulators[i];
+// Folds the block's accumulators by halves into one, first within each thread and then within the first warp.
+template <int side>
+void fold_all(Accumulators own, Result* output) {
+  __shared__ Result folded[threads];
+  folded[threadIdx.x] = combine(combine(own.of[0], own.of[2]), combine(own.of[1], own.of[3]));
   __syncthreads();
+  if (threadIdx.x >= 32) return;
+#pragma unroll
+  for (int half = threads / 2; half > 0; half /= 2) {
+#pragma unroll
+    for (int first = 0; first < half; first += 32) {
+      const int at = first + threadIdx.x;
+      if (at < half) folded[at] = combine(folded[at], folded[at + half]);
+    }
+    if (half <= 32) __syncwarp();
+  }
+  if (threadIdx.x == 0) *output = folded[0];
+}
+
+// Folds them by halves along the reduced axes.
+void fold(const Accumulators& own, const Tile& tile, Index segment) {
   constexpr int height = rows_reduced ? 1 : tile_rows;
   constexpr int width = columns_reduced ? 1 : tile_columns;
-#pragma unroll 1
-  for (int half = tile_rows / 2; half >= height; half /= 2) {
-#pragma unroll 1
-    for (int at = threadIdx.x; at < half * tile_columns; at += threads) {
-      folded[at] = combine(folded[at], folded[at + half * tile_columns]);
-    }
+  const long shift = segment * tile.piece.kept_size;
+  if constexpr (height * width == 1) {
+    fold_all<0>(own, tile.address<Result>(0, {0, 0}) + shift);
+  } else {
+    __shared__ Result folded[tile_rows * tile_columns];
+#pragma unroll
+    for (int i = 0; i < per_thread; ++i) folded[threadIdx.x + i * threads] = own.of[i];
     __syncthreads();
-  }
 #pragma unroll 1
-  for (int half = tile_columns / 2; half >= width; half /= 2) {
+    for (int half = tile_rows / 2; half >= height; half /= 2) {
 #pragma unroll 1
-    for (int n = threadIdx.x; n < height * half; n += threads) {
-      const int at = (n >> (__ffs(half) - 1)) * tile_columns + (n & (half - 1));
-      folded[at] = combine(folded[at], folded[at + half]);
+      for (int at = threadIdx.x; at < half * tile_columns; at += threads) {
+        folded[at] = combine(folded[at], folded[at + half * tile_columns]);
+      }
+      __syncthreads();
     }
-    __syncthreads();
-  }
-
-  const Tile tile = locate(piece, kept, 0);
-  for (int n = threadIdx.x; n < height * width; n += threads) {
-    const int y = n / width;
-    const int x = n % width;
-    if (tile.has(y, x)) tile.at<Result>(0, y, x, segment * piece.kept_size) = folded[y * tile_columns + x];
+#pragma unroll 1
+    for (int half = tile_columns / 2; half >= width; half /= 2) {
+#pragma unroll 1
+      for (int n = threadIdx.x; n < height * half; n += threads) {
+        const int at = (n >> (__ffs(half) - 1)) * tile_columns + (n & (half - 1));
+        folded[at] = combine(folded[at], folded[at + half]);
+      }
+      __syncthreads();
+    }
+    for (int n = threadIdx.x; n < height * width; n += threads) {
+      const Place place{n / width, n % width};
+      if (tile.has(place)) tile.address<Result>(0, place)[shift] = folded[place.y() * tile_columns + place.x()];
+    }
   }
 }
 
-// The grid has a row of blocks for each piece, as long as the longest needs.
+// Calls use(step, side, i, result) for the tiles tile_at(0) to tile_at(steps - 1) in order, and for their mirrors on
+// side 1. The reads of several tiles start before the first is waited for.
+template <class TileAt, class Use>
+void walk(Index steps, TileAt tile_at, const Piece& mirror, const unsigned long* scalars, Use use) {
+#pragma unroll 1
+  for (Index first = 0; first < steps; first += tiles_in_flight) {
+    Values values[tiles_in_flight];
+    Values mirror_values[tiles_in_flight];
+#pragma unroll
+    for (int n = 0; n < tiles_in_flight; ++n) {
+      const Tile tile = tile_at(first + n);
+      values[n] = read(tile);
+      if constexpr (mirrored) mirror_values[n] = read_mirror(tile.mirrored_in(mirror), values[n]);
+    }
+#pragma unroll
+    for (int n = 0; n < tiles_in_flight; ++n) {
+      const Tile tile = tile_at(first + n);
+      straighten(values[n], mirror_values[n]);
+      for_each_result(tile, values[n], scalars, [&](int i, Result result) { use(first + n, 0, i, result); });
+      if constexpr (mirrored) {
+        for_each_result(tile.mirrored_in(mirror), mirror_values[n], scalars,
+                        [&](int i, Result result) { use(first + n, 1, i, result); });
+      }
+    }
+  }
+}
+
+void reduce_run(const Piece& piece, const unsigned long* scalars, Index kept, Index segment) {
+  const Index reduced_tiles = piece.reduced_tiles;
+  const Index first = min(segment * static_cast<Index>(piece.tiles_per_segment), reduced_tiles);
+  const Index steps = min(static_cast<Index>(piece.tiles_per_segment), reduced_tiles - first);
+  const auto tile_at = [&](Index step) {
+    Tile tile = locate(piece, kept, first + step);
+    if (tiles_in_flight > 1 && step >= steps) tile.column = piece.columns.size();  // which leaves it empty
+    return tile;
+  };
+  Accumulators own;
+  walk(steps, tile_at, piece, scalars, [&](Index, int, int i, Result result) { own.add(i, result); });
+  fold(own, locate(piece, kept, 0), segment);
+}
+
+void reduce_square(const Piece& piece, const Piece& mirror, const unsigned long* scalars, Index square) {
+  constexpr int length = square_tiles * tile_columns;
+  const Index down = (piece.rows.size() + length - 1) / length;
+  const Index across = (piece.columns.size() + length - 1) / length;
+  const Tile corner{piece, 0, 0, square / across * tile_rows, square % across * tile_columns};
+  if (is_left_to_mirror(corner, mirror)) return;
+
+  const auto row_at = [](Index step) { return static_cast<Index>(square_walk >> (4 * step + 2)) % square_tiles; };
+  const auto column_at = [](Index step) { return static_cast<Index>(square_walk >> (4 * step)) % square_tiles; };
+  const auto tile_at = [&](Index step) {
+    return Tile{piece, 0, 0, corner.row + row_at(step) * down * tile_rows,
+                corner.column + column_at(step) * across * tile_columns};
+  };
+  Accumulators upper[2];
+  Accumulators lower[2];
+  walk(square_tiles * square_tiles, tile_at, mirror, scalars, [&](Index step, int side, int i, Result result) {
+    if (side == 0 ? row_at(step) > column_at(step) : row_at(step) < column_at(step)) {
+      lower[side].add(i, result);
+    } else {
+      upper[side].add(i, result);
+    }
+  });
+  for (int i = 0; i < per_thread; ++i) {
+    upper[0].add(i, lower[0].of[i]);
+    upper[1].add(i, lower[1].of[i]);
+  }
+  fold_all<0>(upper[0], corner.address<Result>(0, {0, 0}) + square);
+  if constexpr (mirrored) {
+    fold_all<1>(upper[1],
+                corner.mirrored_in(mirror).address<Result>(0, {0, 0}) + square % across * down + square / across);
+  }
+}
+
+// The grid has a row of blocks for each piece, or piece and mirror, as long as the longest needs.
 extern "C" __global__ void __launch_bounds__(threads) fused(const __grid_constant__ Arguments arguments) {
-  const Piece& piece = arguments.pieces[blockIdx.y];
+  const Piece& piece = arguments.pieces[mirrored ? 2 * blockIdx.y : blockIdx.y];
+  const Piece& mirror = (&piece)[mirrored ? 1 : 0];
   if (blockIdx.x >= piece.kept_tiles * piece.segments) return;
-  if constexpr (reduces) {
+  if constexpr (in_squares) {
+    reduce_square(piece, mirror, arguments.scalars, blockIdx.x);
+  } else if constexpr (reduces) {
     const unsigned kept_tiles = piece.kept_tiles;
-    reduce(piece, arguments.scalars, blockIdx.x % kept_tiles, blockIdx.x / kept_tiles);
+    reduce_run(piece, arguments.scalars, blockIdx.x % kept_tiles, blockIdx.x / kept_tiles);
   } else {
-    const Tile tile = locate(piece, blockIdx.x, 0);
-    for_each_value(tile, arguments.scalars,
-                   [&](int i, Result value) { tile.at<Result>(0, row_of(i), column_of(i)) = value; });
+    map_tile(locate(piece, blockIdx.x, 0), mirror, arguments.scalars);
   }
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "device/cuda/check.hpp"
-#include "device/cuda/fused_source.hpp"
+#include "device/cuda/fused_calls.hpp"
+#include "device/cuda/kernel_cache.hpp"
 
 #include <future>
 #include <map>
@@ -15,29 +16,28 @@ struct CompiledKernel {
   cudaKernel_t entry = nullptr;
 };
 
-// One launch: up to a kernel's worth of pieces.
-struct FusedCall {
-  CompiledKernel* kernel = nullptr;
-  Words arguments{};
-  std::size_t pieces = 0;
-  std::int64_t blocks = 0;  // of the largest piece
+struct PreparedCall {
+  CompiledKernel* kernel;
+  FusedCall call;
 };
 
 // Turns programs into launches, and keeps every kernel that it has compiled.
 class FusedLauncher {
  public:
-  explicit FusedLauncher(int architecture) : architecture_(architecture) {}
+  explicit FusedLauncher(int architecture);
 
   // Starts to compile, in the background, the kernels that these calls lack.
-  std::vector<FusedCall> prepare(const Program& program, std::span<const Piece> pieces);
+  std::vector<PreparedCall> prepare(const Program& program, std::span<const Piece> pieces);
   // Waits for the call's kernel if need be.
-  static void launch(FusedCall& call, cudaStream_t stream);
+  static void launch(PreparedCall& prepared, cudaStream_t stream);
 
  private:
-  CompiledKernel& kernel_for(const Program& program, const Layout& layout);
+  std::vector<char> cubin_of(const std::string& source) const;
 
   int architecture_;
-  std::map<std::pair<Words, Layout>, CompiledKernel> kernels_;  // the words are the program without its scalars
+  KernelCache on_disk_;
+  std::shared_future<std::string> compiler_;
+  std::map<Words, std::map<Layout, CompiledKernel>> kernels_;  // the words are the program without its scalars
 };
 
 }  // namespace shoal::cuda

@@ -12,12 +12,15 @@ namespace {
 constexpr std::string_view scalar_math =
 #include "embedded/scalar_math.hpp.inc"
     ;
+constexpr std::string_view tile_walk =
+#include "embedded/tile_walk.cuh.inc"
+    ;
 constexpr std::string_view fused_kernel =
 #include "embedded/fused_kernel.cuh.inc"
     ;
 
 // Larger arguments make a launch slower.
-constexpr std::size_t argument_words = 4096 / sizeof(std::int64_t);
+constexpr std::size_t usual_argument_words = 4096 / sizeof(std::int64_t);
 // Each takes 8 kB of shared memory, and a block has 48.
 constexpr int max_transposed_views = 4;
 
@@ -37,9 +40,10 @@ std::string op_functions(const Program& program) {
   return source;
 }
 
-// Defines evaluate() and SHOAL_READS. Instruction i computes v<i>.
+// Defines evaluate() and the lists of reads. Instruction i computes v<i>.
 std::string evaluate_function(const Program& program, const Layout& layout) {
   std::string reads;
+  std::string mirror_reads;
   std::string parameters;
   std::string body;
   std::size_t view = 0;
@@ -48,8 +52,12 @@ std::string evaluate_function(const Program& program, const Layout& layout) {
     const auto& instruction = program.instructions[i];
     const auto type = cpp_name(instruction.dtype);
     if (instruction.reads_view()) {
-      const auto* how = ((layout.transposed_views >> ++view) & 1U) != 0 ? "transposed" : "direct";
-      reads += fmt::format(" X({}, {}, {})", view, type, instruction.code == Opcode::position ? "position" : how);
+      const auto* how = layout.is_transposed(++view) ? "transposed" : "direct";
+      const auto read =
+          fmt::format(" READ({}, {}, {})", view, type, instruction.code == Opcode::position ? "position" : how);
+      const auto source = layout.mirror_sources[view];
+      reads += read;
+      mirror_reads += source == 0 ? read : fmt::format(" SHARE({}, {})", view, source);
       parameters += fmt::format(", {} v{}", type, i);
     } else if (instruction.code == Opcode::scalar) {
       body += fmt::format("  const auto v{} = from_bits<{}>(scalars[{}]);\n", i, type, scalar++);
@@ -61,11 +69,22 @@ std::string evaluate_function(const Program& program, const Layout& layout) {
     }
   }
   return fmt::format(
-      "#define SHOAL_READS(X){}\nResult evaluate(const unsigned long* scalars{}) {{\n{}  return v{};\n}}\n", reads,
-      parameters, body, program.instructions.size() - 1);
+      "#define SHOAL_READS(READ){}\n#define SHOAL_MIRROR_READS(READ, SHARE){}\n"
+      "Result evaluate(const unsigned long* scalars{}) {{\n{}  return v{};\n}}\n",
+      reads, mirror_reads, parameters, body, program.instructions.size() - 1);
+}
+
+// A short program waits for memory, and has registers to spare.
+int tiles_in_flight(const Program& program, const Layout& layout) {
+  return layout.views <= 3 && program.instructions.size() <= 8 && layout.transposed_views == 0 ? 2 : 1;
 }
 
 }  // namespace
+
+bool Layout::can_mirror() const {
+  const bool reduces_in_runs = !in_squares && (rows_reduced || columns_reduced || ranks[1] > 0);
+  return transposed_views != 0 && 2 * std::popcount(transposed_views) <= max_transposed_views && !reduces_in_runs;
+}
 
 std::size_t Layout::piece_words() const {
   std::size_t words = 5 + views;
@@ -74,7 +93,7 @@ std::size_t Layout::piece_words() const {
 }
 
 std::size_t Layout::piece_slots() const {
-  return std::max<std::size_t>(1, (argument_words - scalar_slots) / piece_words());
+  return std::max<std::size_t>(mirrored() ? 2 : 1, (usual_argument_words - scalar_slots) / piece_words());
 }
 
 Layout layout_of(const Program& program, const Piece& piece, const Tiling& tiling) {
@@ -88,7 +107,8 @@ Layout layout_of(const Program& program, const Piece& piece, const Tiling& tilin
           .columns_reduced = tiling.columns.reduced,
           .wide_indexes = product(piece.shape) >= std::int64_t{1} << 31,
           .tile_columns = tiling.tile_columns,
-          .transposed_views = transposed};
+          .transposed_views = transposed,
+          .in_squares = tiling.in_squares};
 }
 
 std::string fused_source(const Program& program, const Layout& layout) {
@@ -101,16 +121,20 @@ using Result = {};
 constexpr int views = {}, scalar_slots = {}, piece_slots = {}, tile_columns = {};
 constexpr int outer_kept_rank = {}, outer_reduced_rank = {}, row_rank = {}, column_rank = {};
 constexpr bool reduces = {}, rows_reduced = {}, columns_reduced = {};
-constexpr unsigned long identity = {}UL;
+constexpr bool transposes = {}, mirrored = {}, in_squares = {};
+constexpr int tiles_in_flight = {}, square_tiles = {};
+constexpr unsigned long square_walk = {}UL, identity = {}UL;
 template <class T> T from_bits(unsigned long bits) {{ T value; memcpy(&value, &bits, sizeof value); return value; }}
 {}Result combine(Result a, Result b) {{ return op_{}(a, b); }}
-{}{}
+{}{}{}
 static_assert(sizeof(Piece) == {} * sizeof(long));
 )",
       scalar_math, layout.wide_indexes ? "long" : "int", cpp_name(program.dtype()), layout.views, layout.scalar_slots,
       layout.piece_slots(), layout.tile_columns, layout.ranks[0], layout.ranks[1], layout.ranks[2], layout.ranks[3],
-      program.reduction.has_value(), layout.rows_reduced, layout.columns_reduced, identity_bits(fold, program.dtype()),
-      op_functions(program), info(fold).name, evaluate_function(program, layout), fused_kernel, layout.piece_words());
+      program.reduction.has_value(), layout.rows_reduced, layout.columns_reduced, layout.transposed_views != 0,
+      layout.mirrored(), layout.in_squares, tiles_in_flight(program, layout), square_tiles, square_walk,
+      identity_bits(fold, program.dtype()), op_functions(program), info(fold).name, evaluate_function(program, layout),
+      tile_walk, fused_kernel, layout.piece_words());
 }
 
 void append_piece(Words& arguments, const Piece& piece, const Tiling& tiling, std::span<const ViewType> types) {

@@ -16,10 +16,19 @@ struct Layout {
   bool wide_indexes = false;
   std::int64_t tile_columns = tile_elements;
   std::uint32_t transposed_views = 0;
+  bool in_squares = false;
+  // If each piece comes with a mirror: for each view of the mirror, the piece's view of the same elements, or 0.
+  std::array<std::uint8_t, max_reads + 1> mirror_sources{};
+
+  bool is_transposed(std::size_t view) const { return ((transposed_views >> view) & 1U) != 0; }
+  bool can_mirror() const;
+  bool mirrored() const { return mirror_sources != decltype(mirror_sources){}; }
 
   // The size of the kernel's Piece, and how many its Arguments hold.
   std::size_t piece_words() const;
   std::size_t piece_slots() const;
+  // A launch copies the whole of the kernel's Arguments, used or not.
+  std::size_t argument_words() const { return scalar_slots + piece_slots() * piece_words(); }
 
   auto operator<=>(const Layout&) const = default;
 };

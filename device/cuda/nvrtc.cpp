@@ -4,30 +4,57 @@
 #include "core/shared_library.hpp"
 
 #include <cuda_runtime_api.h>
+#include <fmt/ranges.h>
 #include <nvrtc.h>
 
+#include <dlfcn.h>
+
 #include <array>
+#include <filesystem>
 #include <memory>
 
 namespace shoal::cuda {
 
-#define SHOAL_NVRTC(function) library.find<decltype(function)>(#function)
+namespace {
+
+// A contracted multiply-add would round differently from the same ops in separate kernels.
+constexpr std::array fixed_options{"--std=c++20", "--fmad=false", "--device-as-default-execution-space"};
+
+const SharedLibrary& library() {
+  static const SharedLibrary loaded(fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000));
+  return loaded;
+}
+
+#define SHOAL_NVRTC(function) library().find<decltype(function)>(#function)
+
+void check(nvrtcResult status) {
+  if (status != NVRTC_SUCCESS) fail(Errc::task_failed, "NVRTC failed: {}", SHOAL_NVRTC(nvrtcGetErrorString)(status));
+}
+
+}  // namespace
+
+std::string describe_compiler() {
+  int major = 0;
+  int minor = 0;
+  check(SHOAL_NVRTC(nvrtcVersion)(&major, &minor));
+  // The version leaves out the patch level, which the size of the file stands in for.
+  Dl_info loaded{};
+  std::error_code unknown;
+  const bool found = dladdr(reinterpret_cast<void*>(SHOAL_NVRTC(nvrtcVersion)), &loaded) != 0;
+  return fmt::format("NVRTC {}.{} of {} bytes, {}", major, minor,
+                     found ? std::filesystem::file_size(loaded.dli_fname, unknown) : 0, fmt::join(fixed_options, " "));
+}
 
 std::vector<char> compile(const std::string& source, int architecture) {
-  static const SharedLibrary library(fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000));
-  const auto check = [](nvrtcResult status) {
-    if (status != NVRTC_SUCCESS) fail(Errc::task_failed, "NVRTC failed: {}", SHOAL_NVRTC(nvrtcGetErrorString)(status));
-  };
-
   nvrtcProgram program = nullptr;
   check(SHOAL_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "fused.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, SHOAL_NVRTC(nvrtcDestroyProgram));
 
-  // A contracted multiply-add would round differently from the same ops in separate kernels.
   const auto target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const std::array options{target.c_str(), "--std=c++20", "--fmad=false", "--device-as-default-execution-space"};
+  std::vector options(fixed_options.begin(), fixed_options.end());
+  options.push_back(target.c_str());
   std::size_t size = 0;
-  if (SHOAL_NVRTC(nvrtcCompileProgram)(program, options.size(), options.data()) != NVRTC_SUCCESS) {
+  if (SHOAL_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     check(SHOAL_NVRTC(nvrtcGetProgramLogSize)(program, &size));
     std::vector<char> log(size + 1);
     check(SHOAL_NVRTC(nvrtcGetProgramLog)(program, log.data()));

@@ -10,10 +10,11 @@ namespace shoal::cuda {
 struct RandomArguments {
   static constexpr int max_pieces = 52;
   static constexpr int max_axes = 60;
+  static constexpr int pairs_per_thread = 4;
 
   struct Piece {
     void* output;
-    std::int64_t first_position, run_length, pairs_per_run, pairs;
+    std::int64_t first_position, run_length, threads_per_run, threads;
     int first_axis, rank;
   };
   struct Axis {
@@ -25,7 +26,7 @@ struct RandomArguments {
   Axis axes[max_axes]{};       // NOLINT(modernize-avoid-c-arrays)
 };
 
-cudaError_t launch_random(const RandomArguments& arguments, int piece_count, std::int64_t most_pairs,
+cudaError_t launch_random(const RandomArguments& arguments, int piece_count, std::int64_t most_threads,
                           cudaStream_t stream);
 
 }  // namespace shoal::cuda

@@ -60,6 +60,12 @@ TEST_ON_BOTH_DEVICES("a kernel's normals are cuRAND's at their positions") {
   }
 }
 
+TEST_CASE("a kernel's normals have the same bits on both devices", "[gpu]") {
+  test::require_gpus(1);
+  const Draw draw{.seed = 3, .first = 10, .second = 2};
+  CHECK((draw_box<double>(DeviceKind::cuda, draw, 999) == draw_box<double>(DeviceKind::cpu, draw, 999)));
+}
+
 TEST_ON_BOTH_DEVICES("a kernel's uniforms and integers come from cuRAND's bits") {
   constexpr std::int64_t columns = 33;
   const Draw uniform{.distribution = Distribution::uniform, .seed = 9};
