@@ -58,7 +58,8 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
     if (i >= asked_for) root.complaint = guards[i - asked_for].message;
     if (fates[i] != Fate::fetch) continue;
     const bool packed = target_.memory && !root.complaint;
-    root.values = packed ? target_.memory : allocate_host(size_bytes(array));
+    if (!packed) root.shared = session.results().allocate(size_bytes(array));
+    root.values = root.shared ? root.shared->memory() : packed ? target_.memory : allocate_host(size_bytes(array));
     if (packed) root.packed_offsets = packed_offsets(array);
   }
 
@@ -128,18 +129,22 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
   const auto offset = to_target ? root.packed_offsets[chunk] / item : contiguous_offset(shape, box);
   const auto packed = offset ? nullptr : allocate_host(bytes);
 
+  const auto rows = root.shared ? root.shared->offer(shape, box, item) : std::nullopt;
   const auto run = collection_.run();
   collection_.began_next(bytes);
-  const auto arrived = [=, this, &session, &root, self = shared_from_this()](TransferOutcome outcome) {
+  const auto arrived = [=, this, &session, &root, shared = root.shared,
+                        self = shared_from_this()](TransferOutcome outcome) {
+    const bool is_here = outcome == TransferOutcome::done || outcome == TransferOutcome::written;
+    if (shared && (is_here || outcome == TransferOutcome::missing)) shared->offer_answered();
     if (!session.pending(request)) return;
-    const bool counts = collection_.ended(run, bytes, outcome == TransferOutcome::done);
+    const bool counts = collection_.ended(run, bytes, is_here);
     if (counts && outcome == TransferOutcome::done && packed) {
       for_each_run(shape, box, item, [&](auto to, auto from, auto count) {
         std::memcpy(root.values.get() + to, packed.get() + from, count);
       });
     }
     // After Missing the scheduler knows what went wrong.
-    if (counts && outcome != TransferOutcome::done && outcome != TransferOutcome::missing) {
+    if (counts && !is_here && outcome != TransferOutcome::missing) {
       const auto error =
           make_error(Errc::connection_lost, "the client lost its connection to {} while fetching a result",
                      session.peers().name(delivery.worker));
@@ -149,7 +154,7 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
     finish_if_complete(session);
   };
   session.network().fetch(
-      session.peers().link_to(delivery.worker), {run, delivery.export_index, session.next_request(), destination},
+      session.peers().link_to(delivery.worker), {run, delivery.export_index, session.next_request(), destination, rows},
       {offset ? root.values.get() + *offset * item : packed.get(), static_cast<std::size_t>(bytes)}, arrived);
 }
 
@@ -161,6 +166,7 @@ void Computation::finish_if_complete(detail::Session& session) {
       return session.fail(request, {Errc::invalid_argument, *root.complaint});
   }
   for (auto& root : std::exchange(roots_, {})) {
+    if (root.shared) root.values = root.shared->settle(product(shape_of(root.grid)) * item_bytes(root.dtype));
     if (root.values && !root.complaint && !target_.memory) {
       result.values.push_back(detail::Access::host_array({shape_of(root.grid), root.dtype, std::move(root.values)}));
     } else if (!root.values && owns_kept_) {

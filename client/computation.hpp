@@ -3,6 +3,7 @@
 #include "array/lowering.hpp"
 #include "client/call.hpp"
 #include "client/collection.hpp"
+#include "client/result_pool.hpp"
 
 #include <shoal/compute_options.hpp>
 
@@ -37,6 +38,7 @@ class Computation final : public CallFor<Evaluated> {
     Grid grid;
     std::uint32_t first_output = 0;
     HostMemory values{};                     // if it is fetched
+    std::shared_ptr<SharedResult> shared{};  // if that is where its values are
     Dims packed_offsets{};                   // of each chunk in bytes, if they go to a PackedTarget
     std::optional<std::string> complaint{};  // if it is a guard
   };

@@ -3,6 +3,7 @@
 #include "client/call.hpp"
 #include "client/futures_link.hpp"
 #include "client/mailbox.hpp"
+#include "client/result_pool.hpp"
 #include "client/uploads.hpp"
 #include "cluster/contact.hpp"
 #include "comm/peers.hpp"
@@ -34,6 +35,7 @@ class Session {
   RequestId next_request() { return next_request_++; }
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
   const std::shared_ptr<Futures>& futures() const { return futures_; }
+  ResultPool& results() const { return *results_; }
   // Itself, or a second connection that can reach the GPU's memory. UCX must know of a GPU from its start, and a
   // client should not open one unasked.
   Session& reaching(std::optional<int> gpu);
@@ -70,6 +72,7 @@ class Session {
   Uploads uploads_;
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<Futures> futures_;
+  std::shared_ptr<ResultPool> results_ = std::make_shared<ResultPool>();
   LinkId scheduler_ = 0;
   std::atomic<RequestId> next_request_ = 0;
   std::map<RequestId, std::shared_ptr<Call>> calls_;

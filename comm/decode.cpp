@@ -116,7 +116,9 @@ Message get(const wire::RunFailed& m) {
 Message get(const wire::Abort& m) { return msg::Abort{m.run()}; }
 Message get(const wire::Offer& m) { return msg::Offer{m.run()}; }
 Message get(const wire::Fetch& m) {
-  return msg::Fetch{m.run(), m.item(), m.transfer(), static_cast<msg::Destination>(m.destination())};
+  msg::Fetch fetch{m.run(), m.item(), m.transfer(), static_cast<msg::Destination>(m.destination())};
+  if (m.rows() != nullptr) std::memcpy(static_cast<void*>(&fetch.rows.emplace()), m.rows(), sizeof(SharedRows));
+  return fetch;
 }
 Message get(const wire::Missing& m) { return msg::Missing{m.transfer()}; }
 Message get(const wire::Retire& /*m*/) { return msg::Retire{}; }

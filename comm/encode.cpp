@@ -1,6 +1,8 @@
 #include "comm/codec.hpp"
 #include "wire_generated.h"
 
+#include <bit>
+
 namespace shoal {
 namespace {
 
@@ -91,7 +93,9 @@ auto put(Builder& b, const msg::RunFailed& m) {
 auto put(Builder& b, const msg::Abort& m) { return wire::CreateAbort(b, m.run); }
 auto put(Builder& b, const msg::Offer& m) { return wire::CreateOffer(b, m.run); }
 auto put(Builder& b, const msg::Fetch& m) {
-  return wire::CreateFetch(b, m.run, m.item, m.transfer, static_cast<std::uint8_t>(m.destination));
+  const auto shared = std::bit_cast<wire::SharedRows>(m.rows.value_or(SharedRows()));
+  return wire::CreateFetch(b, m.run, m.item, m.transfer, static_cast<std::uint8_t>(m.destination),
+                           m.rows ? &shared : nullptr);
 }
 auto put(Builder& b, const msg::Missing& m) { return wire::CreateMissing(b, m.transfer); }
 auto put(Builder& b, const msg::Retire& /*m*/) { return wire::CreateRetire(b); }

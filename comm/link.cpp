@@ -44,7 +44,7 @@ void Link::send(const Message& message) {
 }
 
 void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Route route, TransferDone done) {
-  const Frame frame{.kind = Frame::Kind::chunk, .number = transfer};
+  const Frame frame{.kind = route == Route::written ? Frame::Kind::written : Frame::Kind::chunk, .number = transfer};
   const bool eager = chunk.size() <= max_eager_chunk_bytes || route == Route::host_to_gpu;
   const auto flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   ++transfers_;
@@ -82,6 +82,11 @@ void Link::arrived(const Frame& frame, void* arrival, std::size_t size_bytes) {
 
   ucp_am_data_release(worker_.get(), arrival);
   if (understood && frame.kind == Frame::Kind::ping) send_signal(Frame::Kind::pong);
+  if (understood && frame.kind == Frame::Kind::written) {
+    if (auto found = expected_.extract(frame.number)) {
+      worker_.defer([done = std::move(found.mapped().done)] { done(TransferOutcome::written); });
+    }
+  }
   if (!listening || understood) return;
   const auto mismatch = make_error(Errc::version_mismatch, "the peer speaks version {} of shoal's protocol, not {}",
                                    frame.version, protocol_version);

@@ -13,7 +13,7 @@ inline constexpr std::uint32_t protocol_version = 1;
 
 // The header of every active message. Its layout is the same in every version of the protocol.
 struct Frame {
-  enum class Kind : std::uint32_t { message, chunk, ping, pong };
+  enum class Kind : std::uint32_t { message, chunk, ping, pong, written };
 
   std::uint32_t version = protocol_version;
   Kind kind = Kind::message;

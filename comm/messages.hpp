@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/plan.hpp"
+#include "core/segment.hpp"
 
 #include <shoal/cluster_info.hpp>
 #include <shoal/error.hpp>
@@ -139,6 +140,7 @@ struct Fetch {
   std::uint32_t item;
   TransferId transfer;
   Destination destination = Destination::cpu_worker;
+  std::optional<SharedRows> rows{};  // where a worker on the client's host may write the chunk instead of sending it
 };
 // The run has ended at the holder. The scheduler will say why.
 struct Missing {

@@ -83,6 +83,7 @@ struct SendChunk {
   std::variant<Bytes, SpilledCopy> chunk;
   bool to_host;
   std::optional<Lane> idle_lane;  // that may copy it to the host without a wait
+  std::optional<SharedRows> rows{};
 };
 
 struct FetchChunk {

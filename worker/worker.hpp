@@ -3,6 +3,7 @@
 #include "comm/peers.hpp"
 #include "task/plugins.hpp"
 #include "worker/device_lanes.hpp"
+#include "worker/result_writer.hpp"
 #include "worker/spill_store.hpp"
 #include "worker/task_runner.hpp"
 #include "worker/worker_state.hpp"
@@ -72,6 +73,7 @@ class Worker {
   // Chunks on the network: worker_transfers.cpp
   void carry_out(const SendChunk& send);
   void carry_out(const FetchChunk& fetch);
+  void write_result(const SendChunk& send);
   void send_from_host(const SendChunk& send, DeviceThread& thread, std::function<SpillStore::InHost(Device&)> prepare);
   void hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time);
   void peer_left(const msg::PeerLeft& peer);
@@ -79,6 +81,7 @@ class Worker {
   const Device& device_;
   WorkerConfig config_;
   Plugins plugins_;
+  ResultWriter results_;  // on the memory lane
   DeviceLanes lanes_;
   SpillStore spilled_;
   Network network_;

@@ -155,6 +155,7 @@ void WorkerState::answer_asks(Run& run) {
       if (on_gpu() && !send.to_host) memory_.pool().share_slab_of(chunk->bytes());
     }
     if (batches_[run.lane()].empty()) send.idle_lane = run.lane();
+    send.rows = request.rows;
     transfers_.emplace(send.transfer, Transfer{request.run, request.item, Pin(chunk), true,
                                                is_client(request.destination), from_spill});
     ++run.sends_in_flight;

@@ -14,6 +14,7 @@ void Worker::carry_out(const SendChunk& send) {
     return send_from_host(send, lanes_.spill(),
                           [this, copy = *copy](Device& device) { return spilled_.read(device, copy); });
   }
+  if (send.rows) return write_result(send);
   const auto chunk = std::get<Bytes>(send.chunk);
   const bool on_gpu = device_.info().kind == DeviceKind::cuda;
   if (!on_gpu || !send.to_host) {
@@ -27,6 +28,26 @@ void Worker::carry_out(const SendChunk& send) {
     device.copy(staging.get(), chunk.data(), std::ssize(chunk));
     return SpillStore::InHost{staging, {staging.get(), chunk.size()}};
   });
+}
+
+// If that cannot be done, as on another host, the chunk is sent after all.
+void Worker::write_result(const SendChunk& send) {
+  const auto written = std::make_shared<bool>();
+  on_device(
+      lanes_.memory(),
+      [=, this](Device& device) {
+        *written = results_.write(device, send.link, *send.rows, std::get<Bytes>(send.chunk));
+      },
+      [=, this](const auto& error) {
+        if (error || !*written) {
+          auto plain = send;
+          plain.rows.reset();
+          return carry_out(plain);
+        }
+        network_.send_chunk(
+            send.link, send.asked_as, {}, Route::written,
+            [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); });
+      });
 }
 
 void Worker::send_from_host(const SendChunk& send, DeviceThread& thread,
