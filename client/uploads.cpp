@@ -47,7 +47,11 @@ void Uploads::send(LinkId link, const msg::Fetch& asked) {
   }
   if (staged) chunk = {staged.get(), chunk.size()};
   const auto route = values->gpu || is_host(asked.destination) ? Route::direct : Route::host_to_gpu;
-  network_.send_chunk(link, asked.transfer, chunk, route, [staged, values](TransferOutcome) {});
+  network_.send_chunk(link, asked.transfer, chunk, route,
+                      [this, staged, values, id = asked.run](TransferOutcome outcome) {
+                        if (staged && outcome != TransferOutcome::done && runs_.contains(id))
+                          runs_.at(id).abandoned.push_back(staged);
+                      });
 }
 
 // The scheduler ignores the runs among these that have ended.

@@ -26,10 +26,12 @@ void EventLoop::run(const std::function<void()>& after_events) {
         std::this_thread::yield();
         continue;
       }
+      saw_work_ = saw_work_ || worker_.busy();
       if (!sleep()) continue;
     }
     after_events();
-    last_event = Clock::now();
+    const auto now = Clock::now();
+    if (std::exchange(saw_work_, false) || now - last_event < spin_time()) last_event = now;
   }
 }
 

@@ -7,8 +7,8 @@
 
 namespace shoal {
 
-// Drives a UCP worker and an io_context from one thread. It polls for a short while after any event, and then sleeps
-// on UCX's descriptor inside Asio.
+// Drives a UCP worker and an io_context from one thread. It polls for a short while after work, and then sleeps on
+// UCX's descriptor inside Asio.
 class EventLoop {
  public:
   explicit EventLoop(UcxWorker& worker);
@@ -19,6 +19,7 @@ class EventLoop {
   // Returns after stop(). `after_events` follows every round in which something happened.
   void run(const std::function<void()>& after_events);
   // From a handler of this loop.
+  void note_work() { saw_work_ = true; }  // as opposed to a timer or a heartbeat, after which nothing more is expected
   void stop() { stopped_ = true; }
 
  private:
@@ -28,6 +29,7 @@ class EventLoop {
   boost::asio::io_context io_{1};
   boost::asio::posix::stream_descriptor wake_;
   bool waiting_ = false;
+  bool saw_work_ = false;
   bool stopped_ = false;
 };
 

@@ -145,6 +145,7 @@ class Network::Impl {
     if (found == self.by_endpoint.end()) return UCS_ERR_REJECTED;
     Frame frame;
     std::memcpy(static_cast<void*>(&frame), header, sizeof frame);
+    if (frame.kind != Frame::Kind::ping && frame.kind != Frame::Kind::pong) self.loop.note_work();
     self.worker.defer([=, link = self.links.at(found->second).link] { link->arrived(frame, arrival, size_bytes); });
     // UCS_OK would drop a rendezvous while its sender sees success.
     return UCS_INPROGRESS;
@@ -219,7 +220,12 @@ void Network::fetch(LinkId link, const msg::Fetch& request, std::span<std::byte>
   impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
 }
 
-void Network::post(std::function<void()> work) { boost::asio::post(impl_->loop.io(), std::move(work)); }
+void Network::post(std::function<void()> work) {
+  boost::asio::post(impl_->loop.io(), [&loop = impl_->loop, work = std::move(work)] {
+    loop.note_work();
+    work();
+  });
+}
 
 std::shared_ptr<void> Network::after(std::chrono::milliseconds delay, std::function<void()> work) {
   return impl_->after(delay, std::move(work));

@@ -59,8 +59,9 @@ bool ChunkMemory::grow(Chunks chunks) {
 
 bool ChunkMemory::merge_slabs(Chunks chunks) {
   const auto needed = unplaced_bytes(chunks);
-  if (failed_merge_bytes_ && needed >= *failed_merge_bytes_) {
-    growth_.refused(*std::exchange(failed_merge_bytes_, {}));
+  if (failed_merge_bytes_ && needed >= *failed_merge_bytes_ && pool_.slab_bytes() < needed) {
+    // Unless the device has just refused again, the next call deserves another try.
+    if (!growth_.device_is_full()) growth_.refused(*std::exchange(failed_merge_bytes_, {}));
     return false;
   }
   if (!replace_empty_slabs(needed, true)) return false;

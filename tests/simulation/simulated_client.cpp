@@ -100,29 +100,29 @@ void SimulatedClient::die() {
 
 void SimulatedClient::on_message(LinkId link, Message message) {
   if (peers_.update(message)) return;
-  std::visit(Overloaded{[&](msg::Welcome& m) { next_request_ = m.first_request; },
-                        [&](msg::Placed& m) { placed(std::move(m)); },
-                        [&](msg::Finished& m) {
-                          if (!calls_.contains(m.request)) return;
-                          calls_.at(m.request)->collection.finished_on_cluster();
-                          finish_if_complete(m.request);
-                        },
-                        [&](msg::Failed& m) { failed(m.request, m.error); },
-                        [&](msg::Holders& m) {
-                          expect(!questions_.extract(m.request).mapped().doomed,
-                                 "a chunk that cannot exist has a holder");
-                        },
-                        [&](msg::Forget& m) {
-                          uploads_.erase(m.request);
-                          std::erase_if(offered_, [&](const auto& entry) { return entry.second.graph == m.request; });
-                        },
-                        [&](msg::Fetch& m) {
-                          if (!offered_.contains(m.run)) return world_.send(*this, link, msg::Missing{m.transfer});
-                          const auto values = uploads_.at(offered_.at(m.run).graph);
-                          world_.send_chunk(*this, link, m.transfer, values->at(m.item), [values](TransferOutcome) {});
-                        },
-                        [](auto&) {}},
-             message);
+  std::visit(
+      Overloaded{[&](msg::Welcome& m) { next_request_ = m.first_request; },
+                 [&](msg::Placed& m) { placed(std::move(m)); },
+                 [&](msg::Finished& m) {
+                   if (!calls_.contains(m.request)) return;
+                   calls_.at(m.request)->collection.finished_on_cluster();
+                   finish_if_complete(m.request);
+                 },
+                 [&](msg::Failed& m) { failed(m.request, m.error); },
+                 [&](msg::Holders& m) {
+                   expect(!questions_.extract(m.request).mapped().doomed, "a chunk that cannot exist has a holder");
+                 },
+                 [&](msg::Forget& m) {
+                   uploads_.erase(m.request);
+                   std::erase_if(offered_, [&](const auto& entry) { return entry.second.graph == m.request; });
+                 },
+                 [&](msg::Fetch& m) {
+                   if (!offered_.contains(m.run)) return world_.send(*this, link, msg::Missing{m.transfer});
+                   const auto values = uploads_.at(offered_.at(m.run).graph);
+                   world_.send_chunk(*this, link, m.transfer, values->at(m.item), [values](TransferOutcome) {}, true);
+                 },
+                 [](auto&) {}},
+      message);
 }
 
 void SimulatedClient::on_lost(LinkId link) {

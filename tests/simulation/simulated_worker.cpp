@@ -88,6 +88,8 @@ void SimulatedWorker::carry_out(const FreeSlab& slab) {
 }
 
 void SimulatedWorker::carry_out(const CloseLinks& /*close*/) {
+  // On a full device a merge may be in vain, and each call that cannot fit tries its own.
+  if (weather_.crowded_device) ++weather_.broken_links;
   ++weather_.seen["slab merges"];
   for (const auto link : world_.links_of(*this)) {
     if (link != scheduler_) world_.close(*this, link);

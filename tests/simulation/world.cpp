@@ -85,21 +85,21 @@ void World::fetch(Process& from, LinkId id, const msg::Fetch& request, Bytes int
 // An eager send is done before it arrives. In a rendezvous the receiver reads the sender's buffer, and gets whatever is
 // there if the sender has given up.
 void World::send_chunk(Process& from, LinkId id, TransferId transfer, std::span<const std::byte> chunk,
-                       TransferDone done) {
+                       const TransferDone& done, bool never_reused) {
   auto* end = open_end(from, id);
-  if (end == nullptr) return after(0, from, [done = std::move(done)] { done(TransferOutcome::lost); });
+  if (end == nullptr) return after(0, from, [done] { done(TransferOutcome::lost); });
   std::optional<std::vector<std::byte>> eager;
   if (one_in(2)) {
     eager.emplace(chunk.begin(), chunk.end());
-    after(delay(), from, [done = std::move(done)] { done(TransferOutcome::done); });
+    after(delay(), from, [done] { done(TransferOutcome::done); });
   } else {
-    end->sends[transfer] = std::move(done);
+    end->sends[transfer] = done;
   }
-  carry(*end, id, [=, this, &from](End& to) {
+  carry(*end, id, [=, this, &from, owner = done](End& to) {
     const auto [into, arrived] = std::move(to.fetches.extract(transfer).mapped());
     expect(into.size() == chunk.size(), "a chunk is not the size that was asked for");
     if (!eager && !from.alive) return arrived(TransferOutcome::cut_off);
-    if (eager || end->sends.contains(transfer)) std::ranges::copy(eager ? *eager : chunk, into.begin());
+    if (eager || never_reused || end->sends.contains(transfer)) std::ranges::copy(eager ? *eager : chunk, into.begin());
     carry(to, id, [transfer](End& sender) {
       if (const auto send = sender.sends.extract(transfer)) send.mapped()(TransferOutcome::done);
     });

@@ -53,7 +53,8 @@ class World {
   LinkId connect(Process& from, Process& to);
   void send(Process& from, LinkId id, Message message);
   void fetch(Process& from, LinkId id, const msg::Fetch& request, Bytes into, TransferDone done);
-  void send_chunk(Process& from, LinkId id, TransferId transfer, std::span<const std::byte> chunk, TransferDone done);
+  void send_chunk(Process& from, LinkId id, TransferId transfer, std::span<const std::byte> chunk,
+                  const TransferDone& done, bool never_reused = false);
   // The other end goes on for a while.
   void close(Process& from, LinkId id);
 
