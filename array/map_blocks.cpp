@@ -58,6 +58,12 @@ void require_pairing(const Grid& first, const Grid& other, std::size_t position)
          position, to_string(shape_of(other)), to_string(chunk_counts(other)), to_string(shape_of(first)),
          to_string(chunk_counts(first)));
   }
+  for (auto a = first.rbegin(), b = other.rbegin(); a != first.rend() && b != other.rend(); ++a, ++b) {
+    if (b->count() == 1 || a->start(a->count()) != b->start(b->count()) || *a == *b) continue;
+    fail(Errc::invalid_argument,
+         "map_blocks: input {} and the first have an axis of {}, cut in different places; rechunk one", position,
+         a->start(a->count()));
+  }
 }
 
 // The chunk of `other` that goes with a chunk of `first`.

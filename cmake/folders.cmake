@@ -29,6 +29,10 @@ target_link_options(shoal PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefine
 target_link_options(shoal INTERFACE LINKER:--allow-shlib-undefined)
 # Workers tell the builds of a library of user functions apart by this.
 target_link_options(shoal INTERFACE $<HOST_LINK:LINKER:--build-id>)
+# GCC would otherwise bind the inline variables of a rebuilt library to those of the build that a worker loaded first.
+set(is_library $<IN_LIST:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY$<SEMICOLON>MODULE_LIBRARY>)
+target_compile_options(shoal INTERFACE "$<$<AND:${is_library},$<COMPILE_LANG_AND_ID:CXX,GNU>>:-fno-gnu-unique>"
+  "$<$<AND:${is_library},$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-fno-gnu-unique>")
 
 function(shoal_compile_options target)
   target_compile_options(${target} PRIVATE

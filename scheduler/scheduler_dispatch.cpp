@@ -189,6 +189,9 @@ void SchedulerState::pass_time(Instant now) {
     if (!job.stalled_since) job.stalled_since = now;
     if (since(std::max(*job.stalled_since, had_workers_at_)) >= worker_timeout_) stranded.insert(job.call);
     if (job.setbacks.pause.count() == 0 || since(*job.stalled_since) < job.setbacks.pause) return false;
+    // Suspects among futures go first, so that neither kind is blamed for the other's crash.
+    const bool futures_first = had_workers_at_ != now || tasks_.is_trying_suspects();
+    if (job.setbacks.suspect && futures_first && since(*job.stalled_since) < worker_timeout_) return false;
     job.setbacks.pause = {};
     to_consider_.emplace(job.serial, id);
     return true;

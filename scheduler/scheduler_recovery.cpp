@@ -22,7 +22,11 @@ void SchedulerState::recover_from_loss(WorkerId worker, const std::string& how) 
     if (handover.attempt.workers.contains(worker)) end_handover(id, Error(Errc::connection_lost, how));
   }
   const auto may_be_guilty = [worker](const auto& entry) { return entry.second.setbacks.is_unannounced_on(worker); };
-  const bool has_alibi = std::ranges::any_of(jobs_, may_be_guilty);
+  const auto is_at_work = [worker](const auto& entry) {
+    return entry.second.stage == Job::Stage::running && entry.second.setbacks.has_user_code_on(worker);
+  };
+  const bool has_alibi = std::ranges::any_of(jobs_, may_be_guilty) || tasks_.is_at_work_on(worker);
+  tasks_.worker_lost(worker, how, std::ranges::any_of(jobs_, is_at_work));
   // A job that already waits may be waiting for this very reason, which a peer saw first.
   std::vector<std::pair<RequestId, Error>> failures;
   for (auto& [id, job] : jobs_) {

@@ -148,7 +148,6 @@ void SchedulerState::lose_worker(WorkerId worker, const std::string& how, bool e
   const auto gone = std::move(workers_.extract(worker).mapped());
   worker_of_.erase(gone.link);
   last_departure_ = fmt::format("{} (pid {} on {}) {}", gone.info.name, gone.info.pid, gone.info.host, how);
-  tasks_.worker_lost(worker, last_departure_);
   recover_from_loss(worker, last_departure_);
   broadcast(evicted ? msg::PeerLeft{worker, gone.info.pid, gone.birth} : msg::PeerLeft{worker});
   for (auto& [request, survey] : surveys_) {

@@ -51,7 +51,7 @@ std::optional<Error> Setbacks::worker_lost(WorkerId worker, const std::string& h
     }
   }
   if (std::exchange(lost_worker_, true)) return {};
-  pause = pause_per_loss * workers_lost_;
+  pause = pause_per_loss * (workers_lost_ + (suspect ? 1 : 0));
   if (++workers_lost_ < max_workers_lost) return {};
   return make_error(Errc::connection_lost, "gave up after {} attempts that lost a worker; the last time{}, {}",
                     workers_lost_, during, how);

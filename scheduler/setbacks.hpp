@@ -17,6 +17,7 @@ class Setbacks {
   void new_attempt();
 
   std::vector<WorkerId> workers_in_user_code() const;
+  bool has_user_code_on(WorkerId worker) const { return in_user_code_.contains(worker); }
   // Whether a function of its may be running there without the scheduler's knowing which.
   bool is_unannounced_on(WorkerId worker) const { return !announces_ && in_user_code_.contains(worker); }
 

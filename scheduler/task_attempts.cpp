@@ -27,9 +27,10 @@ void Dispatcher::send(Attempt attempt, const Handed& handed) {
         task.client,
         {.task = task.id, .status = Result::Status::upload, .value = {.stored_as = attempt, .holder = handed.worker}});
   }
-  // What does not wait its turn has a second lane of its client's.
+  // What does not wait its turn has lanes of its own: one for run, and one for what calls no function.
+  const auto side_lane = task.kind().mode == Mode::run ? 1 : 2;
   Assignment assignment{.attempt = attempt,
-                        .lane = 2 * task.client + (handed.lane == 0 ? 1 : 0),
+                        .lane = 3 * task.client + (handed.lane == 0 ? side_lane : 0),
                         .announce = handed.unannounced,
                         .arguments = task.arguments};
   assignment.inputs.reserve(task.inputs.size());

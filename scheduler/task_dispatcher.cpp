@@ -113,9 +113,14 @@ bool Dispatcher::serve_one(const Serving& serving) {
     }
   }
   if (best == nullptr) {
-    if (serving.sort == Sort::ordinary) return false;
+    if (serving.sort == Sort::ordinary || serving.workers.empty()) return false;
+    // Only one worker is emptied for a task that must be alone, so that other clients go on.
+    const auto* least_busy = *std::ranges::min_element(serving.workers, {}, [](const Member* worker) {
+      return std::pair(worker->suspect != 0, worker->lanes.size());
+    });
     for (const auto* worker : serving.workers) {
-      if (worker->suspect == 0) draining_.emplace(worker->id, serving.sort == Sort::suspect ? first.client : 0);
+      if (worker->suspect != 0 || (serving.sort != Sort::suspect && worker != least_busy)) continue;
+      draining_.emplace(worker->id, serving.sort == Sort::suspect ? first.client : 0);
     }
     return false;
   }

@@ -27,8 +27,15 @@ Message TaskQueue::worker_joined(WorkerId worker, const std::string& name, LinkI
 
 void TaskQueue::worker_retiring(WorkerId worker) { state_->members.at(worker).retiring = true; }
 
-void TaskQueue::worker_lost(WorkerId worker, const std::string& what_happened) {
-  state_->lose_worker(state_->members.at(worker), what_happened);
+void TaskQueue::worker_lost(WorkerId worker, const std::string& what_happened, bool has_alibi) {
+  state_->lose_worker(state_->members.at(worker), what_happened, has_alibi);
+}
+
+bool TaskQueue::is_at_work_on(WorkerId worker) const { return state_->members.at(worker).attempts > 0; }
+
+bool TaskQueue::is_trying_suspects() const {
+  return std::ranges::any_of(state_->members,
+                             [](const auto& entry) { return entry.second.suspect != 0 || entry.second.isolated; });
 }
 
 void TaskQueue::received(LinkId link, const msg::Tasks& message) {

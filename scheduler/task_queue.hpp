@@ -27,8 +27,8 @@ class TaskQueue {
   // Returns what the worker must hear before it is given any work.
   Message worker_joined(WorkerId worker, const std::string& name, LinkId link);
   void worker_retiring(WorkerId worker);
-  // `what_happened` is a sentence that names the worker.
-  void worker_lost(WorkerId worker, const std::string& what_happened);
+  // `what_happened` is a sentence that names the worker. With an alibi, a block function may have killed it.
+  void worker_lost(WorkerId worker, const std::string& what_happened, bool has_alibi = false);
   // Ignores a link that is no member's.
   void received(LinkId link, const msg::Tasks& message);
 
@@ -39,6 +39,9 @@ class TaskQueue {
 
   // Whether a retiring worker still has tasks to finish, or values to hand over.
   bool needs(WorkerId worker) const;
+  bool is_at_work_on(WorkerId worker) const;
+  // Whether a task is running again to see if it kills workers.
+  bool is_trying_suspects() const;
   // Whether it has forgotten every task and value.
   bool empty() const;
 

@@ -128,7 +128,8 @@ Task* TaskQueue::State::take_miss(const Miss& miss) {
   return task->stored() ? task : nullptr;
 }
 
-void TaskQueue::State::lose_worker(Member& worker, const std::string& what_happened) {
+void TaskQueue::State::lose_worker(Member& worker, const std::string& what_happened, bool has_alibi) {
+  constexpr int max_deaths_with_alibi = 16;
   departed_.emplace_back(worker.name, what_happened);
   const auto attempts = dispatcher.attempts_at(worker.id);
   for (const auto attempt : attempts) {
@@ -138,7 +139,8 @@ void TaskQueue::State::lose_worker(Member& worker, const std::string& what_happe
     if (may_have_started && !task->pinned() && task->kind().mode != Mode::scatter) ++task->deaths;
     if (task->kind().mode == Mode::run) {
       graph.fail(*task, make_error(Errc::connection_lost, "{} did not finish: {}", task->name(), what_happened));
-    } else if (task->deaths >= max_deaths && may_have_started && attempts.size() == 1) {
+    } else if (task->deaths >= (has_alibi ? max_deaths_with_alibi : max_deaths) && may_have_started &&
+               attempts.size() == 1) {
       graph.fail(*task, make_error(Errc::task_failed, "{} has killed {} workers, and is not run again; the last: {}",
                                    task->name(), task->deaths, what_happened));
     } else {

@@ -21,7 +21,7 @@ class TaskQueue::State {
 
   void take_orders(LinkId link, tasks::Orders orders);
   void take_reports(tasks::Member& worker, tasks::Reports reports);
-  void lose_worker(tasks::Member& worker, const std::string& what_happened);
+  void lose_worker(tasks::Member& worker, const std::string& what_happened, bool has_alibi);
   void give_up(tasks::Task& task);
 
   TaskSettings settings;

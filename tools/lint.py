@@ -45,7 +45,7 @@ def included_files() -> dict[str, list[Path]]:
 def tidy_command(entry: dict[str, str]) -> list[str]:
     command = ["clang-tidy", "--quiet", entry["file"]]
     if not entry["file"].endswith(".cu"):
-        return [*command, "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option"]
+        return [*command, "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", "--removed-arg=-fno-gnu-unique"]
     # Clang cannot read nvcc's flags.
     prefix = Path(sys.prefix)
     toolkit = prefix / "targets" / "x86_64-linux"

@@ -35,19 +35,26 @@ class CudaDevice final : public Device {
   CudaDevice(int index, const cudaDeviceProp& gpu)
       : index_(index), info_(describe(gpu)), fused_(gpu.major * 10 + gpu.minor) {
     attach_thread();
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream", Errc::unavailable);
-    stream_.reset(stream);
+    for (auto* owner : {&stream_, &probe_}) {
+      cudaStream_t stream = nullptr;
+      check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream", Errc::unavailable);
+      owner->reset(stream);
+    }
   }
 
   ~CudaDevice() override { cudaStreamSynchronize(stream_.get()); }
 
   const DeviceInfo& info() const override { return info_; }
   bool broken() const override {
-    const auto status = cudaStreamQuery(stream_.get());
+    const auto status = cudaStreamQuery(probe_.get());
     return status != cudaSuccess && status != cudaErrorNotReady;
   }
-  void attach_thread() const override { check(cudaSetDevice(index_), "select the GPU", Errc::unavailable); }
+  void attach_thread() const override {
+    check(cudaSetDevice(index_), "select the GPU", Errc::unavailable);
+    // A user's function may be capturing a graph on another thread, which must not make this one's calls fail.
+    auto mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
+  }
 
   // Not cudaMallocAsync: cuda_ipc cannot map its memory, and UCX then copies through the host without a word.
   std::byte* allocate_slab(std::int64_t size_bytes) override {
@@ -145,6 +152,7 @@ class CudaDevice final : public Device {
   int index_;
   DeviceInfo info_;
   Stream stream_;
+  Stream probe_;  // never lent to a function, so that only a sticky error shows on it
   std::vector<Slab> slabs_;
   PinnedPool pinned_;
   FusedLauncher fused_;

@@ -17,6 +17,11 @@ TEST_ON_BOTH_DEVICES("map_blocks cuts other inputs like the first, and passes it
   CHECK(test.ints(map_blocks(scale_and_add, {result + 1, a}, {}, -1).sum()) == test.ints((a - result - 1).sum()));
 }
 
+TEST_CASE("axes of one length that are cut in different places are not paired") {
+  CHECK_FAILS(invalid_argument, "an axis of 6, cut in different places",
+              map_blocks(scale_and_add, {counting({1, 6}, 4), counting({6}, 3)}, {}, 1));
+}
+
 TEST_ON_BOTH_DEVICES("an input of another shape is paired by chunks, or shared") {
   const TestCluster test(device, 2);
   const auto a = counting({4, 6}, {2, 3});

@@ -49,6 +49,38 @@ TEST_ON_BOTH_DEVICES("a function that kills three workers fails by name, and the
   CHECK(eventually([&] { return on.client.info().workers.size() == 2; }));
 }
 
+TEST_ON_BOTH_DEVICES("a task that crashes its worker is blamed, and not the block function beside it") {
+  const TestCluster on(device, 1);
+  Held held(on.client);
+  const auto tally = (held.folder.path() / "tally").string();
+  const auto other = Client::connect(on.cluster);
+  CHECK_FAILS(task_failed, "crash has killed 3 workers", other.submit(faulty::crash, tally).get());
+  CHECK(read_file(tally).size() == 3);
+  CHECK(held.let_through() == 6);
+}
+
+TEST_CASE("a block function that crashes its worker is blamed, and not the task beside it") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  const TempFolder folder;
+  const auto gate = folder.write("gate", "").string();
+  const auto tally = (folder.path() / "tally").string();
+  const auto innocent = on.client.submit(faulty::pass_gate, gate);
+  REQUIRE(eventually([&] { return read_file(gate + ".entered").size() == 1; }));
+  const auto guilty = on.client.start_persist(map_blocks(faulty::crash_at, {arange(1)}, {}, 0, tally));
+  REQUIRE(eventually([&] { return read_file(gate + ".entered").size() == 2; }));
+  fs::remove(gate);
+  CHECK(innocent.get() == 1);
+  CHECK_FAILS(task_failed, "crash_at has killed 3 workers", on.ints(guilty));
+}
+
+TEST_CASE("a task launches kernels on its worker's GPU, and a failed launch is its error", "[gpu]") {
+  require_gpus(1);
+  const TestCluster on(DeviceKind::cuda, 1);
+  CHECK(on.client.submit(faulty::launch_with, 32).get() == 1);
+  CHECK_FAILS(task_failed, "launch_with failed on worker-0", on.client.submit(faulty::launch_with, 2048).get());
+  CHECK(on.client.submit(faulty::launch_with, 32).get() == 1);
+}
+
 TEST_ON_BOTH_DEVICES("work resumes when the last worker dies in the middle of a function") {
   const TestCluster on(device, 1);
   Held held(on.client);

@@ -33,4 +33,17 @@ static_assert(std::is_assignable_v<shoal::Future<int>&, shoal::Future<int>> &&
               !std::is_assignable_v<shoal::Future<int>, shoal::Future<int>>);
 static_assert(!std::is_convertible_v<shoal::Future<int>, shoal::Future<long>>);
 
+// These would lose a field, or a fraction, on the way.
+struct Point {
+  double x;
+};
+[[maybe_unused]] auto shoal_fields(Point& point) { return std::tie(point.x); }
+struct Heavy : Point {
+  double mass;
+};
+static_assert(shoal::detail::HasFields<Point> && !shoal::detail::HasFields<Heavy>);
+static_assert(shoal::detail::accepts<std::optional<int>, std::optional<int>> &&
+              !shoal::detail::accepts<std::optional<int>, std::optional<double>> &&
+              !shoal::detail::accepts<std::pair<int, int>, std::pair<long, double>>);
+
 }  // namespace

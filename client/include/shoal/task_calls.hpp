@@ -132,7 +132,10 @@ class TaskCalls {
   }
 
  protected:
+  // It is only ever part of a Client.
   TaskCalls() = default;
+  TaskCalls(const TaskCalls&) = default;
+  TaskCalls& operator=(const TaskCalls&) = default;
 
  private:
   // Null if the client is an empty handle, for which the others throw.

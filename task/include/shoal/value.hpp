@@ -63,8 +63,17 @@ template <class T>
 concept MapLike = requires { typename T::mapped_type; };
 template <class T>
 concept TupleLike = is_instance<T, std::tuple> || is_instance<T, std::pair>;
+
+// A base's shoal_fields would leave out a derived struct's own fields. This overload loses only to an exact one.
+namespace exact {
+struct NoFields {};
 template <class T>
-concept HasFields = std::is_default_constructible_v<T> && requires(T& value) { shoal_fields(value); };
+NoFields shoal_fields(T&);
+template <class T>
+concept HasOwnFields = !std::is_same_v<decltype(shoal_fields(std::declval<T&>())), NoFields>;
+}  // namespace exact
+template <class T>
+concept HasFields = std::is_default_constructible_v<T> && exact::HasOwnFields<T>;
 
 template <class T>
 constexpr void refuse_type() {
@@ -162,10 +171,12 @@ T decode_value(std::string_view bytes) {
 }
 
 // Whether an A may be given for a parameter P: as in a C++ call, but no fraction is cut off, and only a bool is a bool.
+// An optional, pair or tuple would convert its members unchecked, so it must have the very type.
 template <class P, class A, class To = std::remove_cvref_t<P>, class From = std::remove_cvref_t<A>>
 inline constexpr bool accepts = std::is_convertible_v<const From&, To> && !std::is_null_pointer_v<From> &&
                                 !(std::is_integral_v<To> && std::is_floating_point_v<From>) &&
-                                (!std::is_same_v<To, bool> || std::is_class_v<From> || std::is_same_v<From, bool>);
+                                (!std::is_same_v<To, bool> || std::is_class_v<From> || std::is_same_v<From, bool>) &&
+                                (std::is_same_v<To, From> || !(TupleLike<From> || is_instance<From, std::optional>));
 
 [[noreturn]] void argument_does_not_fit(Scalar value, DType parameter);
 

@@ -32,21 +32,46 @@ void append_line(const std::string& path) {
 
 }  // namespace
 
-void crash_at(BlockContext& context, std::int64_t offset, const std::string& tally) {
-  if (context.offset()[0] != offset) return copy_input(context);
+void crash(const std::string& tally) {
   append_line(tally);
-  if (context.device() == DeviceKind::cpu) {
+  if (this_worker().device == DeviceKind::cpu) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
     std::abort();
   }
+  write_to<<<1, 1>>>(nullptr);
+  cudaStreamSynchronize(nullptr);
+}
+SHOAL_FUNCTION(crash);
+
+int launch_with(int threads) {
+  int* place = nullptr;
+  int written = 0;
+  cudaMalloc(&place, sizeof written);
+  write_to<<<1, threads>>>(place);
+  cudaMemcpy(&written, place, sizeof written, cudaMemcpyDeviceToHost);
+  cudaFree(place);
+  return written;
+}
+SHOAL_FUNCTION(launch_with);
+
+int pass_gate(const std::string& gate) {
+  append_line(gate + ".entered");
+  while (access(gate.c_str(), F_OK) == 0) usleep(2000);
+  return 1;
+}
+SHOAL_FUNCTION(pass_gate);
+
+void crash_at(BlockContext& context, std::int64_t offset, const std::string& tally) {
+  if (context.offset()[0] != offset) return copy_input(context);
+  if (context.device() == DeviceKind::cpu) return crash(tally);
+  append_line(tally);
   write_to<<<1, 1, 0, static_cast<cudaStream_t>(context.stream())>>>(nullptr);
 }
 SHOAL_FUNCTION(crash_at);
 
 void wait_at_gate(BlockContext& context, const std::string& gate) {
-  append_line(gate + ".entered");
-  while (access(gate.c_str(), F_OK) == 0) usleep(2000);
+  pass_gate(gate);
   copy_input(context);
 }
 SHOAL_FUNCTION(wait_at_gate);

@@ -1,4 +1,7 @@
 #include <shoal/function.hpp>
 
-int edition() { return EDITION; }
+// Each build must see its own.
+inline volatile int number = EDITION;
+
+int edition() { return number; }
 SHOAL_FUNCTION(edition);
