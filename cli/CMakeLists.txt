@@ -1,7 +1,8 @@
 add_executable(shoal_cli
   cluster_command.cpp cluster_flags.cpp command_line.cpp doctor_command.cpp launch_command.cpp main.cpp serve.cpp
   signals.cpp status.cpp stop.cpp work.cpp worker_command.cpp
-  bench/bench_command.cpp bench/measure.cpp bench/pattern.cpp bench/report.cpp bench/verify.cpp bench/workloads.cpp)
+  bench/bench_command.cpp bench/measure.cpp bench/pairs.cpp bench/pattern.cpp bench/plot.cpp bench/report.cpp
+  bench/verify.cpp bench/workloads.cpp)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal)
 shoal_compile_options(shoal_cli)
 shoal_expose_headers(shoal_cli PRIVATE)

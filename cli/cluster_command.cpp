@@ -22,6 +22,7 @@ using namespace std::chrono_literals;
 void announce(const ClusterFile& cluster) {
   const auto count = cluster.workers.size();
   fmt::print("Started a cluster at {} with {} worker{}.\n", cluster.contact.address, count, count == 1 ? "" : "s");
+  print_dashboard_link(cluster);
 }
 
 // Runs this same command line again as a process of its own, and waits until that is ready.
@@ -120,7 +121,10 @@ void add_scheduler(Command parent) {
   command.action([=] {
     arguments->hosting.token = environment_variable("SHOAL_TOKEN").value_or("");
     arguments->hosting.slots.emplace();
-    serve(*arguments, [](const auto& cluster) { fmt::print("Started a scheduler at {}.\n", cluster.contact.address); });
+    serve(*arguments, [](const auto& cluster) {
+      fmt::print("Started a scheduler at {}.\n", cluster.contact.address);
+      print_dashboard_link(cluster);
+    });
   });
 }
 

@@ -27,6 +27,7 @@ void launch(ServeArguments& arguments) {
     arguments.launched = true;
     return serve(arguments, [&](const ClusterFile& cluster) {
       fmt::print("Started a cluster at {} for {} ranks.\n", cluster.contact.address, rank.size);
+      print_dashboard_link(cluster);
     });
   }
   const auto path = cluster_file_path(arguments.cluster_file);

@@ -65,6 +65,10 @@ void clear_remains(const ClusterLock& /*held*/, const fs::path& path, const Clus
   fs::remove(path);
 }
 
+void print_dashboard_link(const ClusterFile& cluster) {
+  if (!cluster.dashboard.empty()) fmt::print("Dashboard: {}\n", cluster.dashboard);
+}
+
 void serve(ServeArguments arguments, const std::function<void(const ClusterFile&)>& ready) {
   const std::stop_source stop;
   on_stop_signal([stop] { stop.request_stop(); });
@@ -94,7 +98,8 @@ void serve(ServeArguments arguments, const std::function<void(const ClusterFile&
   const detail::RunningCluster cluster(arguments.options, arguments.hosting, stop.get_token());
   {
     const std::scoped_lock in_turn(publishing);
-    published = {cluster.contact(), host_name(), {getpid(), birth_of(getpid())}, {}, arguments.job};
+    published = {cluster.contact(),       host_name(), {getpid(), birth_of(getpid())}, {}, arguments.job,
+                 cluster.dashboard_link()};
     publish(cluster.worker_pids());
     ready(*published);
   }

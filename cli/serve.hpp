@@ -20,6 +20,8 @@ struct ServeArguments {
 // once the file is there.
 void serve(ServeArguments arguments, const std::function<void(const ClusterFile&)>& ready);
 
+void print_dashboard_link(const ClusterFile& cluster);
+
 // Removes the file and the log of a cluster that has died, and ends the workers that it left frozen.
 void clear_remains(const ClusterLock& held, const std::filesystem::path& path, const ClusterFile& dead);
 

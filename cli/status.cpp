@@ -39,7 +39,8 @@ std::string as_table(const ClusterFile& cluster, const std::vector<WorkerInfo>& 
                     format_bytes(used) + (limit ? " of " + format_bytes(*limit) : ""), std::to_string(worker.tasks_run),
                     worker.ucx_config.at("TLS")});
   }
-  return fmt::format("scheduler {} (pid {} on {})\n\n{}", cluster.contact.address, cluster.scheduler.pid, cluster.host,
+  return fmt::format("scheduler {} (pid {} on {})\n{}\n{}", cluster.contact.address, cluster.scheduler.pid,
+                     cluster.host, cluster.dashboard.empty() ? "" : "dashboard " + cluster.dashboard + "\n",
                      workers.empty() ? "No workers.\n" : aligned(rows));
 }
 
@@ -67,8 +68,11 @@ std::string as_json(const ClusterFile& cluster, const std::vector<WorkerInfo>& w
                     {"bytes_sent_to_workers", worker.bytes_sent_to_workers},
                     {"bytes_received_from_workers", worker.bytes_received_from_workers}});
   }
-  const Json document{
-      {"address", cluster.contact.address}, {"host", cluster.host}, {"pid", cluster.scheduler.pid}, {"workers", list}};
+  const Json document{{"address", cluster.contact.address},
+                      {"host", cluster.host},
+                      {"pid", cluster.scheduler.pid},
+                      {"dashboard", cluster.dashboard.empty() ? Json() : Json(cluster.dashboard)},
+                      {"workers", list}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -22,6 +22,8 @@ class Call : public std::enable_shared_from_this<Call> {
   // A message that carries its request's id.
   virtual void receive(detail::Session& session, LinkId link, Message message) = 0;
   virtual void worker_joined(detail::Session& /*session*/) {}
+  // Just before its caller hears.
+  virtual void ending(bool /*succeeded*/) {}
   // The cause of an error, if the call knows a deeper one.
   virtual std::exception_ptr explain(std::exception_ptr error) const { return error; }
 

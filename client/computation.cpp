@@ -39,6 +39,7 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
                          const ComputeOptions& options, PackedTarget target)
     : target_(std::move(target)) {
   timeout = options.timeout;
+  shows_progress_ = options.progress;
   if (!target_.memory) require_room_for(fetch);
   std::vector<Expr> expressions;
   for (const auto* arrays : {&keep, &fetch})
@@ -81,10 +82,15 @@ void Computation::start(detail::Session& session) {
     for (const auto& source : lowered_.upload_sources) values.owners.push_back(source.memory);
     session.uploads().add(request, std::move(values));
   }
+  if (shows_progress_) progress_.emplace(session, request, lowered_.graph);
   session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph)});
   // A release on another link could overtake the graph, so those inputs stay until the call ends.
   std::erase_if(lowered_.stored_owners,
                 [&](const auto& owner) { return persisted(owner).mailbox == session.mailbox(); });
+}
+
+void Computation::ending(bool succeeded) {
+  if (progress_) progress_->end(succeeded);
 }
 
 // An input that start_persist failed to make is merely missing on the cluster.
@@ -103,6 +109,8 @@ void Computation::receive(detail::Session& session, LinkId /*link*/, Message mes
   if (auto* placed = std::get_if<msg::Placed>(&message); placed != nullptr && !placed->deliveries.empty()) {
     collection_.placed(placed->run, std::move(placed->deliveries));
     fetch_more(session);
+  } else if (const auto* progress = watch_body<watch::Progress>(message); progress != nullptr && progress_) {
+    progress_->update(*progress);
   } else if (std::holds_alternative<msg::Finished>(message)) {
     collection_.finished_on_cluster();
     finish_if_complete(session);

@@ -3,6 +3,7 @@
 #include "array/lowering.hpp"
 #include "client/call.hpp"
 #include "client/collection.hpp"
+#include "client/progress_display.hpp"
 #include "client/result_pool.hpp"
 
 #include <shoal/compute_options.hpp>
@@ -30,6 +31,7 @@ class Computation final : public CallFor<Evaluated> {
 
   void start(detail::Session& session) override;
   void receive(detail::Session& session, LinkId link, Message message) override;
+  void ending(bool succeeded) override;
   std::exception_ptr explain(std::exception_ptr error) const override;
 
  private:
@@ -52,6 +54,8 @@ class Computation final : public CallFor<Evaluated> {
   PackedTarget target_;
   std::vector<std::shared_future<void>> inputs_made_;
   bool owns_kept_ = true;
+  bool shows_progress_ = false;
+  std::optional<ProgressDisplay> progress_;
   Collection collection_;
 };
 

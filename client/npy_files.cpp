@@ -89,7 +89,7 @@ void write_file(const Client& client, const Array& array, const fs::path& path, 
                                return expr::BlockTask{{{0, chunk}}, encode(region), product(region.box.shape)};
                              });
   wait_for_call<Computation>(client, stop, as_it_is, Arrays{array_of(writes)}, Arrays{},
-                             ComputeOptions{.timeout = options.timeout});
+                             ComputeOptions{.progress = options.progress, .timeout = options.timeout});
   if (fs::exists(old)) fs::permissions(file.path(), old.permissions(), absent);
   file.commit();
 }

@@ -111,6 +111,7 @@ void Session::end(RequestId request, std::exception_ptr error) {
   if (!entry) return;
   auto& call = *entry.mapped();
   call.timer.reset();
+  call.ending(!error);
   std::exchange(call.ended, {})(call, error ? call.explain(std::move(error)) : nullptr);
 }
 

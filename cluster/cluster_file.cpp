@@ -26,7 +26,8 @@ ClusterFile from_json(const Json& json) {
                       .host = json.value("host", ""),
                       .scheduler = json.value("scheduler", RecordedProcess()),
                       .workers = json.value("workers", std::vector<RecordedProcess>()),
-                      .job = json.value("job", "")};
+                      .job = json.value("job", ""),
+                      .dashboard = json.value("dashboard", "")};
   auto& transports = cluster.contact.transports;
   transports.protocol = json.value("protocol", "ucx") == "tcp" ? Protocol::tcp : Protocol::ucx;
   transports.ucx_net_devices = json.value("ucx_net_devices", "");
@@ -95,6 +96,7 @@ void write_cluster_file(const fs::path& path, const ClusterFile& cluster) {
             {"scheduler", cluster.scheduler},
             {"workers", cluster.workers}};
   if (!cluster.job.empty()) json["job"] = cluster.job;
+  if (!cluster.dashboard.empty()) json["dashboard"] = cluster.dashboard;
   // Ports by name mean something on one machine only.
   if (transports.ucx_net_devices == "auto") json["ucx_net_devices"] = "auto";
   for (const auto& each : transport_switches) {

@@ -18,6 +18,7 @@ struct ClusterFile {
   RecordedProcess scheduler{};
   std::vector<RecordedProcess> workers{};  // those that the scheduler's process started
   std::string job{};                       // the launcher's, if one started it
+  std::string dashboard{};                 // its link, if it has one
 };
 
 // The absolute path, with the user's default in place of an empty one.

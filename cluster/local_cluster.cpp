@@ -12,6 +12,8 @@ LocalCluster LocalCluster::start(const ClusterOptions& options) {
 
 std::string LocalCluster::address() const { return RunningCluster::of(*this).contact().address; }
 
+std::string LocalCluster::dashboard_link() const { return RunningCluster::of(*this).dashboard_link(); }
+
 void LocalCluster::close() const { RunningCluster::of(*this).close(); }
 
 void LocalCluster::begin_start(const detail::Handler<LocalCluster>& handler, const ClusterOptions& options) {

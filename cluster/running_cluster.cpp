@@ -38,10 +38,13 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                                            .ucx = choose_transports(options, interface, {}),
                                                            .worker_timeout = options.worker_timeout,
                                                            .plugins = plugins,
+                                                           .dashboard_address = options.dashboard_address,
+                                                           .viewing_token = new_token(),
                                                            .worker_joined = remember,
                                                            .worker_evicted = evict,
                                                            .shutdown_asked = hosting.shutdown_asked});
   contact_.address = scheduler_->address();
+  dashboard_link_ = scheduler_->dashboard_link();
   workers_->start(worker_commands(slots, options, contact_, hosting.is_embedded), stop);
 }
 

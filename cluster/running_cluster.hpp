@@ -35,12 +35,14 @@ class RunningCluster {
   static RunningCluster& of(const LocalCluster& cluster);
 
   const Contact& contact() const { return contact_; }
+  const std::string& dashboard_link() const { return dashboard_link_; }
   std::vector<int> worker_pids() const { return workers_->pids(); }
   bool closed();
   void close();
 
  private:
   Contact contact_;
+  std::string dashboard_link_;
   std::mutex mutex_;
   std::optional<WorkerPool> workers_;
   std::vector<Process> joined_;  // every worker on this machine, whoever started it

@@ -1,4 +1,4 @@
-foreach(schema wire task_wire)
+foreach(schema wire task_wire watch_wire)
   add_custom_command(
     OUTPUT generated/${schema}_generated.h
     COMMAND flatbuffers::flatc --cpp -o generated ${CMAKE_CURRENT_SOURCE_DIR}/${schema}.fbs
@@ -14,6 +14,7 @@ shoal_folder(comm
   SOURCES address.cpp decode.cpp encode.cpp event_loop.cpp link.cpp network.cpp peers.cpp ucx_settings.cpp
           ucx_worker.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/wire_generated.h
           task_arguments.cpp task_decode.cpp task_encode.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/task_wire_generated.h
+          watch_codec.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/watch_wire_generated.h
   USES core
   LIBRARIES ucx::ucp ucx::uct ucx::ucs shoal_before_ucx)
 target_include_directories(shoal_comm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated

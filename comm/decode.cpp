@@ -1,4 +1,5 @@
 #include "comm/codec.hpp"
+#include "comm/watch_codec.hpp"
 #include "wire_generated.h"
 
 #include <cstring>
@@ -128,6 +129,13 @@ Message get(const wire::Tasks& m) { return msg::Tasks{rows<std::byte>(m.bytes())
 Message get(const wire::Received& m) { return msg::Received{m.request()}; }
 Message get(const wire::Forget& m) { return msg::Forget{m.request()}; }
 Message get(const wire::Announce& m) { return msg::Announce{m.run(), m.starting(), m.priority(), text(m.function())}; }
+Message get(const wire::Watch& m) {
+  msg::Watch message{m.request(), decode_watch(rows<std::uint8_t>(m.bytes()))};
+  if (auto* rehearsal = std::get_if<watch::Rehearse>(&message.body); rehearsal != nullptr && m.graph() != nullptr) {
+    validate(rehearsal->graph = get(*m.graph()));
+  }
+  return message;
+}
 
 template <class... Tables>
 Message get_body(const wire::Envelope& envelope) {
@@ -149,7 +157,7 @@ Message decode_message(std::span<const std::byte> bytes) {
                   wire::PeerLeft, wire::Submit, wire::Placed, wire::Finished, wire::Failed, wire::Cancel, wire::Release,
                   wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
                   wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss,
-                  wire::Shutdown, wire::Tasks, wire::Received, wire::Forget, wire::Announce>(
+                  wire::Shutdown, wire::Tasks, wire::Received, wire::Forget, wire::Announce, wire::Watch>(
       *wire::GetEnvelope(bytes.data()));
 }
 

@@ -1,4 +1,5 @@
 #include "comm/codec.hpp"
+#include "comm/watch_codec.hpp"
 #include "wire_generated.h"
 
 #include <bit>
@@ -108,6 +109,11 @@ auto put(Builder& b, const msg::Received& m) { return wire::CreateReceived(b, m.
 auto put(Builder& b, const msg::Forget& m) { return wire::CreateForget(b, m.request); }
 auto put(Builder& b, const msg::Announce& m) {
   return wire::CreateAnnounce(b, m.run, m.starting, m.priority, b.CreateString(m.function));
+}
+auto put(Builder& b, const msg::Watch& m) {
+  const auto* rehearsal = std::get_if<watch::Rehearse>(&m.body);
+  return wire::CreateWatch(b, m.request, b.CreateVector(encode_watch(m.body)),
+                           rehearsal != nullptr ? put(b, rehearsal->graph) : 0);
 }
 
 template <class Table>

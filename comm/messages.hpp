@@ -1,6 +1,7 @@
 // What clients, the scheduler and workers say to each other. wire.fbs is the encoding.
 #pragma once
 
+#include "comm/watch_messages.hpp"
 #include "core/plan.hpp"
 #include "core/segment.hpp"
 
@@ -163,11 +164,19 @@ struct Tasks {
 
 }  // namespace msg
 
-using Message = std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
-                             msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel,
-                             msg::Release, msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone,
-                             msg::RunFailed, msg::Abort, msg::Offer, msg::Fetch, msg::Missing, msg::Retire,
-                             msg::Dismiss, msg::Shutdown, msg::Tasks, msg::Received, msg::Forget, msg::Announce>;
+using Message =
+    std::variant<msg::Hello, msg::Refused, msg::ClientJoin, msg::WorkerJoin, msg::Welcome, msg::PeerJoined,
+                 msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel, msg::Release,
+                 msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone, msg::RunFailed, msg::Abort,
+                 msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown, msg::Tasks,
+                 msg::Received, msg::Forget, msg::Announce, msg::Watch>;
+
+// Null unless the message is a Watch with such a body.
+template <class Body>
+Body* watch_body(Message& message) {
+  auto* watching = std::get_if<msg::Watch>(&message);
+  return watching != nullptr ? std::get_if<Body>(&watching->body) : nullptr;
+}
 
 // A state machine's instruction to its shell.
 struct Send {

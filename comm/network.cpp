@@ -8,7 +8,9 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include <array>
 #include <cstring>
+#include <set>
 
 namespace shoal {
 
@@ -188,6 +190,20 @@ LinkId Network::connect(const std::string& address) {
   parameters.sockaddr = {resolved.get(), resolved.size_bytes};
   logging::debug("connecting to {}", address);
   return impl_->open(parameters);
+}
+
+std::vector<std::string> Network::transports(LinkId link) const {
+  const auto* found = impl_->find(link);
+  std::array<ucp_transport_entry_t, 64> lanes{};
+  ucp_ep_attr_t attributes{};
+  attributes.field_mask = UCP_EP_ATTR_FIELD_TRANSPORTS;
+  attributes.transports = {lanes.data(), lanes.size(), sizeof(ucp_transport_entry_t)};
+  if (found == nullptr || ucp_ep_query(found->endpoint(), &attributes) != UCS_OK) return {};
+  std::set<std::string> names;
+  for (const auto& lane : std::span(lanes).first(attributes.transports.num_entries)) {
+    if (lane.transport_name != nullptr) names.insert(lane.transport_name);
+  }
+  return {names.begin(), names.end()};
 }
 
 void Network::close(LinkId link, const Error& reason) {

@@ -26,6 +26,8 @@ class Network {
   const UcxSettings& settings() const;
   // What UCX found and may use, as "transport/device".
   std::vector<std::string> resources() const;
+  // Those that UCX has set up for the link, by name.
+  std::vector<std::string> transports(LinkId link) const;
 
   // Returns the address. With port 0 the system picks one.
   std::string listen(const std::string& host, std::uint16_t port);

@@ -1,4 +1,4 @@
-// What is said for the sake of those who watch a cluster. watch.fbs is the encoding.
+// What is said for the sake of those who watch a cluster. watch_wire.fbs is the encoding.
 #pragma once
 
 #include "core/graph.hpp"

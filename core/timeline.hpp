@@ -38,6 +38,9 @@ struct Timeline {
 // Throws unless every span's names exist, and its times are in order and far from overflowing.
 void validate(const Timeline& timeline);
 
+// What a worker keeps until the scheduler next asks.
+inline constexpr std::size_t max_spans_between_polls = 1 << 18;
+
 // The latest spans, in bounded memory. It takes none until it is used.
 class SpanLog {
  public:

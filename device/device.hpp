@@ -2,6 +2,7 @@
 
 #include "core/host_memory.hpp"
 #include "core/piece.hpp"
+#include "device/lap.hpp"
 #include "device/operations.hpp"
 
 #include <shoal/cluster_info.hpp>
@@ -66,6 +67,9 @@ class Device {
 
   // The cudaStream_t that holds the work, on which the user's kernels may join it. Null on a CPU.
   virtual void* stream() const { return nullptr; }
+
+  // Times the work that follows.
+  virtual std::shared_ptr<Lap> start_lap() { return std::make_shared<Lap>(); }
 
   // Marks the end of the work so far.
   virtual void mark() = 0;

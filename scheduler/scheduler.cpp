@@ -9,12 +9,19 @@ namespace shoal {
 
 Scheduler::Scheduler(const SchedulerConfig& config)
     : config_(config),
-      state_(random_word(), {config.worker_timeout, config.plugins}),
+      state_(random_word(), {.worker_timeout = config.worker_timeout,
+                             .plugins = config.plugins,
+                             .task_failed = [this](const Error& error) { observer_.task_failed(error, clock_ns()); }}),
+      observer_({.send = [this](LinkId link, const Message& message) { network_.send(link, message); },
+                 .run_of = [this](RequestId call) { return state_.run_of(call); },
+                 .rehearse = [this](const Graph& graph) { return state_.rehearse(graph); },
+                 .tasks_pending = [this] { return state_.tasks_pending(); }}),
       network_(config.ucx, config.token,
                {.message = std::bind_front(&Scheduler::on_message, this),
                 .lost = std::bind_front(&Scheduler::on_lost, this),
                 .after_events = [this] { tick(); }}),
       address_(network_.listen(config.host, config.port)),
+      dashboard_(open_dashboard()),
       thread_([this] {
         keep_ticking();
         network_.run();
@@ -26,7 +33,16 @@ Scheduler::~Scheduler() {
   network_.post([this] { network_.stop(); });
 }
 
+std::unique_ptr<Dashboard> Scheduler::open_dashboard() {
+  if (config_.dashboard_address.empty()) return nullptr;
+  return std::make_unique<Dashboard>(config_.dashboard_address, config_.viewing_token, config_.token,
+                                     [this](Depth depth, const auto& deliver) {
+                                       network_.post([=, this] { observer_.look(depth, deliver, clock_ns()); });
+                                     });
+}
+
 void Scheduler::on_message(LinkId link, Message message) {
+  observer_.received(link, message, clock_ns());
   if (const auto* join = std::get_if<msg::WorkerJoin>(&message)) {
     logging::info("a worker joined from {} (pid {} on {})", join->info.address, join->info.pid, join->info.host);
     network_.watch(link, config_.worker_timeout);
@@ -46,6 +62,7 @@ void Scheduler::on_message(LinkId link, Message message) {
 void Scheduler::on_lost(LinkId link, const Error& reason) {
   evict(link, reason);
   workers_.erase(link);
+  observer_.lost(link, reason, clock_ns());
   send_all(state_.lost(link, reason));
 }
 
@@ -61,6 +78,11 @@ void Scheduler::tick() {
   using namespace std::chrono_literals;
   send_all(state_.tick(std::chrono::steady_clock::now()));
   if (state_.is_waiting() && !early_tick_) early_tick_ = network_.after(25ms, [this] { early_tick_.reset(); });
+  if (!observer_.wants_ticks() || observer_tick_) return;
+  observer_tick_ = network_.after(std::chrono::milliseconds(Observer::tick_ns / 1'000'000), [this] {
+    observer_tick_.reset();
+    observer_.tick(clock_ns());
+  });
 }
 
 // The timer is an event, so a tick follows it.
@@ -71,6 +93,7 @@ void Scheduler::keep_ticking() {
 
 void Scheduler::send_all(const std::vector<Send>& sends) {
   for (const auto& [link, message] : sends) network_.send(link, message);
+  for (const auto& [link, message] : sends) observer_.sent(link, message, clock_ns());
 }
 
 }  // namespace shoal

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "comm/network.hpp"
+#include "dashboard/dashboard.hpp"
+#include "scheduler/observer.hpp"
 #include "scheduler/scheduler_state.hpp"
 
 #include <thread>
@@ -14,6 +16,8 @@ struct SchedulerConfig {
   UcxSettings ucx{};
   std::chrono::milliseconds worker_timeout{30'000};
   std::vector<std::string> plugins{};
+  std::string dashboard_address{};  // empty for none
+  std::string viewing_token{};
   // These run on the scheduler's thread.
   std::function<void(const msg::WorkerJoin&)> worker_joined = [](const auto&) {};
   std::function<void(const msg::WorkerJoin&)> worker_evicted = [](const auto&) {};
@@ -27,6 +31,8 @@ class Scheduler {
   ~Scheduler();
 
   const std::string& address() const { return address_; }
+  // Empty if it has no dashboard.
+  std::string dashboard_link() const { return dashboard_ ? dashboard_->link() : ""; }
 
  private:
   void on_message(LinkId link, Message message);
@@ -34,12 +40,16 @@ class Scheduler {
   void evict(LinkId link, const Error& reason);
   void tick();
   void keep_ticking();
+  std::unique_ptr<Dashboard> open_dashboard();
   void send_all(const std::vector<Send>& sends);
 
   SchedulerConfig config_;
   SchedulerState state_;
+  Observer observer_;
   Network network_;
   std::string address_;
+  std::unique_ptr<Dashboard> dashboard_;
+  std::shared_ptr<void> observer_tick_;
   std::shared_ptr<void> ticker_;
   std::shared_ptr<void> early_tick_;
   std::map<LinkId, msg::WorkerJoin> workers_;

@@ -102,6 +102,24 @@ void SchedulerState::wake_stalled() {
   for (const auto id : std::exchange(stalled_, {})) to_consider_.emplace(jobs_.at(id).serial, id);
 }
 
+Seating SchedulerState::seating_for(const Graph& graph) const {
+  Seating seating{working()};
+  const auto& workers = seating.workers;
+  std::map<std::string_view, std::uint32_t> hosts;
+  for (const auto worker : workers) {
+    seating.hosts.push_back(hosts.try_emplace(workers_.at(worker).info.host, hosts.size()).first->second);
+    seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
+  }
+  if (hosts.size() == 1) seating.hosts.clear();
+  // A stored chunk that is not needed, or has been lost, gets any seat.
+  for (const auto chunk : graph.stored) {
+    const auto* entry = catalogue_.find(chunk);
+    const auto seat = std::ranges::lower_bound(workers, entry != nullptr ? entry->holder.value_or(0) : 0);
+    seating.stored_at.push_back(static_cast<Seat>((seat - workers.begin()) % std::ssize(workers)));
+  }
+  return seating;
+}
+
 void SchedulerState::start_job(JobId id) {
   auto& job = jobs_.at(id);
   if (job.kind == Job::Kind::who_has) {
@@ -112,20 +130,8 @@ void SchedulerState::start_job(JobId id) {
   }
   if (job.outputs.empty()) return finish_job(id);
 
-  Seating seating{working()};
+  const auto seating = seating_for(*job.graph);
   const auto& workers = seating.workers;
-  std::map<std::string_view, std::uint32_t> hosts;
-  for (const auto worker : workers) {
-    seating.hosts.push_back(hosts.try_emplace(workers_.at(worker).info.host, hosts.size()).first->second);
-    seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
-  }
-  if (hosts.size() == 1) seating.hosts.clear();
-  // A stored chunk that the job does not need gets any seat.
-  for (const auto chunk : job.graph->stored) {
-    const auto* entry = catalogue_.find(chunk);
-    const auto seat = std::ranges::lower_bound(workers, entry != nullptr ? entry->holder.value_or(0) : 0);
-    seating.stored_at.push_back(static_cast<Seat>((seat - workers.begin()) % std::ssize(workers)));
-  }
   auto planned = plan_job(job, seating);
   job.delivers = !planned.deliveries.empty();
   job.uploads = !planned.upload_to.empty();

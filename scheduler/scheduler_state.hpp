@@ -2,6 +2,7 @@
 
 #include "scheduler/job.hpp"
 #include "scheduler/lineage.hpp"
+#include "scheduler/placement.hpp"
 #include "scheduler/task_queue.hpp"
 
 namespace shoal {
@@ -26,6 +27,12 @@ class SchedulerState {
   bool depends_on(LinkId client) const;
   // Whether it remembers no job and no graph.
   bool is_blank() const { return jobs_.empty() && handovers_.empty() && catalogue_.empty(); }
+
+  // For the Observer: scheduler_questions.cpp
+  // That of the call's own graph, while it runs.
+  std::optional<RunId> run_of(RequestId call) const;
+  watch::Rehearsed rehearse(const Graph& graph) const;
+  std::int64_t tasks_pending() const { return tasks_.pending(); }
 
  private:
   struct Worker {
@@ -82,6 +89,7 @@ class SchedulerState {
   void wake_followers(JobId id);
   void wake_stalled();
   void start_job(JobId id);
+  Seating seating_for(const Graph& graph) const;
   // Sends each worker its plan, unless it is empty.
   Attempt start_attempt(std::span<const WorkerId> workers, std::vector<Plan> plans);
   void end_attempt(Attempt& attempt);

@@ -51,6 +51,7 @@ void TaskGraph::release_all(LinkId client) {
 
 void TaskGraph::start(Task& task) {
   stop_charging(task);
+  ++pending_;
   task.stage = Stage::waiting;
   for (auto* input : task.inputs) ++input->needed_by;
   to_examine_.push_back(task.id);
@@ -58,6 +59,7 @@ void TaskGraph::start(Task& task) {
 
 // Undoes whatever its stage holds on to.
 void TaskGraph::stop(Task& task) {
+  if (task.pending()) --pending_;
   if (task.stage == Stage::ready || task.stage == Stage::assigned) dispatcher_.withdraw(task);
   if (task.stage == Stage::waiting) {
     for (auto* input : task.inputs) {

@@ -3,17 +3,25 @@
 #include "scheduler/task_dispatcher.hpp"
 #include "scheduler/task_values.hpp"
 
+#include <functional>
+
 namespace shoal::tasks {
 
 // The tasks and what they need of each other. It starts those that are wanted, drops those that are not, and makes lost
 // values again from their recipes. A change takes full effect at settle(), and only that erases a task.
 class TaskGraph {
  public:
-  TaskGraph(Dispatcher& dispatcher, StoredValues& values, Outbox& outbox, std::size_t lineage_bytes)
-      : dispatcher_(dispatcher), values_(values), outbox_(outbox), lineage_limit_bytes_(lineage_bytes) {}
+  TaskGraph(Dispatcher& dispatcher, StoredValues& values, Outbox& outbox, std::size_t lineage_bytes,
+            std::function<void(const Error&)> failed)
+      : dispatcher_(dispatcher),
+        values_(values),
+        outbox_(outbox),
+        lineage_limit_bytes_(lineage_bytes),
+        failed_(std::move(failed)) {}
 
   Task* find(TaskId id);
   bool empty() const { return tasks_.empty() && lineages_.empty(); }
+  std::int64_t pending() const { return pending_; }
 
   void add(LinkId client, std::shared_ptr<const Job> job, Order order);
   void release(Task& task);
@@ -23,7 +31,10 @@ class TaskGraph {
   void retry(const Task& task) { to_examine_.push_back(task.id); }
   void finish(Task& task, Result::Status status = Result::Status::done);
   // At any stage.
-  void fail(Task& task, const Error& error) { fail(task, std::make_shared<const Error>(error)); }
+  void fail(Task& task, const Error& error) {
+    failed_(error);
+    fail(task, std::make_shared<const Error>(error));
+  }
   // Its value has no holder left.
   void lose(Task& task, const std::string& why);
   void tell_client(const Task& task, Result::Status status = Result::Status::done);
@@ -55,6 +66,8 @@ class TaskGraph {
   StoredValues& values_;
   Outbox& outbox_;
   std::size_t lineage_limit_bytes_;
+  std::function<void(const Error&)> failed_;
+  std::int64_t pending_ = 0;
   std::unordered_map<TaskId, Task> tasks_;
   std::map<LinkId, Lineage> lineages_;
   // Lists instead of recursion, since chains can be long.

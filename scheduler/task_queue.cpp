@@ -69,6 +69,8 @@ std::vector<Send> TaskQueue::flush() { return state_->outbox.take(); }
 
 bool TaskQueue::empty() const { return state_->graph.empty() && state_->dispatcher.empty() && state_->values.empty(); }
 
+std::int64_t TaskQueue::pending() const { return state_->graph.pending(); }
+
 bool TaskQueue::needs(WorkerId worker) const {
   const auto& members = state_->members;
   const auto& leaver = members.at(worker);

@@ -3,6 +3,7 @@
 #include "comm/messages.hpp"
 
 #include <chrono>
+#include <functional>
 #include <memory>
 
 namespace shoal {
@@ -11,6 +12,8 @@ struct TaskSettings {
   std::chrono::milliseconds worker_timeout{30'000};   // how long a task waits for a worker that may run it
   std::vector<std::string> plugins{};                 // for every worker to load
   std::size_t lineage_bytes = std::size_t{64} << 20;  // of recipes, for each client
+  // Hears each cause once, and not the dependents that fail with it.
+  std::function<void(const Error&)> task_failed = [](const Error&) {};
 };
 
 // The scheduler's logic for futures. Events change it, and tick() says what to send. It has no socket, clock or thread,
@@ -44,6 +47,8 @@ class TaskQueue {
   bool is_trying_suspects() const;
   // Whether it has forgotten every task and value.
   bool empty() const;
+  // Tasks that have not ended.
+  std::int64_t pending() const;
 
   class State;
 

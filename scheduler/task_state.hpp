@@ -17,7 +17,7 @@ class TaskQueue::State {
   explicit State(TaskSettings chosen)
       : settings(std::move(chosen)),
         dispatcher(members, outbox, settings.worker_timeout),
-        graph(dispatcher, values, outbox, settings.lineage_bytes) {}
+        graph(dispatcher, values, outbox, settings.lineage_bytes, settings.task_failed) {}
 
   void take_orders(LinkId link, tasks::Orders orders);
   void take_reports(tasks::Member& worker, tasks::Reports reports);

@@ -7,7 +7,7 @@ shoal_compile_options(shoal_tests)
 shoal_expose_headers(shoal_tests PRIVATE)
 # Tests spend their time in the library, and their authors' in the compiler.
 target_compile_options(shoal_tests PRIVATE -O0)
-target_link_libraries(shoal_tests PRIVATE shoal shoal_client_headers shoal_worker_headers shoal_dashboard_headers Catch2::Catch2WithMain
+target_link_libraries(shoal_tests PRIVATE shoal shoal_client_headers shoal_worker_headers Catch2::Catch2WithMain
   nlohmann_json::nlohmann_json CUDA::toolkit dlpack::dlpack)
 add_dependencies(shoal_tests shoal_cli)
 

@@ -5,13 +5,15 @@
 
 namespace shoal {
 
+class BatchTimer;
 class Plugins;
 
-// What the user's functions need of the worker.
+// What a batch needs of the worker.
 struct BatchContext {
   Plugins* plugins = nullptr;
   // Device memory that lasts until the batch has ended. Called on the device's thread. Throws Errc::out_of_memory.
   std::function<Bytes(std::int64_t size_bytes)> scratch{};
+  BatchTimer* timer = nullptr;  // if somebody looks
 };
 
 // Checks a batch's kernels and pieces, and starts it on the device: one launch for each kernel of each wave.

@@ -1,5 +1,6 @@
 #include "worker/run.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace shoal {
@@ -26,6 +27,7 @@ Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane la
   for (const auto& kernel : plan_->part.kernels) user_code_.push_back(is_user_code(kernel));
   for (const auto input : plan_->part.inputs) ++uses_left_[input];
   for (const auto& entry : plan_->exports) ++uses_left_[entry.node];
+  tasks_left_ = std::ranges::count(plan_->part.nodes, Source::task, &Node::source);
   measure();
 }
 
@@ -97,6 +99,7 @@ void Run::open_next() {
 void Run::close(NodeId id) {
   is_open_[id] = false;
   --open_nodes_;
+  if (node(id).source == Source::task) --tasks_left_;
   open_bytes_ -= weight(id);
   add_pins(id, -1);
   scratch_.erase(id);

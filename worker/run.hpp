@@ -55,6 +55,7 @@ class Run {
   bool accept(const Ask& ask);
   void exported(std::uint32_t index);
 
+  std::int64_t tasks_left() const { return tasks_left_; }
   bool has_open_nodes() const { return open_nodes_ > 0; }
   // Whether something that cannot be waiting for the next node is yet to end, and may then free memory.
   bool awaits_earlier_work() const { return open_nodes_ > 0 || overdue_exports_ > 0 || sends_in_flight > 0; }
@@ -84,6 +85,7 @@ class Run {
   std::int64_t total_bytes_ = 0;
   std::int64_t serial_peak_bytes_ = 0;
   Largest largest_;
+  std::int64_t tasks_left_ = 0;
   NodeId next_node_ = 0;
   std::vector<bool> is_open_;
   std::size_t open_nodes_ = 0;

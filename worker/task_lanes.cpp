@@ -3,7 +3,10 @@
 #include "comm/task_arguments.hpp"
 #include "core/byte_size.hpp"
 #include "core/system.hpp"
+#include "device/cuda/nvtx.hpp"
 #include "task/plugins.hpp"
+
+#include <utility>
 
 namespace shoal::tasks {
 namespace {
@@ -29,6 +32,14 @@ void Lanes::with_desk(const std::function<void(Desk&)>& use) {
   lock.unlock();
   if (startable > 0) startable_ = true;
   for (auto woken = polling; woken < startable; ++woken) wake_.notify_one();
+}
+
+Timeline Lanes::take_spans(bool record) {
+  std::unique_lock lock(mutex_);
+  recording_ = record;
+  auto taken = std::exchange(spans_, SpanLog(max_spans_between_polls));
+  lock.unlock();
+  return taken.take();
 }
 
 std::optional<Desk::Job> Lanes::wait_for_job(std::unique_lock<std::mutex>& lock, const std::stop_token& stop) {
@@ -76,6 +87,11 @@ void Lanes::serve(const std::stop_token& stop) {
 
     lock.lock();
     ++idle_;
+    if (recording_ && !job->announce && (job->kind->mode == Mode::call || job->kind->mode == Mode::run)) {
+      const auto ns = [](Clock::time_point time) { return time.time_since_epoch() / 1ns; };
+      spans_.add({ns(started_at), ns(ended_at), std::ssize(bytes), 1, Activity::task}, this_worker_name(),
+                 job->kind->function.name);
+    }
     desk_.finished(*job, std::move(bytes), failure, (ended_at - started_at) / 1ns);
     if (desk_.has_queued(job->lane) && job->kind->mode == Mode::call && ended_at - reported_at < report_interval)
       continue;
@@ -91,6 +107,8 @@ std::string Lanes::run(const Desk::Job& job, std::vector<std::string_view>& argu
   if (job.kind->mode == Mode::load) plugins_.load(function.library);
   if (job.kind->mode != Mode::call && job.kind->mode != Mode::run) return {};
 
+  std::optional<NvtxRange> range;
+  if (profiler_attached()) range.emplace(function.name);
   std::vector<std::string_view> inputs;
   inputs.reserve(job.inputs.size());
   for (const auto& input : job.inputs) inputs.emplace_back(*input);

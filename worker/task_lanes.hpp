@@ -31,6 +31,8 @@ class Lanes {
 
   // From one other thread. Afterwards, threads take up whatever has become startable.
   void with_desk(const std::function<void(Desk&)>& use);
+  // The functions that have returned since the last call. From now on it keeps them only if `record`.
+  Timeline take_spans(bool record);
 
  private:
   void serve(const std::stop_token& stop);
@@ -44,6 +46,8 @@ class Lanes {
   std::mutex mutex_;
   std::condition_variable_any wake_;
   Desk desk_;
+  bool recording_ = false;
+  SpanLog spans_{max_spans_between_polls};
   std::atomic<bool> startable_ = false;  // polled without the mutex
   std::size_t idle_ = 0;
   std::size_t polling_ = 0;  // of the idle

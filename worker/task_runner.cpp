@@ -3,6 +3,7 @@
 #include "comm/task_buffers.hpp"
 #include "core/log.hpp"
 #include "task/plugins.hpp"
+#include "worker/recorder.hpp"
 #include "worker/task_lanes.hpp"
 
 namespace shoal {
@@ -11,11 +12,12 @@ using namespace tasks;
 
 class TaskRunner::Impl {
  public:
-  Impl(const Device& device, Plugins& functions, Network& links, Peers& workers,
+  Impl(const Device& device, Plugins& functions, Network& links, Peers& workers, Recorder& record,
        std::function<void(const Error&)> broke)
       : plugins(functions),
         network(links),
         peers(workers),
+        recorder(record),
         lanes(device, plugins,
               {.has_reports =
                    [this] {
@@ -42,10 +44,12 @@ class TaskRunner::Impl {
     SharedBytes bytes;
     lanes.with_desk([&](const Desk& desk) { bytes = desk.find(request.run); });
     if (!bytes) return network.send(link, msg::Missing{request.transfer});
-    network.send_chunk(link, request.transfer, std::as_bytes(std::span(*bytes)), Route::direct,
-                       [this, bytes, to_worker = !is_client(request.destination)](TransferOutcome outcome) {
-                         if (to_worker && outcome == TransferOutcome::done) bytes_sent += std::ssize(*bytes);
-                       });
+    network.send_chunk(
+        link, request.transfer, std::as_bytes(std::span(*bytes)), Route::direct,
+        recorder.sending(link, std::ssize(*bytes),
+                         [this, bytes, to_worker = !is_client(request.destination)](TransferOutcome outcome) {
+                           if (to_worker && outcome == TransferOutcome::done) bytes_sent += std::ssize(*bytes);
+                         }));
   }
 
   void start(const Desk::Fetch& fetch) {
@@ -57,8 +61,9 @@ class TaskRunner::Impl {
       return network.post([=, this] { change([&](Desk& desk) { desk.fetched(fetch, nullptr); }); });
     }
     const auto* worker = std::get_if<WorkerId>(&fetch.holder);
-    network.fetch(worker != nullptr ? peers.link_to(*worker) : std::get<LinkId>(fetch.holder),
-                  {fetch.value, value_item, next_transfer++, msg::Destination::cpu_worker},
+    const auto link = worker != nullptr ? peers.link_to(*worker) : std::get<LinkId>(fetch.holder);
+    if (worker != nullptr) recorder.introduce(link);
+    network.fetch(link, {fetch.value, value_item, next_transfer++, msg::Destination::cpu_worker},
                   std::as_writable_bytes(std::span(*bytes)), [this, fetch, bytes](TransferOutcome outcome) {
                     hold_back(network, bytes, outcome);
                     const bool done = outcome == TransferOutcome::done;
@@ -78,6 +83,7 @@ class TaskRunner::Impl {
   Plugins& plugins;
   Network& network;
   Peers& peers;
+  Recorder& recorder;
   std::atomic<bool> changed = false;  // since the last advance
   std::shared_ptr<void> period;
   TransferId next_transfer = first_value_transfer;
@@ -86,9 +92,9 @@ class TaskRunner::Impl {
   Lanes lanes;
 };
 
-TaskRunner::TaskRunner(const Device& device, Plugins& plugins, Network& network, Peers& peers,
+TaskRunner::TaskRunner(const Device& device, Plugins& plugins, Network& network, Peers& peers, Recorder& recorder,
                        std::function<void(const Error&)> broke)
-    : impl_(std::make_unique<Impl>(device, plugins, network, peers, std::move(broke))) {}
+    : impl_(std::make_unique<Impl>(device, plugins, network, peers, recorder, std::move(broke))) {}
 TaskRunner::~TaskRunner() = default;
 
 bool TaskRunner::received(LinkId link, bool from_scheduler, const Message& message) {
@@ -120,6 +126,8 @@ void TaskRunner::advance(LinkId scheduler) {
   for (const auto& fetch : fetches) impl_->start(fetch);
   if (needs_period && !impl_->period) impl_->start_period();
 }
+
+Timeline TaskRunner::take_spans(bool record) { return impl_->lanes.take_spans(record); }
 
 void TaskRunner::add_to(WorkerInfo& info) const {
   impl_->lanes.with_desk([&](const Desk& desk) {

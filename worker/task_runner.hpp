@@ -6,12 +6,13 @@
 namespace shoal {
 
 class Plugins;
+class Recorder;
 
 // The part of a worker that runs the tasks of futures and holds their values. It lives on the network's thread.
 class TaskRunner {
  public:
   // `broke` is called if a function leaves the device unusable.
-  TaskRunner(const Device& device, Plugins& plugins, Network& network, Peers& peers,
+  TaskRunner(const Device& device, Plugins& plugins, Network& network, Peers& peers, Recorder& recorder,
              std::function<void(const Error&)> broke);
   ~TaskRunner();
 
@@ -21,6 +22,8 @@ class TaskRunner {
   void advance(LinkId scheduler);
   // Adds its share to the worker's figures.
   void add_to(WorkerInfo& info) const;
+  // See Lanes.
+  Timeline take_spans(bool record);
 
  private:
   class Impl;

@@ -42,7 +42,7 @@ Worker::Worker(Device& device, const WorkerConfig& config)
       peers_(network_),
       state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
              limits_for(device.info().kind, config.memory_limit_bytes)),
-      tasks_(device, plugins_, network_, peers_, std::bind_front(&Worker::device_broke, this)) {}
+      tasks_(device, plugins_, network_, peers_, recorder_, std::bind_front(&Worker::device_broke, this)) {}
 
 void Worker::run(std::function<void()> joined) {
   joined_ = std::move(joined);
@@ -62,7 +62,9 @@ void Worker::retire() {
 
 void Worker::on_message(LinkId link, Message message) {
   if (tasks_.received(link, link == scheduler_, message)) return;
+  if (const auto* peer = watch_body<watch::Introduce>(message)) return recorder_.introduced(link, peer->name);
   if (link != scheduler_) return state_.from_peer(link, message);
+  if (const auto* poll = watch_body<watch::Poll>(message)) return answer(*poll);
   if (auto* peer = std::get_if<msg::PeerJoined>(&message)) return peers_.joined(std::move(*peer));
   if (const auto* peer = std::get_if<msg::PeerLeft>(&message)) return peer_left(*peer);
   if (const auto* greeting = std::get_if<msg::Welcome>(&message)) return welcome(*greeting);
@@ -83,6 +85,7 @@ void Worker::on_message(LinkId link, Message message) {
 void Worker::welcome(const msg::Welcome& greeting) {
   if (!joined_) return;
   state_.from_scheduler(greeting);
+  recorder_.joined(greeting.name);
   set_this_worker(state_.info());
   timeout_ = std::min<std::chrono::milliseconds>(std::chrono::milliseconds(greeting.timeout_ms), std::chrono::years(1));
   network_.watch_the_rest(timeout_);
@@ -96,10 +99,24 @@ void Worker::on_lost(LinkId link, const Error& reason) {
   peers_.link_lost(link);
   state_.link_lost(link);
   on_device(lanes_.memory(), [this, link](Device& device) { results_.sweep(device, link); }, [](const auto&) {});
+  recorder_.link_lost(link);
   if (link != scheduler_) return;
   if (joined_) failure_ = make_error(reason.code(), "cannot join {}: {}", config_.scheduler_address, reason.what());
   logging::info("the scheduler has gone: {}", reason.what());
   network_.stop();
+}
+
+void Worker::answer(watch::Poll poll) {
+  auto info = state_.info();
+  complete(info);
+  recorder_.add(tasks_.take_spans(poll.record));
+  network_.send(scheduler_, msg::Watch{.body = recorder_.answer(poll, info, state_.tasks_left())});
+}
+
+void Worker::complete(WorkerInfo& info) const {
+  info.memory.spilled_host_bytes = spilled_.host_bytes();
+  info.memory.spilled_disk_bytes = spilled_.disk_bytes();
+  tasks_.add_to(info);
 }
 
 void Worker::carry_out_actions() {
@@ -109,12 +126,7 @@ void Worker::carry_out_actions() {
 }
 
 void Worker::carry_out(Report& report) {
-  if (auto* answer = std::get_if<msg::Info>(&report.message)) {
-    auto& info = answer->workers.at(0);
-    info.memory.spilled_host_bytes = spilled_.host_bytes();
-    info.memory.spilled_disk_bytes = spilled_.disk_bytes();
-    tasks_.add_to(info);
-  }
+  if (auto* answer = std::get_if<msg::Info>(&report.message)) complete(answer->workers.at(0));
   network_.send(scheduler_, report.message);
 }
 

@@ -3,6 +3,7 @@
 #include "comm/peers.hpp"
 #include "task/plugins.hpp"
 #include "worker/device_lanes.hpp"
+#include "worker/recorder.hpp"
 #include "worker/result_writer.hpp"
 #include "worker/spill_store.hpp"
 #include "worker/task_runner.hpp"
@@ -52,6 +53,9 @@ class Worker {
   void on_message(LinkId link, Message message);
   void welcome(const msg::Welcome& greeting);
   void on_lost(LinkId link, const Error& reason);
+  void answer(watch::Poll poll);
+  // Adds what the state machine does not know.
+  void complete(WorkerInfo& info) const;
   void carry_out_actions();
   void carry_out(Report& report);
   void carry_out(const Send& send);
@@ -86,6 +90,7 @@ class Worker {
   SpillStore spilled_;
   Network network_;
   Peers peers_;
+  Recorder recorder_{network_};
   WorkerState state_;
   TaskRunner tasks_;
   LinkId scheduler_ = 0;

@@ -29,24 +29,35 @@ void Worker::carry_out(const Spill& spill) {
   const auto copy = std::make_shared<SpilledCopy>();
   on_device(
       lanes_.spill(), [=, this](Device& device) { *copy = spilled_.put(device, spill.chunk); },
-      [=, this](const auto& error) { state_.spill_ended(spill.id, std::move(*copy), error); });
+      [=, this, stop = recorder_.start(Activity::spill, "spill", std::ssize(spill.chunk))](const auto& error) {
+        stop();
+        state_.spill_ended(spill.id, std::move(*copy), error);
+      });
 }
 
 void Worker::carry_out(const Load& load) {
   on_device(
       lanes_.spill(), [load, this](Device& device) { spilled_.load(device, load.copy, load.into); },
-      [this, id = load.id](const auto& error) { state_.load_ended(id, error); });
+      [this, id = load.id,
+       stop = recorder_.start(Activity::spill, "unspill", std::ssize(load.into))](const auto& error) {
+        stop();
+        state_.load_ended(id, error);
+      });
 }
 
 void Worker::carry_out(Batch& batch) {
   const auto lane = batch.lane;
+  const auto timer = recorder_.time_batch();
   on_device(
       lanes_.compute(lane),
-      [this, batch = std::move(batch)](Device& device) {
+      [this, timer, batch = std::move(batch)](Device& device) {
         const auto scratch = [&](std::int64_t size_bytes) { return await_scratch(batch.lane, batch.id, size_bytes); };
-        run_batch(device, batch, {&plugins_, scratch});
+        run_batch(device, batch, {&plugins_, scratch, timer.get()});
       },
-      [this, lane](const auto& error) { state_.batch_ended(lane, error); });
+      [this, lane, timer](const auto& error) {
+        if (timer && !error) recorder_.add(*timer);
+        state_.batch_ended(lane, error);
+      });
 }
 
 Bytes Worker::await_scratch(Lane lane, std::uint64_t batch, std::int64_t size_bytes) {

@@ -29,6 +29,13 @@ WorkerInfo WorkerState::info() const {
   return info;
 }
 
+std::vector<watch::TasksLeft> WorkerState::tasks_left() const {
+  std::vector<watch::TasksLeft> all;
+  all.reserve(runs_.size());
+  for (const auto& [id, run] : runs_) all.push_back({id, run.tasks_left()});
+  return all;
+}
+
 void WorkerState::from_scheduler(Message message) {
   std::visit(
       Overloaded{[&](Plan& plan) { start_run(std::move(plan)); }, [&](msg::Abort& m) { drop_run(m.run); },

@@ -37,6 +37,7 @@ class WorkerState {
   std::vector<Action> advance();
 
   WorkerInfo info() const;
+  std::vector<watch::TasksLeft> tasks_left() const;
 
  private:
   struct Started {

@@ -20,7 +20,8 @@ void Worker::carry_out(const SendChunk& send) {
   if (!on_gpu || !send.to_host) {
     return network_.send_chunk(
         send.link, send.asked_as, chunk, on_gpu || send.to_host ? Route::direct : Route::host_to_gpu,
-        [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); });
+        recorder_.sending(send.link, std::ssize(chunk),
+                          [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); }));
   }
   // The lane that made it is awake, and so the quickest.
   send_from_host(send, send.idle_lane ? lanes_.compute(*send.idle_lane) : lanes_.memory(), [chunk](Device& device) {
@@ -33,6 +34,7 @@ void Worker::carry_out(const SendChunk& send) {
 // If that cannot be done, as on another host, the chunk is sent after all.
 void Worker::write_result(const SendChunk& send) {
   const auto written = std::make_shared<bool>();
+  const auto stop = recorder_.start(Activity::transfer, "to a client", std::ssize(std::get<Bytes>(send.chunk)));
   on_device(
       lanes_.memory(),
       [=, this](Device& device) {
@@ -44,6 +46,7 @@ void Worker::write_result(const SendChunk& send) {
           plain.rows.reset();
           return carry_out(plain);
         }
+        stop();
         network_.send_chunk(
             send.link, send.asked_as, {}, Route::written,
             [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); });
@@ -58,7 +61,9 @@ void Worker::send_from_host(const SendChunk& send, DeviceThread& thread,
   on_device(
       thread, [chunk, prepare = std::move(prepare)](Device& device) { *chunk = prepare(device); },
       [=, this, id = send.transfer, link = send.link, asked_as = send.asked_as](const auto& error) {
-        if (!error) return network_.send_chunk(link, asked_as, chunk->bytes, route, ended);
+        if (!error)
+          return network_.send_chunk(link, asked_as, chunk->bytes, route,
+                                     recorder_.sending(link, std::ssize(chunk->bytes), ended));
         network_.send(link, msg::Missing{asked_as});
         state_.transfer_failed(id, *error);
         ended(TransferOutcome::missing);
@@ -69,15 +74,19 @@ void Worker::carry_out(const FetchChunk& fetch) {
   const auto* worker = std::get_if<WorkerId>(&fetch.holder);
   const auto sender = worker != nullptr ? std::optional(*worker) : std::nullopt;
   const auto link = sender ? peers_.link_to(*sender) : std::get<LinkId>(fetch.holder);
-  network_.fetch(link, fetch.request, fetch.into, [this, sender, id = fetch.request.transfer](TransferOutcome outcome) {
-    if (outcome != TransferOutcome::cut_off && outcome != TransferOutcome::abandoned) {
-      return state_.transfer_ended(id, outcome);
-    }
-    state_.transfer_cut_off(id);
-    // By twice the timeout, a worker that may be alive has either seen the link close or been evicted.
-    const bool may_live = outcome == TransferOutcome::abandoned && sender && peers_.contains(*sender);
-    hold_back(id, sender, may_live ? 2 * timeout_ : time_to_drain);
-  });
+  if (sender) recorder_.introduce(link);
+  const auto stop = sender ? [] {} : recorder_.start(Activity::transfer, "from a client", std::ssize(fetch.into));
+  network_.fetch(link, fetch.request, fetch.into,
+                 [this, sender, stop, id = fetch.request.transfer](TransferOutcome outcome) {
+                   if (outcome == TransferOutcome::done) stop();
+                   if (outcome != TransferOutcome::cut_off && outcome != TransferOutcome::abandoned) {
+                     return state_.transfer_ended(id, outcome);
+                   }
+                   state_.transfer_cut_off(id);
+                   // By twice the timeout, a worker that may be alive has either seen the link close or been evicted.
+                   const bool may_live = outcome == TransferOutcome::abandoned && sender && peers_.contains(*sender);
+                   hold_back(id, sender, may_live ? 2 * timeout_ : time_to_drain);
+                 });
 }
 
 void Worker::hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time) {
@@ -89,6 +98,7 @@ void Worker::hold_back(TransferId transfer, std::optional<WorkerId> sender, std:
 
 void Worker::peer_left(const msg::PeerLeft& peer) {
   if (!peer.birth.empty()) config_.kill_peer(peer.pid, peer.birth);
+  recorder_.peer_left(peers_.name(peer.worker));
   peers_.left(peer.worker);
   for (const auto& [transfer, held] : held_back_) {
     if (held.sender == peer.worker) hold_back(transfer, peer.worker, time_to_drain);

@@ -1,9 +1,12 @@
+#include "cli/bench/plot.hpp"
 #include "cli/bench/report.hpp"
 #include "cli/bench/tasks.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
 #include "core/fail.hpp"
+#include "core/replacement_file.hpp"
 #include "core/system.hpp"
+#include "dashboard/progress_bar.hpp"
 
 #include <fmt/ranges.h>
 
@@ -20,6 +23,9 @@ struct BenchArguments {
   std::vector<std::string> chosen;
   double limit_ms = HUGE_VAL;
   bool json = false;
+  bool progress = false;
+  std::filesystem::path trace;
+  std::filesystem::path plot;
 };
 
 void run_bench(BenchArguments& arguments) {
@@ -27,18 +33,32 @@ void run_bench(BenchArguments& arguments) {
   const bool tasks = std::ranges::count(arguments.chosen, "tasks") > 0;
   if (tasks && arguments.chosen.size() > 1)
     fail(Errc::invalid_argument, "tasks has a report of its own, so run it by itself");
+  if (tasks && !arguments.plot.empty()) fail(Errc::invalid_argument, "--plot draws array workloads, not tasks");
+  // A bad path fails now, and not after the work.
+  for (const auto& path : {arguments.trace, arguments.plot}) {
+    if (!path.empty()) const ReplacementFile trial(path, 0666);
+  }
+  const bool progress = arguments.progress || terminal_columns();
+  std::string tasks_report;
   {
     const bool embedded = arguments.cluster_file.empty();
     const auto cluster = embedded ? LocalCluster::start(arguments.cluster) : LocalCluster();
     const auto client = embedded ? Client::connect(cluster) : Client::connect({.cluster_file = arguments.cluster_file});
     report.workers = client.info().workers;
     if (report.workers.empty()) fail(Errc::unavailable, "the cluster has no workers");
-    if (tasks) return fmt::print("{}", bench_tasks(client, report, arguments.json));
+    if (!arguments.trace.empty()) client.start_trace();
     for (const auto& name : arguments.chosen) {
+      if (tasks) {
+        tasks_report = bench_tasks(client, report, arguments.json);
+        break;
+      }
       const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
-      report.measurements.push_back(measure(client, workload, report.problem, report.iterations, arguments.limit_ms));
+      report.measurements.push_back(
+          measure(client, workload, report.problem, report.iterations, arguments.limit_ms, progress));
     }
+    if (!arguments.trace.empty()) client.stop_trace(arguments.trace);
   }
+  if (tasks) return fmt::print("{}", tasks_report);
   if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda && worker.host == host_name()) {
     for (const auto floor : {Floor::download, Floor::read, Floor::copy, Floor::matrix_product}) {
       if (std::ranges::count(report.measurements, floor, &Measurement::floor) == 0) continue;
@@ -46,6 +66,10 @@ void run_bench(BenchArguments& arguments) {
     }
   }
   fmt::print("{}", arguments.json ? as_json(report) : as_table(report));
+  if (arguments.plot.empty()) return;
+  ReplacementFile plot(arguments.plot, 0666);
+  plot.write(as_plot(report));
+  plot.commit();
 }
 
 }  // namespace
@@ -77,13 +101,18 @@ void add_bench(Command parent) {
   command.flag("--patterned",
                "Store arrays that another program can make too, and put samples of the results in the JSON",
                report.problem.patterned);
+  command.flag("--progress", "Show progress on stderr even if that is no terminal", arguments->progress);
+  command.text("--trace", "PATH", "Write what the workers do, as JSON that Perfetto opens",
+               [=](const auto& path) { arguments->trace = path; });
+  command.text("--plot", "PATH", "Draw each iteration's time and each pair's bandwidth, as SVG",
+               [=](const auto& path) { arguments->plot = path; });
   add_cluster_flags(command, arguments->cluster);
   command.text("--cluster-file", "PATH", "Use this running cluster instead of starting one",
                [=](const auto& path) { arguments->cluster_file = path; });
   command.action([=] {
     if (!arguments->cluster_file.empty() &&
         command.any_given_but({"workloads", "--size", "--chunk-size", "--iterations", "--limit-ms", "--json",
-                               "--patterned", "--cluster-file"})) {
+                               "--patterned", "--progress", "--trace", "--plot", "--cluster-file"})) {
       fail(Errc::invalid_argument, "--cluster-file uses a cluster as it runs, so it takes no options for starting one");
     }
     run_bench(*arguments);

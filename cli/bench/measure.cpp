@@ -1,7 +1,10 @@
 #include "cli/bench/measure.hpp"
 
+#include "cli/bench/pairs.hpp"
 #include "cli/bench/pattern.hpp"
+#include "client/findings.hpp"
 #include "core/log.hpp"
+#include "dashboard/progress_bar.hpp"
 #include "device/device.hpp"
 
 #include <algorithm>
@@ -22,21 +25,27 @@ double percentile(std::vector<double> times, double fraction) {
 }
 
 Measurement measure(const Client& client, const Workload& workload, const Problem& problem, std::int64_t iterations,
-                    double limit_ms) {
+                    double limit_ms, bool progress) {
   const auto prepared = workload.prepare(client, problem);
   Evaluated result;
+  ProgressBar bar(workload.name, "iterations", terminal_columns(), clock_ns());
+  std::int64_t done = 0;
   const auto iterate = [&] {
+    if (progress) fmt::print(stderr, "{}", bar.update(done++, iterations + 1, clock_ns()));
     result = {};
     return time_ms([&] { result = prepared.iterate(); });
   };
   Measurement measurement{.workload = workload.name, .floor = workload.floor, .first_ms = iterate()};
   const auto before = client.info().workers;
+  const auto traffic_before = traffic_between_workers(client);
   std::vector<double> times;
   for (double total_ms = 0; std::ssize(times) < iterations && (times.size() < 3 || total_ms < limit_ms);) {
     total_ms += times.emplace_back(iterate());
   }
   measurement.iterations = iterations = std::ssize(times);
+  if (progress) fmt::print(stderr, "{}", bar.finish(done, clock_ns()));
   const auto after = client.info().workers;
+  measurement.pairs = pairs_per_iteration(traffic_before, traffic_between_workers(client), iterations);
   prepared.verify(result);
   if (problem.patterned) {
     measurement.sample = result.kept.empty() ? sample(result.values[0]) : sample(client, result.kept[0]);
@@ -52,6 +61,7 @@ Measurement measure(const Client& client, const Workload& workload, const Proble
     measurement.tasks_per_worker.push_back((worker.tasks_run - earlier.tasks_run) / iterations);
   }
   measurement.moved_bytes /= iterations;
+  measurement.times_ms = std::move(times);
   return measurement;
 }
 

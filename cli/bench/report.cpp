@@ -1,5 +1,6 @@
 #include "cli/bench/report.hpp"
 
+#include "cli/bench/pairs.hpp"
 #include "core/byte_size.hpp"
 
 #include <fmt/ranges.h>
@@ -37,7 +38,7 @@ std::string as_table(const BenchReport& report) {
         floor_ms ? fmt::format("{:>9.2f}", row.median_ms / *floor_ms) : std::string(floors_ms.empty() ? 0 : 9, ' '),
         format_bytes(row.moved_bytes), fmt::join(row.tasks_per_worker, " "));
   }
-  return text + "\nEvery result was verified.\n";
+  return text + pairs_table(measurements) + "\nEvery result was verified.\n";
 }
 
 std::string as_json(const BenchReport& report) {
@@ -57,7 +58,15 @@ std::string as_json(const BenchReport& report) {
                        {"floor_ms", or_null(row.floor)},
                        {"floor_ratio", floor_ms ? Json(row.median_ms / *floor_ms) : Json()},
                        {"moved_bytes", row.moved_bytes},
-                       {"tasks_per_worker", row.tasks_per_worker}});
+                       {"tasks_per_worker", row.tasks_per_worker},
+                       {"pairs", Json::array()}});
+    for (const auto& pair : row.pairs) {
+      results.back()["pairs"].push_back({{"from", pair.from},
+                                         {"to", pair.to},
+                                         {"bytes", pair.size_bytes},
+                                         {"bytes_per_second", pair.bytes_per_second()},
+                                         {"transports", pair.transports}});
+    }
     if (report.problem.patterned) results.back()["sample"] = row.sample;
   }
   const auto& worker = report.workers.at(0);

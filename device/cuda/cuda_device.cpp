@@ -6,6 +6,7 @@
 #include "device/cuda/operation_kernels.hpp"
 #include "device/cuda/pinned_pool.hpp"
 #include "device/cuda/random.hpp"
+#include "device/cuda/stopwatch.hpp"
 
 #include <fmt/ranges.h>
 
@@ -108,6 +109,7 @@ class CudaDevice final : public Device {
         calls[i] = fused_.prepare(*program, launches[i].pieces);
       }
     }
+    if (!launches.empty()) stopwatch_.launching();
     for (std::size_t i = 0; i < launches.size(); ++i) {
       if (const auto* draw = std::get_if<Draw>(launches[i].kernel)) generate(*draw, launches[i].pieces, stream_.get());
       for (auto& call : calls[i]) FusedLauncher::launch(call, stream_.get());
@@ -120,6 +122,7 @@ class CudaDevice final : public Device {
 
   void multiply(const MatrixProduct& product) override {
     if (!blas_) blas_.emplace(stream_.get());
+    stopwatch_.launching();
     blas_->multiply(product);
   }
 
@@ -127,6 +130,8 @@ class CudaDevice final : public Device {
 
   void finish() override { check(cudaStreamSynchronize(stream_.get()), "run a kernel"); }
   void finish_everything() override { check(cudaDeviceSynchronize(), "finish earlier work"); }
+
+  std::shared_ptr<Lap> start_lap() override { return stopwatch_.start(stream_.get()); }
 
   void mark() override {
     if (spare_events_.empty()) {
@@ -157,6 +162,7 @@ class CudaDevice final : public Device {
   PinnedPool pinned_;
   FusedLauncher fused_;
   std::optional<Blas> blas_;
+  Stopwatch stopwatch_;
   std::deque<Event> marks_;
   std::vector<Event> spare_events_;
 };

@@ -1,11 +1,17 @@
 # Tests that run the shoal program as an operator would. Each test_ method becomes one ctest entry.
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
-add_executable(checking_client checking_client.cpp)
-shoal_compile_options(checking_client)
-target_compile_options(checking_client PRIVATE -O0)
-target_link_libraries(checking_client PRIVATE shoal::shoal)
-add_dependencies(checking_client shoal_cli)
+foreach(client checking_client watched_client)
+  add_executable(${client} ${client}.cpp)
+  shoal_compile_options(${client})
+  target_compile_options(${client} PRIVATE -O0)
+  target_link_libraries(${client} PRIVATE shoal::shoal)
+  add_dependencies(${client} shoal_cli)
+endforeach()
+
+add_library(nvtx_listener MODULE nvtx_listener.cpp)
+shoal_compile_options(nvtx_listener)
+target_link_libraries(nvtx_listener PRIVATE CUDA::nvtx3)
 
 file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})

@@ -42,7 +42,8 @@ std::vector<Message> one_of_each_message() {
           msg::Tasks{{std::byte{1}, std::byte{2}}},
           msg::Received{1},
           msg::Forget{1},
-          msg::Announce{1, true, 2, "f"}};
+          msg::Announce{1, true, 2, "f"},
+          msg::Watch{1, watch::Sample{1, {2}, {{3, 4}}, {{"a", "b"}}, {{"w"}, {{5, 6}}}}}};
 }
 
 }  // namespace shoal::test

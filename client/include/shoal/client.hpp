@@ -5,6 +5,7 @@
 #include <shoal/compute_options.hpp>
 #include <shoal/data_frame.hpp>
 #include <shoal/dlpack.hpp>
+#include <shoal/explanation.hpp>
 #include <shoal/local_cluster.hpp>
 #include <shoal/task_calls.hpp>
 
@@ -148,6 +149,27 @@ class [[nodiscard]] Client : public detail::TaskCalls {
     return async_evaluate(std::move(keep), std::move(fetch), {}, std::forward<Token>(token));
   }
 
+  /// Fuses and places the array's graph as `compute` would, and runs nothing.
+  Explanation explain(const Array& array) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_explain(Array array, Token&& token = {}) const {
+    return detail::initiate<Explanation>(&begin_explain, std::forward<Token>(token), *this, std::move(array));
+  }
+
+  /// Returns once every worker records what it does, for whichever client.
+  void start_trace() const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_start_trace(Token&& token = {}) const {
+    return detail::initiate<>(&begin_start_trace, std::forward<Token>(token), *this);
+  }
+
+  /// Writes the trace as JSON that Perfetto opens. If the file cannot be made, the trace goes on.
+  void stop_trace(const std::filesystem::path& path) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_stop_trace(const std::filesystem::path& path, Token&& token = {}) const {
+    return detail::initiate<>(&begin_stop_trace, std::forward<Token>(token), *this, path);
+  }
+
   /// Includes all work that completed before the call.
   ClusterInfo info() const;
   template <class Token = boost::asio::deferred_t>
@@ -207,6 +229,10 @@ class [[nodiscard]] Client : public detail::TaskCalls {
   static void begin_evaluate(const detail::Handler<Evaluated>& handler, const Client& client,
                              const std::vector<Array>& keep, const std::vector<Array>& fetch,
                              const ComputeOptions& options);
+  static void begin_explain(const detail::Handler<Explanation>& handler, const Client& client, const Array& array);
+  static void begin_start_trace(const detail::Handler<>& handler, const Client& client);
+  static void begin_stop_trace(const detail::Handler<>& handler, const Client& client,
+                               const std::filesystem::path& path);
   static void begin_info(const detail::Handler<ClusterInfo>& handler, const Client& client);
   static void begin_who_has(const detail::Handler<std::vector<std::string>>& handler, const Client& client,
                             const Array& persisted);

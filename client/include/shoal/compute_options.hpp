@@ -16,6 +16,8 @@ enum class Placement {
 struct ComputeOptions {
   SHOAL_NAMED_ONLY;
   Placement placement = Placement::automatic;
+  /// Shows the tasks done, their rate and the time left on stderr: a bar on a terminal, and else plain lines.
+  bool progress = false;
   /// After this the work is stopped, and the call fails with Errc::cancelled.
   std::optional<std::chrono::milliseconds> timeout{};
 };

@@ -82,6 +82,9 @@ struct ClusterOptions {
   std::chrono::milliseconds worker_timeout{30'000};
   /// Libraries of functions that every worker loads, also one that joins later.
   std::vector<std::filesystem::path> plugins{};
+  /// Where to serve the dashboard: ":8787" for loopback, ":0" for any free port there, or "HOST:PORT". By default
+  /// nowhere.
+  std::string dashboard_address{};
 };
 
 }  // namespace shoal

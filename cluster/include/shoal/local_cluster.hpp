@@ -36,6 +36,8 @@ class [[nodiscard]] LocalCluster {
 
   /// The scheduler's, as "ucx://host:port".
   std::string address() const;
+  /// For a browser, with a token that allows only looking. Empty unless the options gave a dashboard_address.
+  std::string dashboard_link() const;
 
   /// Stops the scheduler and the workers, in a bounded time. Pending calls fail. Closing again does nothing.
   void close() const;

@@ -1,0 +1,53 @@
+#include "client/findings.hpp"
+
+#include "client/calling.hpp"
+#include "comm/background.hpp"
+#include "dashboard/trace_file.hpp"
+
+namespace shoal {
+namespace {
+
+class AskCall final : public CallFor<watch::Findings> {
+ public:
+  AskCall(detail::Session& /*session*/, watch::Question question) : question_(question) {}
+
+  void start(detail::Session& session) override { session.tell_scheduler(msg::Watch{request, watch::Ask{question_}}); }
+
+  void receive(detail::Session& session, LinkId /*link*/, Message message) override {
+    auto* findings = watch_body<watch::Findings>(message);
+    if (findings == nullptr) return;
+    result = std::move(*findings);
+    session.finish(request);
+  }
+
+ private:
+  watch::Question question_;
+};
+
+// The file is opened first, so that a bad path does not lose the trace.
+void save_trace(const Client& client, const std::filesystem::path& path, const std::stop_token& stop) {
+  ReplacementFile file(path, 0666);
+  write_trace(file, wait_for_call<AskCall>(client, stop, as_it_is, watch::Question::stop_trace).timeline);
+  file.commit();
+}
+
+}  // namespace
+
+std::vector<watch::Traffic> traffic_between_workers(const Client& client) {
+  return wait_for_call<AskCall>(client, {}, as_it_is, watch::Question::traffic).traffic;
+}
+
+void Client::start_trace() const { wait_for_call<AskCall>(*this, {}, as_it_is, watch::Question::start_trace); }
+
+void Client::begin_start_trace(const detail::Handler<>& handler, const Client& client) {
+  begin_call<AskCall>(handler, client, as_it_is, watch::Question::start_trace);
+}
+
+void Client::stop_trace(const std::filesystem::path& path) const { save_trace(*this, path, {}); }
+
+void Client::begin_stop_trace(const detail::Handler<>& handler, const Client& client,
+                              const std::filesystem::path& path) {
+  complete_in_background(handler, [=](const std::stop_token& stop) { save_trace(client, path, stop); });
+}
+
+}  // namespace shoal

@@ -1,0 +1,115 @@
+#include "comm/watch_codec.hpp"
+
+#include "watch_wire_generated.h"
+
+#include <bit>
+#include <cstring>
+
+namespace shoal {
+namespace {
+
+namespace wire = watch_wire;
+using Builder = flatbuffers::FlatBufferBuilder;
+using flatbuffers::GetString;
+
+template <class Wire, class Row>
+auto put_rows(Builder& b, const std::vector<Row>& rows) {
+  static_assert(sizeof(Wire) == sizeof(Row) && std::has_unique_object_representations_v<Row>);
+  return b.CreateVectorOfStructs(reinterpret_cast<const Wire*>(rows.data()), rows.size());
+}
+
+auto put(Builder& b, const Timeline& timeline) {
+  return wire::CreateTimeline(b, b.CreateVectorOfStrings(timeline.names), put_rows<wire::Span>(b, timeline.spans),
+                              timeline.dropped);
+}
+
+auto put(Builder& b, const std::vector<watch::Traffic>& pairs) {
+  std::vector<flatbuffers::Offset<wire::Traffic>> offsets;
+  offsets.reserve(pairs.size());
+  for (const auto& pair : pairs) {
+    offsets.push_back(wire::CreateTraffic(b, b.CreateString(pair.from), b.CreateString(pair.to),
+                                          b.CreateString(pair.transports), pair.size_bytes, pair.busy_ns));
+  }
+  return b.CreateVector(offsets);
+}
+
+auto put(Builder& b, const watch::Poll& m) { return wire::CreatePoll(b, m.record); }
+auto put(Builder& b, const watch::Sample& m) {
+  const auto load = std::bit_cast<wire::Load>(m.load);
+  return wire::CreateSample(b, m.clock_ns, &load, put_rows<wire::TasksLeft>(b, m.runs), put(b, m.traffic),
+                            put(b, m.timeline));
+}
+auto put(Builder& b, const watch::Introduce& m) { return wire::CreateIntroduce(b, b.CreateString(m.name)); }
+auto put(Builder& b, const watch::AskProgress& /*m*/) { return wire::CreateAskProgress(b); }
+auto put(Builder& b, const watch::Progress& m) { return wire::CreateProgress(b, m.done, m.total); }
+auto put(Builder& b, const watch::Ask& m) { return wire::CreateAsk(b, static_cast<std::uint8_t>(m.question)); }
+auto put(Builder& b, const watch::Findings& m) {
+  return wire::CreateFindings(b, put(b, m.traffic), put(b, m.timeline));
+}
+auto put(Builder& b, const watch::Rehearse& /*m*/) { return wire::CreateRehearse(b); }
+auto put(Builder& b, const watch::Rehearsed& m) {
+  return wire::CreateRehearsed(b, m.moved_bytes, b.CreateVector(m.tasks));
+}
+
+template <class Table>
+auto envelope(Builder& builder, flatbuffers::Offset<Table> body) {
+  return wire::CreateEnvelope(builder, wire::BodyTraits<Table>::enum_value, body.Union());
+}
+
+// A damaged vector may be misaligned, so its bytes are copied.
+template <class Row, class Wire>
+std::vector<Row> get_rows(const flatbuffers::Vector<Wire>& vector) {
+  static_assert(sizeof(std::remove_pointer_t<Wire>) == sizeof(Row));
+  std::vector<Row> rows(vector.size());
+  if (!rows.empty()) std::memcpy(static_cast<void*>(rows.data()), vector.Data(), rows.size() * sizeof(Row));
+  return rows;
+}
+
+Timeline get(const wire::Timeline& m) {
+  Timeline timeline{.spans = get_rows<Span>(*m.spans()), .dropped = m.dropped()};
+  for (const auto* name : *m.names()) timeline.names.push_back(name->str());
+  validate(timeline);
+  return timeline;
+}
+
+std::vector<watch::Traffic> get(const flatbuffers::Vector<flatbuffers::Offset<wire::Traffic>>& tables) {
+  std::vector<watch::Traffic> pairs;
+  for (const auto* pair : tables) {
+    pairs.push_back({GetString(pair->from()), GetString(pair->to()), GetString(pair->transports()), pair->size_bytes(),
+                     pair->busy_ns()});
+  }
+  return pairs;
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> encode_watch(const msg::Watch::Body& body) {
+  Builder builder;
+  builder.Finish(std::visit([&](const auto& chosen) { return envelope(builder, put(builder, chosen)); }, body));
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
+}
+
+msg::Watch::Body decode_watch(const std::vector<std::uint8_t>& bytes) {
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
+  if (!wire::VerifyEnvelopeBuffer(verifier))
+    fail(Errc::invalid_argument, "malformed message: it does not match the schema");
+  const auto& e = *wire::GetEnvelope(bytes.data());
+  if (const auto* m = e.body_as_Poll()) return watch::Poll{m->record()};
+  if (const auto* m = e.body_as_Sample(); m != nullptr && m->clock_ns() >= 0) {
+    return watch::Sample{m->clock_ns(), std::bit_cast<watch::Load>(*m->load()), get_rows<watch::TasksLeft>(*m->runs()),
+                         get(*m->traffic()), get(*m->timeline())};
+  }
+  if (const auto* m = e.body_as_Introduce()) return watch::Introduce{GetString(m->name())};
+  if (e.body_as_AskProgress() != nullptr) return watch::AskProgress{};
+  if (const auto* m = e.body_as_Progress(); m != nullptr && m->done() >= 0 && m->done() <= m->total()) {
+    return watch::Progress{m->done(), m->total()};
+  }
+  if (const auto* m = e.body_as_Ask()) return watch::Ask{static_cast<watch::Question>(m->question())};
+  if (const auto* m = e.body_as_Findings()) return watch::Findings{get(*m->traffic()), get(*m->timeline())};
+  if (e.body_as_Rehearse() != nullptr) return watch::Rehearse{};
+  if (const auto* m = e.body_as_Rehearsed())
+    return watch::Rehearsed{m->moved_bytes(), get_rows<std::int64_t>(*m->tasks())};
+  fail(Errc::invalid_argument, "malformed message: an unknown kind, or a number out of range");
+}
+
+}  // namespace shoal
