@@ -71,8 +71,6 @@ void write_file(const Client& client, const Array& array, const fs::path& path, 
   const auto& input = expression_of(array);
   std::error_code absent;
   const auto old = fs::status(path, absent);
-  if (fs::exists(old) && !fs::is_regular_file(old))
-    fail(Errc::io, "cannot write {}: it is not a regular file", path.string());
   if (fs::exists(old) && access(path.c_str(), W_OK) != 0)
     fail(Errc::io, "cannot write {}: {}", path.string(), errno_text());
   ReplacementFile file(path, fs::exists(old) ? 0600 : 0666);

@@ -3,14 +3,30 @@
 #include "cluster/transports.hpp"
 #include "cluster/worker_commands.hpp"
 #include "core/fail.hpp"
+#include "core/system.hpp"
 #include "scheduler/scheduler.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <utility>
 
 namespace shoal::detail {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+// It goes into a link as it is.
+std::string viewing_token() {
+  const auto given = environment_variable("SHOAL_VIEWING_TOKEN").value_or("");
+  if (!std::ranges::all_of(given, [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; })) {
+    fail(Errc::invalid_argument, "SHOAL_VIEWING_TOKEN may have only letters, digits, - and _");
+  }
+  return given.empty() ? new_token() : given;
+}
+
+}  // namespace
 
 RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hosting, const std::stop_token& stop)
     : contact_{.token = hosting.token.empty() ? new_token() : hosting.token, .transports = options} {
@@ -39,7 +55,7 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                                            .worker_timeout = options.worker_timeout,
                                                            .plugins = plugins,
                                                            .dashboard_address = options.dashboard_address,
-                                                           .viewing_token = new_token(),
+                                                           .viewing_token = viewing_token(),
                                                            .worker_joined = remember,
                                                            .worker_evicted = evict,
                                                            .shutdown_asked = hosting.shutdown_asked});

@@ -11,6 +11,9 @@ ReplacementFile::ReplacementFile(const std::filesystem::path& target, unsigned m
   std::error_code error;
   target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(target, error), error);
   if (error) fail(Errc::io, "cannot write {}: {}", target.string(), error.message());
+  if (const auto old = std::filesystem::status(target_, error); exists(old) && !is_regular_file(old)) {
+    fail(Errc::io, "cannot write {}: it is not a regular file", target.string());
+  }
   path_ = target_.parent_path() / fmt::format(".shoal-{:016x}.tmp", random_word());
   file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   check(static_cast<bool>(file_));

@@ -34,6 +34,10 @@ void run_bench(BenchArguments& arguments) {
   if (tasks && arguments.chosen.size() > 1)
     fail(Errc::invalid_argument, "tasks has a report of its own, so run it by itself");
   if (tasks && !arguments.plot.empty()) fail(Errc::invalid_argument, "--plot draws array workloads, not tasks");
+  if (tasks && arguments.progress) fail(Errc::invalid_argument, "--progress follows array workloads, not tasks");
+  if (!arguments.plot.empty() && arguments.plot == arguments.trace) {
+    fail(Errc::invalid_argument, "--plot and --trace name the same file");
+  }
   // A bad path fails now, and not after the work.
   for (const auto& path : {arguments.trace, arguments.plot}) {
     if (!path.empty()) const ReplacementFile trial(path, 0666);
@@ -47,16 +51,21 @@ void run_bench(BenchArguments& arguments) {
     report.workers = client.info().workers;
     if (report.workers.empty()) fail(Errc::unavailable, "the cluster has no workers");
     if (!arguments.trace.empty()) client.start_trace();
-    for (const auto& name : arguments.chosen) {
-      if (tasks) {
-        tasks_report = bench_tasks(client, report, arguments.json);
-        break;
+    const auto save_trace = [&] {
+      if (!arguments.trace.empty()) client.stop_trace(arguments.trace);
+    };
+    try {
+      if (tasks) tasks_report = bench_tasks(client, report, arguments.json);
+      for (const auto& name : tasks ? std::vector<std::string>() : arguments.chosen) {
+        const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
+        report.measurements.push_back(
+            measure(client, workload, report.problem, report.iterations, arguments.limit_ms, progress));
       }
-      const auto& workload = *std::ranges::find(workloads(), name, &Workload::name);
-      report.measurements.push_back(
-          measure(client, workload, report.problem, report.iterations, arguments.limit_ms, progress));
+    } catch (const Error& error) {
+      if (error.code() != Errc::connection_lost) save_trace();
+      throw;
     }
-    if (!arguments.trace.empty()) client.stop_trace(arguments.trace);
+    save_trace();
   }
   if (tasks) return fmt::print("{}", tasks_report);
   if (const auto& worker = report.workers.at(0); worker.device == DeviceKind::cuda && worker.host == host_name()) {
