@@ -66,6 +66,10 @@ class Dashboard(Sandbox):
         self.stop()
         self.assertRaises(ConnectionError, self.get, "/health")
 
+    def test_the_viewing_token_can_be_chosen(self):
+        self.fails("only letters", *START, SHOAL_VIEWING_TOKEN="a&b")
+        self.assertIn("/?token=lasting-1", self.succeeds(*START, SHOAL_VIEWING_TOKEN="lasting-1"))
+
     def test_the_dashboard_can_be_moved_or_left_out(self):
         with reserved_port() as holder:
             address = f":{holder.getsockname()[1]}"

@@ -55,6 +55,12 @@ class Watching(Sandbox):
         self.assertEqual(json.loads(out)["iterations"], 3)
         for flag in ("--trace", "--plot"):
             self.fails("cannot write .*absent", *BENCH[:-1], 10_000_000, flag, "absent/file")
+            self.fails("not a regular file", *BENCH[:-1], 10_000_000, flag, self.folder)
+        self.fails("the same file", *BENCH, "--trace", "both", "--plot", "both")
+
+    def test_a_benchmark_that_fails_still_leaves_its_trace(self):
+        self.fails("use smaller chunks", *BENCH, "resident", "--device-memory-limit", "1kB", "--trace", "trace.json")
+        self.assertIn("traceEvents", json.loads((self.scratch / "trace.json").read_text()))
 
     def test_a_profiler_gets_an_nvtx_range_for_each_launch(self):
         listener = Path(shutil.which("watched_client")).parent.parent / "lib" / "libnvtx_listener.so"
