@@ -8,8 +8,9 @@ prefix=$(dirname "$(dirname "$(type -P clang++-22)")")
 compile="clang++-22 --target=x86_64-conda-linux-gnu -std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all"
 compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuild/release/comm/generated"
 
-sources=(core/{block_call,box,byte_size,dtype,error,graph,host_memory,kernel,log,npy_header,op,piece,plan,program,shape,system}.cpp
-  comm/{decode,encode}.cpp device/{tiling,cpu/interpreter,cpu/loops,cpu/tile_access}.cpp
+sources=(core/{block_call,box,byte_size,dtype,error,graph,host_memory,kernel,log,npy_header}.cpp
+  core/{op,piece,plan,program,shape,system,timeline}.cpp
+  comm/{decode,encode,watch_codec}.cpp device/{tiling,cpu/interpreter,cpu/loops,cpu/tile_access}.cpp
   tests/support/sample_messages.cpp)
 fuzzers=(message program npy_header)
 for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do
