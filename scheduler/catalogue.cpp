@@ -37,7 +37,8 @@ void Catalogue::add_readers(ChunkId chunk, int count) {
 }
 
 void Catalogue::add_jobs(RequestId id, int count) {
-  if ((graphs_.at(id).uses += count) == 0) idle_.insert(id);
+  graphs_.at(id).uses += count;
+  if (!in_use(id)) idle_.insert(id);
 }
 
 void Catalogue::release(ChunkRange chunks) {

@@ -17,12 +17,13 @@ const Lineage::Recipe& Lineage::add(RequestId id, std::shared_ptr<const Graph> g
   for (const auto chunk : inputs) parents.insert(chunk.graph);
   for (const auto parent : parents) ++recipes_.at(parent).children;
 
-  Recipe recipe{graph, next_serial(), {parents.begin(), parents.end()}};
+  Recipe recipe{std::move(graph), next_serial(), {parents.begin(), parents.end()}};
+  const auto& kept = *recipe.graph;
   // An output also has its entry in the catalogue.
-  recipe.size_bytes = bytes_of(graph->nodes) + bytes_of(graph->inputs) + bytes_of(graph->arguments) +
-                      bytes_of(graph->stored) + 3 * bytes_of(graph->outputs);
-  for (const auto& kernel : graph->kernels) recipe.size_bytes += bytes_of(kernel);
-  for (const auto& node : graph->nodes) {
+  recipe.size_bytes = bytes_of(kept.nodes) + bytes_of(kept.inputs) + bytes_of(kept.arguments) + bytes_of(kept.stored) +
+                      3 * bytes_of(kept.outputs);
+  for (const auto& kernel : kept.kernels) recipe.size_bytes += bytes_of(kernel);
+  for (const auto& node : kept.nodes) {
     if (node.source != Source::upload) continue;
     recipe.has_uploads = true;
     recipe.size_bytes += std::min(node.size_bytes, limit_.size_bytes);

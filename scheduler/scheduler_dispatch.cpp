@@ -84,7 +84,8 @@ JobId SchedulerState::blocker_of(Job& job) const {
   for (auto step = jobs_.find(job.follows); step != jobs_.end() && step->second.stage == Job::Stage::running;
        step = jobs_.find(step->second.follows)) {
     room_bytes -= step->second.kept_bytes;
-    if (++steps > max_steps_in_flight || (steps > 2 && room_bytes < 0)) return step->first;
+    ++steps;
+    if (steps > max_steps_in_flight || (steps > 2 && room_bytes < 0)) return step->first;
   }
   return 0;
 }

@@ -32,6 +32,7 @@ void Setbacks::new_attempt() {
 
 std::vector<WorkerId> Setbacks::workers_in_user_code() const {
   std::vector<WorkerId> workers;
+  workers.reserve(in_user_code_.size());
   for (const auto& [worker, task] : in_user_code_) workers.push_back(worker);
   return workers;
 }

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <span>
 
 namespace shoal {
@@ -48,9 +49,18 @@ std::string build_of(const dl_phdr_info& object) {
   }
   std::size_t hash = 0;
   for (const auto& segment : segments_of(object)) {
-    if (segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_W)) == PF_R) {
-      hash = hash * 31 + std::hash<std::string_view>()(contents(object, segment));
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_R) == 0) continue;
+    auto bytes = contents(object, segment);
+    // In memory, a writable segment has been relocated, and perhaps written to.
+    std::string initial;
+    if ((segment.p_flags & PF_W) != 0) {
+      initial.resize(segment.p_filesz);
+      std::ifstream(object.dlpi_name)
+          .seekg(static_cast<std::streamoff>(segment.p_offset))
+          .read(initial.data(), std::ssize(initial));
+      bytes = initial;
     }
+    hash = hash * 31 + std::hash<std::string_view>()(bytes);
   }
   return fmt::format("{:016x}", hash);
 }
