@@ -1,8 +1,8 @@
 add_executable(shoal_cli
   cluster_command.cpp cluster_flags.cpp command_line.cpp doctor_command.cpp launch_command.cpp main.cpp serve.cpp
   signals.cpp status.cpp stop.cpp work.cpp worker_command.cpp
-  bench/bench_command.cpp bench/measure.cpp bench/pairs.cpp bench/pattern.cpp bench/plot.cpp bench/report.cpp
-  bench/verify.cpp bench/workloads.cpp)
+  bench/bench_command.cpp bench/floor.cpp bench/measure.cpp bench/pairs.cpp bench/pattern.cpp bench/plot.cpp
+  bench/report.cpp bench/tasks.cpp bench/verify.cpp bench/workloads.cpp)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal)
 shoal_compile_options(shoal_cli)
 shoal_expose_headers(shoal_cli PRIVATE)
@@ -15,4 +15,3 @@ set(heat ${PROJECT_SOURCE_DIR}/examples/heat)
 target_sources(shoal_cli PRIVATE bench/stencil.cpp ${heat}/step.cpp ${heat}/step_kernel.cu)
 target_include_directories(shoal_cli PRIVATE ${heat})
 target_link_libraries(shoal_cli PRIVATE CUDA::cudart_static)
-target_sources(shoal_cli PRIVATE bench/tasks.cpp)

@@ -1,8 +1,8 @@
 #include "client/findings.hpp"
 
 #include "client/calling.hpp"
+#include "client/trace_file.hpp"
 #include "comm/background.hpp"
-#include "dashboard/trace_file.hpp"
 
 namespace shoal {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "client/progress_bar.hpp"
 #include "comm/watch_messages.hpp"
-#include "dashboard/progress_bar.hpp"
 
 #include <memory>
 

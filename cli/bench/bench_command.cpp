@@ -3,10 +3,10 @@
 #include "cli/bench/tasks.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/commands.hpp"
+#include "client/progress_bar.hpp"
 #include "core/fail.hpp"
 #include "core/replacement_file.hpp"
 #include "core/system.hpp"
-#include "dashboard/progress_bar.hpp"
 
 #include <fmt/ranges.h>
 

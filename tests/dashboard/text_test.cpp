@@ -1,7 +1,7 @@
+#include "client/progress_bar.hpp"
+#include "client/trace_file.hpp"
 #include "dashboard/metrics.hpp"
-#include "dashboard/progress_bar.hpp"
 #include "dashboard/state_json.hpp"
-#include "dashboard/trace_file.hpp"
 #include "tests/support/shell.hpp"
 
 #include <catch2/catch_test_macros.hpp>

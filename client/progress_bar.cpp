@@ -1,4 +1,4 @@
-#include "dashboard/progress_bar.hpp"
+#include "client/progress_bar.hpp"
 
 #include "core/system.hpp"
 

@@ -1,4 +1,4 @@
-#include "dashboard/trace_file.hpp"
+#include "client/trace_file.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
