@@ -10,15 +10,18 @@ Dims read_dims(WordReader& reader, std::size_t rank) {
   return {words.begin(), words.end()};
 }
 
+// A view that only counts positions has no buffer, but its sums must not overflow.
+constexpr std::int64_t max_position = 4 * max_elements;
+
 // `beyond` elements are used past the last one that the strides reach.
-void check_bounds(const Piece& piece, const View& view, Wide beyond, std::int64_t buffer_elements) {
+void check_bounds(const Piece& piece, const View& view, Wide beyond, std::int64_t first, std::int64_t end) {
   Wide lowest = view.offset;
   Wide highest = lowest + beyond;
   for (std::size_t axis = 0; axis < piece.shape.size(); ++axis) {
     const Wide reach = Wide{view.strides[axis]} * (piece.shape[axis] - 1);
     (reach < 0 ? lowest : highest) += reach;
   }
-  if (lowest < 0 || highest >= buffer_elements) fail(Errc::invalid_argument, "malformed task: a view leaves its chunk");
+  if (lowest < first || highest >= end) fail(Errc::invalid_argument, "malformed task: a view leaves its chunk");
 }
 
 }  // namespace
@@ -61,11 +64,14 @@ void bind_pieces(std::span<const std::int64_t> arguments, std::span<const ViewTy
       view.input = reader.next_bits();
       view.offset = reader.next();
       view.strides = read_dims(reader, rank);
-      if (!type.in_memory) continue;
+      if (!type.in_memory) {
+        check_bounds(piece, view, 0, -max_position, max_position);
+        continue;
+      }
       if (!is_output && view.input >= inputs.size()) fail(Errc::invalid_argument, "malformed task: no such input");
       const auto buffer = is_output ? output : inputs[view.input];
       const Wide beyond = is_output ? Wide{piece.segments - 1} * piece.kept_size() : 0;
-      check_bounds(piece, view, beyond, std::ssize(buffer) / item_bytes(type.dtype));
+      check_bounds(piece, view, beyond, 0, std::ssize(buffer) / item_bytes(type.dtype));
       view.data = buffer.data();
     }
   }

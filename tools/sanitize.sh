@@ -2,7 +2,7 @@
 # Builds a sanitizer's preset and runs its tests. `./dev sanitize` calls this.
 #
 # A cluster recovers from a worker that a sanitizer has stopped, and the test may then pass. So every process writes its
-# reports to a file, and any such file is a failure.
+# reports to a file, and any report is a failure.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 preset=$1
@@ -15,8 +15,8 @@ rm -rf "$reports"
 mkdir "$reports"
 status=0
 ctest --preset "$preset" "$@" || status=$?
-if compgen -G "$reports/*" >/dev/null; then
-  head -n 40 "$reports"/*
+# Some tests ask for more memory than there is, on purpose.
+if grep -rv 'Sanitizer failed to allocate' "$reports"; then
   exit 1
 fi
 exit $status

@@ -98,9 +98,12 @@ void Worker::welcome(const msg::Welcome& greeting) {
 void Worker::on_lost(LinkId link, const Error& reason) {
   peers_.link_lost(link);
   state_.link_lost(link);
-  on_device(lanes_.memory(), [this, link](Device& device) { results_.sweep(device, link); }, [](const auto&) {});
   recorder_.link_lost(link);
-  if (link != scheduler_) return;
+  // A worker that has failed to join is destroyed, so losing the scheduler must leave no job behind.
+  if (link != scheduler_) {
+    return on_device(
+        lanes_.memory(), [this, link](Device& device) { results_.sweep(device, link); }, [](const auto&) {});
+  }
   if (joined_) failure_ = make_error(reason.code(), "cannot join {}: {}", config_.scheduler_address, reason.what());
   logging::info("the scheduler has gone: {}", reason.what());
   network_.stop();

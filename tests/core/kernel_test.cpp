@@ -62,6 +62,12 @@ TEST_CASE("a view may not leave its chunk") {
   CHECK_FAILS(invalid_argument, "leaves its chunk", bind({1, {3, 1}}));
   CHECK_FAILS(invalid_argument, "leaves its chunk", bind({4, {-1, -2}}));
   CHECK_FAILS(invalid_argument, "no such input", bind({0, {3, 1}, 1}));
+
+  // One that only counts positions may not overflow.
+  Words arguments;
+  append(arguments, {{2, 3}, {{0, {3, 1}}, {0, {INT64_MIN, 1}}}});
+  std::vector<Piece> pieces;
+  CHECK_FAILS(invalid_argument, "leaves its chunk", bind_pieces(arguments, view_types(Draw{}), chunk, {}, pieces));
 }
 
 }  // namespace shoal
