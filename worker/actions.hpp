@@ -51,6 +51,7 @@ struct Batch {
     std::uint32_t wave;
     Bytes output;
     std::size_t first_input;
+    std::uint32_t uses = 0;  // of its output: as an input of the run's tasks, as an export, or to keep
   };
 
   std::shared_ptr<const Plan> plan;

@@ -21,12 +21,14 @@ Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane la
       chunks_(std::move(chunks)),
       lane_(lane),
       uses_left_(chunks_.size(), 1),
+      is_kept_(chunks_.size()),
       is_open_(chunks_.size()),
       exports_(plan_->exports.size()),
       exports_left_(exports_.size()) {
   for (const auto& kernel : plan_->part.kernels) user_code_.push_back(is_user_code(kernel));
   for (const auto input : plan_->part.inputs) ++uses_left_[input];
   for (const auto& entry : plan_->exports) ++uses_left_[entry.node];
+  for (const auto& keep : plan_->keeps) is_kept_[keep.node] = true;
   tasks_left_ = std::ranges::count(plan_->part.nodes, Source::task, &Node::source);
   measure();
 }

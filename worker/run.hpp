@@ -28,6 +28,8 @@ class Run {
   const Node& node(NodeId id) const { return plan_->part.nodes[id]; }
   const ChunkRef& chunk(NodeId id) const { return chunks_[id]; }
   bool runs_user_code(NodeId id) const { return node(id).source == Source::task && user_code_[node(id).item]; }
+  // Of a node that has yet to close: how often its chunk is read, exported or kept.
+  std::uint32_t uses(NodeId id) const { return uses_left_[id] - (is_kept_[id] ? 0 : 1); }
 
   // The node to open next, unless too much is open already, or has been waiting for other workers to collect it.
   std::optional<NodeId> next_to_open(std::int64_t window_bytes);
@@ -82,6 +84,7 @@ class Run {
   std::vector<bool> user_code_;  // of each kernel
   std::map<NodeId, ChunkRef> scratch_;
   std::vector<std::uint32_t> uses_left_;
+  std::vector<bool> is_kept_;
   std::int64_t total_bytes_ = 0;
   std::int64_t serial_peak_bytes_ = 0;
   Largest largest_;

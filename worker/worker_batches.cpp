@@ -49,14 +49,17 @@ void WorkerState::start_batch(Run& run) {
   Batch batch{run.plan(), batches_started_ + 1, run.lane()};
   Started started{batch.id, run.id(), batch.stopped};
   std::int64_t bytes = 0;
-  // A task and its mirror go in one batch. The first waits for the second to open only while the lane has other work.
-  std::optional<NodeId> mirror;
+  // Companions go in one batch. The first waits for the last to open only while the lane has other work.
+  NodeId companions_end = 0;
   const NodeId last_open = run.waiting.empty() ? 0 : run.waiting.back();
   std::erase_if(run.waiting, [&](NodeId id) {
-    if ((bytes >= limits_.batch_bytes && id != mirror) || !can_launch(run, id)) return false;
-    const auto ahead = on_gpu() && id != mirror && !run.runs_user_code(id) ? mirror_ahead(plan.part, id) : std::nullopt;
-    if (ahead > last_open && !(batches_[run.lane()].empty() && batch.calls.empty())) return false;
-    mirror = ahead;
+    const bool is_companion = id < companions_end && !run.runs_user_code(id);
+    if ((bytes >= limits_.batch_bytes && !is_companion) || !can_launch(run, id)) return false;
+    if (on_gpu() && !is_companion && !run.runs_user_code(id)) {
+      const auto last = last_companion(plan.part, id);
+      if (last > last_open && !(batches_[run.lane()].empty() && batch.calls.empty())) return false;
+      companions_end = last + 1;
+    }
     const bool alone = run.runs_user_code(id) && (plan.announced || plan.scratch_bytes > 0);
     if (alone && (!batch.calls.empty() || (plan.announced && !announce(run, id)))) return false;
 
@@ -71,7 +74,7 @@ void WorkerState::start_batch(Run& run) {
       batch.inputs.push_back(chunk->bytes());
       started.in_use.emplace_back(chunk);
     }
-    batch.calls.push_back({id, output.wave, output.bytes(), first_input});
+    batch.calls.push_back({id, output.wave, output.bytes(), first_input, run.uses(id)});
     started.nodes.push_back(id);
     started.in_use.emplace_back(run.chunk(id));
     started.scratch = run.scratch(id);

@@ -20,4 +20,18 @@ TEST_CASE("a task's mirror is the next task, past sources, if it swaps two input
   for (const auto id : {a, mirror, unswapped, other_kernel}) CHECK_FALSE(mirror_ahead(graph, id));
 }
 
+TEST_CASE("a source's last companion is the mirror of its reader") {
+  Graph graph;
+  const auto a = graph.add({});
+  const auto b = graph.add({});
+  const auto first = graph.add({.item = 1}, std::vector{a, b});
+  const auto mirror = graph.add({.item = 1}, std::vector{b, a});
+  const auto c = graph.add({});
+  const auto reader = graph.add({.item = 2}, std::vector{c});
+  const auto unread = graph.add({});
+  for (const auto id : {a, b, first, mirror}) CHECK(last_companion(graph, id) == mirror);
+  CHECK(last_companion(graph, c) == reader);
+  CHECK(last_companion(graph, unread) == unread);
+}
+
 }  // namespace shoal
