@@ -1,5 +1,5 @@
 shoal_folder(dashboard
-  SOURCES dashboard.cpp http_server.cpp metrics.cpp state_json.cpp task_stream.cpp
+  SOURCES dashboard.cpp history.cpp http_server.cpp metrics.cpp state_json.cpp task_stream.cpp
   USES comm
   LIBRARIES nlohmann_json::nlohmann_json)
 foreach(file page.html page.css page.js)

@@ -45,12 +45,12 @@ std::optional<double> number(const HttpRequest& request, const std::string& name
   fail(Errc::invalid_argument, "{} must be a number from {} to {}.\n", name, least, most);
 }
 
-Window window_of(const HttpRequest& request) {
-  Window window;
-  if (const auto seconds = number(request, "seconds", 1e-6, 86'400)) window.length_ns = std::llround(*seconds * 1e9);
-  if (const auto end = number(request, "end", -1e9, 1e9)) window.end_ns = std::llround(*end * 1e9);
-  if (const auto columns = number(request, "columns", 1, 4000)) window.columns = std::llround(*columns);
-  return window;
+StreamQuery query_of(const HttpRequest& request) {
+  StreamQuery query;
+  if (const auto seconds = number(request, "seconds", 1e-6, 86'400)) query.length_ns = std::llround(*seconds * 1e9);
+  if (const auto end = number(request, "end", -1e9, 1e9)) query.end_ns = std::llround(*end * 1e9);
+  if (const auto columns = number(request, "columns", 1, 4000)) query.columns = std::llround(*columns);
+  return query;
 }
 
 }  // namespace
@@ -78,8 +78,8 @@ void Dashboard::handle(const HttpRequest& request, const HttpServer::Respond& re
   }
   if (request.path != "/state") return respond({404, "There is no such page.\n"});
   try {
-    with_snapshot(Depth::spans, [this, respond, window = window_of(request)](const Snapshot& snapshot) {
-      respond({200, state_json(snapshot, history_, window), "application/json"});
+    with_snapshot(Depth::spans, [this, respond, query = query_of(request)](const Snapshot& snapshot) {
+      respond({200, state_json(snapshot, history_, query), "application/json"});
     });
   } catch (const Error& error) {
     respond({400, error.what()});
@@ -108,7 +108,7 @@ void Dashboard::look_for_waiting(Depth depth) {
   waiting.clear();
   look_(depth, [this, depth](Snapshot taken) {
     server_.post([this, depth, snapshot = std::move(taken)] {
-      history_.add(snapshot.timeline);
+      history_.add(snapshot);
       for (const auto& reader : std::exchange(readers_[depth].served, {})) reader(snapshot);
       look_for_waiting(depth);
     });

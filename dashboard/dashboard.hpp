@@ -1,7 +1,7 @@
 #pragma once
 
+#include "dashboard/history.hpp"
 #include "dashboard/http_server.hpp"
-#include "dashboard/snapshot.hpp"
 
 namespace shoal {
 
@@ -34,7 +34,7 @@ class Dashboard {
   std::string viewing_token_;
   std::string cluster_token_;
   Look look_;
-  SpanLog history_;
+  History history_;
   std::map<Depth, Readers> readers_;
   HttpServer server_;  // last, since its thread uses the rest
 };

@@ -57,7 +57,7 @@ function table(id, rows, ifEmpty, columns) {
 }
 
 function drawTables(state) {
-  table("totals", state.stream.totals, "Nothing ran in this window. Workers record while this page is in view.", [
+  table("totals", state.stream.totals, "Nothing ended in this window. Workers record while this page is in view.", [
     ["name", "text", (row) => [swatch(row.activity, row.name), row.name]],
     ["kind", "", (row) => row.activity],
     ["time", "number", (row) => duration(row.seconds)],
@@ -68,6 +68,7 @@ function drawTables(state) {
   table("workers", state.workers, "No workers.", [
     ["worker", "", (row) => row.name + (row.silent ? " (no answer)" : "")],
     ["device", "text", (row) => `${row.device} on ${row.host}`],
+    ["running", "text", (row) => row.running.map(({ name, start }) => `${name}, for ${duration(state.now - start)}`).join("\n")],
     ["device memory", "", (row) => [gauge(row.used, row.limit), bytes(row.used) + (row.limit ? ` of ${bytes(row.limit)}` : "")]],
     ["on host", "number", (row) => bytes(row.on_host)],
     ["on disk", "number", (row) => bytes(row.on_disk)],
@@ -96,13 +97,39 @@ function drawTables(state) {
 const laneHeight = () => (lanes.length > 24 ? 14 : 24);
 const columnWidth = () => (canvas.clientWidth - labelWidth) / shown.stream.columns;
 
-function drawStream({ stream, workers }) {
-  // An idle worker gets a lane too, since idleness is often the answer.
-  const idle = workers.filter(({ name }) => !stream.lanes.some((lane) => lane.worker === name));
-  lanes = [...stream.lanes, ...idle.map(({ name }) => ({ worker: name, activity: "kernel", bars: [] }))];
-  const rank = (lane) => activities.indexOf(lane.activity);
-  lanes.sort((a, b) => a.worker.localeCompare(b.worker, "en", { numeric: true }) || rank(a) - rank(b));
+const columnOf = ({ end, seconds, columns }, time) => Math.max(0, Math.min(1, 1 - (end - time) / seconds)) * columns;
 
+// A lane has a bar for each stretch of columns, with the name and the figures of the work that is longest there.
+function lanesOf({ now, stream, workers }) {
+  const made = stream.lanes.map((lane) => ({
+    ...lane,
+    bars: lane.bars.map(([first, columns, name, spans, tasks, size, busyNs]) => (
+      { first, columns, name: stream.names[name], spans, tasks, size, busyNs })),
+  }));
+  const laneFor = (worker, activity) => made.find((lane) => lane.worker === worker && lane.activity === activity)
+    ?? made[made.push({ worker, activity, bars: [] }) - 1];
+  for (const worker of workers) {
+    for (const { name, activity, start } of worker.running) {
+      const first = columnOf(stream, start);
+      laneFor(worker.name, activity).bars.push({ first, columns: columnOf(stream, now) - first, name, soFar: now - start });
+    }
+    // An idle worker gets a lane too, since idleness is often the answer.
+    if (!made.some((lane) => lane.worker === worker.name)) laneFor(worker.name, "kernel");
+  }
+  const rank = (lane) => activities.indexOf(lane.activity);
+  return made.sort((a, b) => a.worker.localeCompare(b.worker, "en", { numeric: true }) || rank(a) - rank(b));
+}
+
+function hatching(pen, ink) {
+  const tile = element("canvas", { width: 8, height: 8 }).getContext("2d");
+  tile.fillStyle = ink;
+  for (let i = 0; i < 8; ++i) tile.fillRect(i, 7 - i, 1, 1);
+  return pen.createPattern(tile.canvas, "repeat");
+}
+
+function drawStream(state) {
+  const { stream } = state;
+  lanes = lanesOf(state);
   const [width, height] = [canvas.clientWidth, lanes.length * laneHeight() + axisHeight];
   canvas.style.height = `${height}px`;
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
@@ -112,14 +139,18 @@ function drawStream({ stream, workers }) {
   Object.assign(pen, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
   const step = columnWidth();
   const columnNs = (stream.seconds * 1e9) / stream.columns;
+  const gaps = stream.gaps.map((gap) => gap.map((time) => columnOf(stream, time)));
+  const unknown = hatching(pen, theme("--faint"));
   lanes.forEach(({ worker, activity, bars }, row) => {
     const [top, tall] = [row * laneHeight(), laneHeight() - 3];
     pen.fillStyle = theme("--page");
     pen.fillRect(labelWidth, top, width - labelWidth, tall);
+    pen.fillStyle = unknown;
+    for (const [from, to] of gaps) pen.fillRect(labelWidth + from * step, top, (to - from) * step, tall);
     pen.fillStyle = theme("--ink");
     pen.fillText(`${worker} ${activity}s`, 0, top + tall / 2, labelWidth - 8);
-    for (const [first, columns, name, spans, , , busyNs] of bars) {
-      pen.fillStyle = colour(activity, stream.names[name]);
+    for (const { first, columns, name, spans, busyNs } of bars) {
+      pen.fillStyle = colour(activity, name);
       // Brief spans must not make an idle worker look busy.
       pen.globalAlpha = columns > 1 || !spans ? 1 : Math.min(1, 0.3 + busyNs / columnNs);
       pen.fillRect(labelWidth + first * step, top, columns * step - (columns > 3 ? 1 : 0), tall);
@@ -143,7 +174,12 @@ function draw(state) {
     `${plural(state.tasks_pending, "submitted task")} pending`,
   ].join(" · ");
   const age = state.now - state.stream.end;
-  byId("when").textContent = state.stream.lanes.length && age > 2 ? `until ${duration(Math.round(age))} ago` : "";
+  const { gaps, dropped } = state.stream;
+  byId("when").textContent = [
+    pausedAt !== null ? "paused" : age > 2 && `until ${duration(Math.round(age))} ago`,
+    gaps.length && "hatched time is not on record",
+    gaps.length && dropped && `${plural(dropped, "older span")} dropped`,
+  ].filter(Boolean).join(" · ");
   drawStream(state);
   drawTables(state);
 }
@@ -152,12 +188,13 @@ const columnAt = (event) => (event.offsetX - labelWidth) / columnWidth();
 
 function describe(event) {
   const lane = event && lanes[Math.floor(event.offsetY / laneHeight())];
-  const bar = lane?.bars.find(([first, columns]) => columnAt(event) >= first && columnAt(event) < first + columns);
+  const bar = lane?.bars.findLast(({ first, columns }) => columnAt(event) >= first && columnAt(event) < first + columns);
   if (!bar) return "Point at a bar to read it. Click to zoom in.";
-  const [, , name, spans, tasks, size, busyNs] = bar;
+  const { name, spans, tasks, size, busyNs, soFar } = bar;
+  if (soFar) return `${name} on ${lane.worker}: running for ${duration(soFar)}`;
   const others = spans > 1 ? ` and ${count(spans - 1)} more` : "";
   const figures = spans ? `: ${duration(busyNs / 1e9)}, ${tasks ? `${plural(tasks, "task")}, ` : ""}${bytes(size)}` : "";
-  return `${shown.stream.names[name]}${others} on ${lane.worker}${figures}`;
+  return `${name}${others} on ${lane.worker}${figures}`;
 }
 
 let latestRequest = 0;
@@ -166,7 +203,7 @@ let timer = 0;
 async function refresh() {
   clearTimeout(timer);
   const request = ++latestRequest;
-  // Workers stop recording soon after the last request, so a hidden page costs them nothing.
+  // Workers stop recording soon after the last request, so a hidden or paused page costs them nothing.
   if (document.hidden) return;
   const columns = Math.max(1, Math.min(4000, canvas.clientWidth - labelWidth));
   const query = new URLSearchParams({ seconds: byId("window").value, columns });
@@ -182,7 +219,7 @@ async function refresh() {
   }
   if (request !== latestRequest) return;
   byId("trouble").textContent = trouble;
-  timer = setTimeout(refresh, 500);
+  if (pausedAt === null || trouble) timer = setTimeout(refresh, 500);
 }
 
 function pauseAt(end) {
@@ -193,11 +230,12 @@ function pauseAt(end) {
 
 byId("window").append(...windows.map((seconds) => new Option(duration(seconds), seconds, false, seconds === 10)));
 byId("window").onchange = document.onvisibilitychange = refresh;
+onresize = () => shown && draw(shown);
 byId("pause").onclick = () => pauseAt(pausedAt === null && shown ? shown.stream.end : null);
 byId("pointed").textContent = describe();
 canvas.onmousemove = (event) => (byId("pointed").textContent = describe(event));
 canvas.onclick = (event) => {
-  if (!shown?.stream.lanes.length || columnAt(event) < 0) return;
+  if (!lanes.some((lane) => lane.bars.length) || columnAt(event) < 0) return;
   const { end, seconds, columns } = shown.stream;
   const closer = windows.findLast((each) => each < seconds) ?? seconds;
   byId("window").value = closer;

@@ -2,10 +2,25 @@
 
 #include "comm/watch_messages.hpp"
 
+#include <optional>
+
 namespace shoal {
+
+struct Stretch {
+  std::int64_t from_ns = 0;
+  std::int64_t to_ns = 0;
+
+  bool operator==(const Stretch&) const = default;
+};
 
 // The cluster at one moment. Times are on the scheduler's clock.
 struct Snapshot {
+  // Long work that has not ended.
+  struct Running {
+    std::string name{};
+    Activity activity = Activity::kernel;
+    std::int64_t start_ns = 0;
+  };
   struct Worker {
     std::string name{};
     std::string host{};
@@ -13,6 +28,7 @@ struct Snapshot {
     watch::Load load{};
     std::vector<watch::Traffic> traffic{};
     bool silent = false;  // it did not answer in time, so its figures are older
+    std::vector<Running> running{};
   };
   struct Run {
     RunId id = 0;
@@ -38,6 +54,8 @@ struct Snapshot {
   std::vector<Incident> errors{};  // the latest, oldest first
   Counts counts{};
   Timeline timeline{};  // what no earlier snapshot has had
+  // The time for which workers record without a break, even if nobody looks again.
+  std::optional<Stretch> recorded{};
 };
 
 // How much a look at the cluster asks of it.

@@ -23,6 +23,10 @@ Json workers_of(const Snapshot& snapshot) {
   auto rows = Json::array();
   for (const auto& worker : snapshot.workers) {
     const auto& load = worker.load;
+    auto running = Json::array();
+    for (const auto& [name, activity, start_ns] : worker.running) {
+      running.push_back({{"name", name}, {"activity", to_string(activity)}, {"start", seconds(start_ns)}});
+    }
     rows.push_back({{"name", worker.name},
                     {"host", worker.host},
                     {"device", worker.device},
@@ -31,7 +35,8 @@ Json workers_of(const Snapshot& snapshot) {
                     {"limit", load.limit_bytes},
                     {"on_host", load.spilled_host_bytes},
                     {"on_disk", load.spilled_disk_bytes},
-                    {"tasks", load.tasks_run}});
+                    {"tasks", load.tasks_run},
+                    {"running", std::move(running)}});
   }
   return rows;
 }
@@ -53,8 +58,15 @@ Json pairs_of(const Snapshot& snapshot) {
   return rows;
 }
 
-Json stream_of(const SpanLog& history, const Window& window) {
-  const auto stream = draw_stream(history.spans(), window);
+Window window_for(const StreamQuery& query, const Snapshot& snapshot, const History& history) {
+  const bool at_work = std::ranges::any_of(snapshot.workers, [](const auto& each) { return !each.running.empty(); });
+  const auto latest_ns = at_work ? snapshot.now_ns : history.latest_end_ns().value_or(snapshot.now_ns);
+  return {query.length_ns, query.end_ns.value_or(latest_ns), query.columns};
+}
+
+Json stream_of(History& history, const Window& window) {
+  const auto drawn = history.draw(window);
+  const auto& stream = *drawn;
   auto names = Json::object();
   auto lanes = Json::array();
   for (const auto& lane : stream.lanes) {
@@ -76,14 +88,18 @@ Json stream_of(const SpanLog& history, const Window& window) {
                       {"bytes", total.size_bytes},
                       {"seconds", seconds(total.busy_ns)}});
   }
-  return {{"end", seconds(stream.end_ns)}, {"seconds", seconds(window.length_ns)},
+  auto gaps = Json::array();
+  for (const auto& [from_ns, to_ns] : history.gaps(window))
+    gaps.push_back(std::array{seconds(from_ns), seconds(to_ns)});
+  return {{"end", seconds(window.end_ns)}, {"seconds", seconds(window.length_ns)},
           {"columns", stream.columns},     {"names", std::move(names)},
-          {"lanes", std::move(lanes)},     {"totals", std::move(totals)}};
+          {"lanes", std::move(lanes)},     {"totals", std::move(totals)},
+          {"gaps", std::move(gaps)},       {"dropped", history.dropped()}};
 }
 
 }  // namespace
 
-std::string state_json(const Snapshot& snapshot, const SpanLog& history, const Window& window) {
+std::string state_json(const Snapshot& snapshot, History& history, const StreamQuery& query) {
   auto runs = Json::array();
   for (const auto& [id, tasks, start_ns] : first_rows(snapshot.runs)) {
     runs.push_back(
@@ -102,7 +118,7 @@ std::string state_json(const Snapshot& snapshot, const SpanLog& history, const W
                    {"pairs", pairs_of(snapshot)},
                    {"runs", std::move(runs)},
                    {"errors", std::move(errors)},
-                   {"stream", stream_of(history, window)}};
+                   {"stream", stream_of(history, window_for(query, snapshot, history))}};
   return state.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -38,10 +38,9 @@ std::vector<TaskStream::Bar> bars_of(const std::vector<Cell>& cells) {
 
 }  // namespace
 
-TaskStream draw_stream(const std::deque<Span>& spans, const Window& window) {
-  if (spans.empty()) return {.columns = window.columns};
-  const auto end_ns = window.end_ns ? *window.end_ns : std::ranges::max(spans, {}, &Span::end_ns).end_ns;
-  const auto start_ns = end_ns - window.length_ns;
+TaskStream draw_stream(Spans spans, const Window& window) {
+  const auto start_ns = window.start_ns();
+  const auto end_ns = window.end_ns;
   const auto shows = [&](const Span& span) { return span.end_ns > start_ns && span.start_ns <= end_ns; };
 
   std::map<std::uint64_t, std::vector<Cell>> lanes;
@@ -71,7 +70,7 @@ TaskStream draw_stream(const std::deque<Span>& spans, const Window& window) {
     if (!is_new) add_to(named->second.second, total);
   }
 
-  TaskStream stream{end_ns, columns};
+  TaskStream stream{columns};
   for (const auto& [lane, cells] : lanes) {
     stream.lanes.push_back({static_cast<std::uint32_t>(lane >> 32), static_cast<Activity>(lane), bars_of(cells)});
   }

@@ -2,15 +2,18 @@
 
 #include "core/timeline.hpp"
 
-#include <optional>
+#include <ranges>
 
 namespace shoal {
 
 // A stretch of time, drawn this many columns wide.
 struct Window {
-  std::int64_t length_ns = 10'000'000'000;
-  std::optional<std::int64_t> end_ns{};  // by default that of the latest span
-  std::int64_t columns = 1000;
+  std::int64_t length_ns = 0;
+  std::int64_t end_ns = 0;
+  std::int64_t columns = 0;
+
+  std::int64_t start_ns() const { return end_ns - length_ns; }
+  bool operator==(const Window&) const = default;
 };
 
 // Spans, added up. Only the time within the window counts.
@@ -38,12 +41,13 @@ struct TaskStream {
     std::vector<Bar> bars{};
   };
 
-  std::int64_t end_ns = 0;
   std::int64_t columns = 0;  // fewer than were asked for, if there are many lanes
   std::vector<Lane> lanes{};
   std::vector<std::pair<Activity, SpanTotal>> by_name{};  // the busiest first
 };
 
-TaskStream draw_stream(const std::deque<Span>& spans, const Window& window);
+using Spans = std::ranges::subrange<std::deque<Span>::const_iterator>;
+
+TaskStream draw_stream(Spans spans, const Window& window);
 
 }  // namespace shoal

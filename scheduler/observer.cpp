@@ -1,6 +1,9 @@
 #include "scheduler/observer.hpp"
 
+#include "core/unfinished_span.hpp"
+
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace shoal {
@@ -65,7 +68,7 @@ void Observer::task_failed(const Error& error, std::int64_t now_ns) {
 
 void Observer::tick(std::int64_t now_ns) {
   now_ns_ = now_ns;
-  if (watched_until_ns_ && now_ns >= *watched_until_ns_) watched_until_ns_.reset();
+  if (watched_ && now_ns >= watched_->to_ns) watched_.reset();
   if (recording_) ++round_;
   advance();
 }
@@ -77,7 +80,7 @@ void Observer::note_error(std::string text) {
   if (errors_.size() > max_errors) errors_.pop_front();
 }
 
-void Observer::take_sample(LinkId link, const watch::Sample& sample) {
+void Observer::take_sample(LinkId link, watch::Sample sample) {
   const auto found = workers_.find(link);
   if (found == workers_.end()) return;
   auto& worker = found->second;
@@ -88,7 +91,12 @@ void Observer::take_sample(LinkId link, const watch::Sample& sample) {
   // The worker read its clock between the Poll and now. The least correction that fits is none on this machine.
   auto& behind_ns = worker.clock_behind_ns;
   behind_ns = std::clamp(behind_ns, worker.asked_ns - sample.clock_ns, now_ns_ - sample.clock_ns);
-  if (watched_until_ns_) unseen_.add(sample.timeline, behind_ns);
+  worker.view.running.clear();
+  for (const auto& span : sample.timeline.spans | std::views::filter(is_unfinished)) {
+    worker.view.running.push_back({sample.timeline.names[span.name], span.activity, span.start_ns + behind_ns});
+  }
+  std::erase_if(sample.timeline.spans, is_unfinished);
+  if (watched_) unseen_.add(sample.timeline, behind_ns);
   for (auto& [client, trace] : clients_) {
     if (trace && trace->spans) trace->spans->add(sample.timeline, behind_ns);
   }
@@ -107,7 +115,7 @@ void Observer::advance() {
   }
 
   const bool wanted =
-      watched_until_ns_ || std::ranges::any_of(clients_, [](const auto& client) { return client.second.has_value(); });
+      watched_ || std::ranges::any_of(clients_, [](const auto& client) { return client.second.has_value(); });
   if (std::exchange(recording_, wanted) != wanted) ++round_;
   for (auto& [link, worker] : workers_) {
     if (worker.answered != worker.asked || worker.asked == round_) continue;

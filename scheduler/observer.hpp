@@ -63,7 +63,7 @@ class Observer {
 
   // Following the cluster: observer.cpp
   void note_error(std::string text);
-  void take_sample(LinkId link, const watch::Sample& sample);
+  void take_sample(LinkId link, watch::Sample sample);
   void after_polling(std::optional<std::int64_t> deadline_ns, std::function<void()> then);
   void advance();
 
@@ -83,8 +83,8 @@ class Observer {
   Round round_ = 0;
   std::vector<Waiter> waiters_;
   bool recording_ = false;
-  std::optional<std::int64_t> watched_until_ns_;
-  SpanLog unseen_;  // by the dashboard
+  std::optional<Stretch> watched_;  // by the dashboard, without a break
+  SpanLog unseen_;
 };
 
 }  // namespace shoal

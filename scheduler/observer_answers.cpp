@@ -8,10 +8,12 @@ namespace shoal {
 void Observer::look(Depth depth, std::function<void(Snapshot)> deliver, std::int64_t now_ns) {
   now_ns_ = now_ns;
   if (depth == Depth::alive) return deliver({.now_ns = now_ns});
-  if (depth == Depth::spans) watched_until_ns_ = now_ns + lease_ns;
+  if (depth == Depth::spans) watched_ = Stretch{watched_ ? watched_->from_ns : now_ns, now_ns + lease_ns};
   after_polling(now_ns + patience_ns, [this, depth, round = round_ + 1, deliver = std::move(deliver)] {
     auto taken = snapshot(round);
     if (depth == Depth::spans) taken.timeline = unseen_.take();
+    // What ends in the last tick of a lease is not collected.
+    if (watched_) taken.recorded = Stretch{watched_->from_ns, watched_->to_ns - tick_ns};
     deliver(std::move(taken));
   });
   advance();

@@ -3,5 +3,5 @@ shoal_folder(worker
           spill_store.cpp worker.cpp worker_advance.cpp worker_batches.cpp worker_device.cpp worker_events.cpp
           worker_memory.cpp worker_transfers.cpp
           result_writer.cpp task_desk.cpp task_lanes.cpp task_runner.cpp
-          batch_timer.cpp recorder.cpp
+          batch_timer.cpp recorder.cpp running_batches.cpp
   USES core comm device task)

@@ -1,6 +1,7 @@
 #include "worker/recorder.hpp"
 
 #include "core/log.hpp"
+#include "core/unfinished_span.hpp"
 #include "device/cuda/nvtx.hpp"
 
 #include <fmt/ranges.h>
@@ -26,6 +27,10 @@ void Recorder::link_lost(LinkId link) {
 
 watch::Sample Recorder::answer(watch::Poll poll, const WorkerInfo& info, std::vector<watch::TasksLeft> runs) {
   recording_ = poll.record;
+  for (const auto& running : batches_.running()) {
+    const auto span = unfinished_span(Activity::kernel, running.start_ns, clock_ns());
+    if (recording_ && is_unfinished(span)) add(span, running.name());
+  }
   for (const auto& [link, flow] : flow_of_) {
     flow->traffic.transports = fmt::to_string(fmt::join(network_.transports(link), ", "));
   }
@@ -41,8 +46,19 @@ watch::Sample Recorder::answer(watch::Poll poll, const WorkerInfo& info, std::ve
   return sample;
 }
 
-std::shared_ptr<BatchTimer> Recorder::time_batch() const {
+std::shared_ptr<BatchTimer> Recorder::batch_started(std::shared_ptr<const Batch> batch) {
+  batches_.started(std::move(batch), clock_ns());
   return recording_ || profiler_attached() ? std::make_shared<BatchTimer>(recording_) : nullptr;
+}
+
+void Recorder::batch_ended(Lane lane, const BatchTimer* timer) {
+  const auto end_ns = clock_ns();
+  const auto ended = batches_.ended(lane, end_ns);
+  if (timer != nullptr && !timer->launches().empty()) return add(*timer);
+  // It failed, or began before anybody looked. Its time must not pass for idleness.
+  if (recording_ && end_ns - ended.start_ns >= long_work_ns) {
+    add({ended.start_ns, end_ns, 0, static_cast<std::uint32_t>(ended.batch->calls.size())}, ended.name());
+  }
 }
 
 void Recorder::add(const BatchTimer& timer) {

@@ -2,6 +2,7 @@
 
 #include "comm/network.hpp"
 #include "worker/batch_timer.hpp"
+#include "worker/running_batches.hpp"
 
 #include <set>
 
@@ -22,10 +23,10 @@ class Recorder {
   void peer_left(const std::string& peer) { flows_.erase(peer); }
   watch::Sample answer(watch::Poll poll, const WorkerInfo& info, std::vector<watch::TasksLeft> runs);
 
-  // Null when nobody looks.
-  std::shared_ptr<BatchTimer> time_batch() const;
-  // Of a batch that has succeeded.
-  void add(const BatchTimer& timer);
+  // Returns null when nobody looks.
+  std::shared_ptr<BatchTimer> batch_started(std::shared_ptr<const Batch> batch);
+  // Of the lane's oldest batch. It has no timer if it has failed.
+  void batch_ended(Lane lane, const BatchTimer* timer);
   // Does nothing when nobody looks.
   void add(const Span& span, std::string_view name);
   void add(const Timeline& timeline) { spans_.add(timeline); }
@@ -45,10 +46,13 @@ class Recorder {
     void change(int by, std::int64_t now_ns);
   };
 
+  void add(const BatchTimer& timer);
+
   Network& network_;
   std::string name_;
   bool recording_ = false;
   SpanLog spans_{max_spans_between_polls};
+  RunningBatches batches_;
   std::set<LinkId> introduced_to_;
   std::map<LinkId, std::shared_ptr<Flow>> flow_of_;
   std::map<std::string, std::shared_ptr<Flow>> flows_;  // by peer, which may open one link after another

@@ -3,6 +3,7 @@
 #include "comm/task_arguments.hpp"
 #include "core/byte_size.hpp"
 #include "core/system.hpp"
+#include "core/unfinished_span.hpp"
 #include "device/cuda/nvtx.hpp"
 #include "task/plugins.hpp"
 
@@ -11,13 +12,14 @@
 namespace shoal::tasks {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t max_threads = 64;
 constexpr std::size_t max_error_bytes = 16384;
 // While a lane has more to do, its reports gather for this long.
-constexpr auto report_interval = 200us;
+constexpr std::int64_t report_interval_ns = 200'000;
+
+bool calls_function(const Kind& kind) { return kind.mode == Mode::call || kind.mode == Mode::run; }
 
 }  // namespace
 
@@ -27,7 +29,8 @@ void Lanes::with_desk(const std::function<void(Desk&)>& use) {
   const auto startable = desk_.startable();
   const auto polling = polling_;
   for (; idle_ < startable && threads_.size() < max_threads; ++idle_) {
-    threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+    threads_.emplace_back(
+        [this, &running = running_.emplace_back()](const std::stop_token& stop) { serve(stop, running); });
   }
   lock.unlock();
   if (startable > 0) startable_ = true;
@@ -37,6 +40,10 @@ void Lanes::with_desk(const std::function<void(Desk&)>& use) {
 Timeline Lanes::take_spans(bool record) {
   std::unique_lock lock(mutex_);
   recording_ = record;
+  for (const auto& [kind, start_ns] : running_) {
+    const auto span = unfinished_span(Activity::task, start_ns, clock_ns());
+    if (record && kind != nullptr && is_unfinished(span)) spans_.add(span, this_worker_name(), kind->function.name);
+  }
   auto taken = std::exchange(spans_, SpanLog(max_spans_between_polls));
   lock.unlock();
   return taken.take();
@@ -56,16 +63,17 @@ std::optional<Desk::Job> Lanes::wait_for_job(std::unique_lock<std::mutex>& lock,
   return stop.stop_requested() ? std::nullopt : desk_.start();
 }
 
-void Lanes::serve(const std::stop_token& stop) {
+void Lanes::serve(const std::stop_token& stop, Running& running) {
   const bool on_gpu = device_.info().kind == DeviceKind::cuda;
   bool attached = false;
   std::vector<std::string_view> arguments;
-  auto reported_at = Clock::now();
+  auto reported_ns = clock_ns();
   std::unique_lock lock(mutex_);
   while (auto job = wait_for_job(lock, stop)) {
     --idle_;
+    const auto start_ns = clock_ns();
+    if (!job->announce && calls_function(*job->kind)) running = {job->kind.get(), start_ns};
     lock.unlock();
-    const auto started_at = Clock::now();
     std::string bytes;
     std::optional<Errc> failure;
     try {
@@ -79,23 +87,25 @@ void Lanes::serve(const std::stop_token& stop) {
     }
     // The fault may be another function's. Without a report, the scheduler finds out whose.
     if (on_gpu && device_.broken()) {
+      lock.lock();
+      running = {};
+      lock.unlock();
       return events_.device_broke(
           {Errc::task_failed, failure ? bytes : "a kernel failed while " + job->kind->function.name + " ran"});
     }
-    const auto ended_at = Clock::now();
+    const auto end_ns = clock_ns();
     job->inputs.clear();
 
     lock.lock();
     ++idle_;
-    if (recording_ && !job->announce && (job->kind->mode == Mode::call || job->kind->mode == Mode::run)) {
-      const auto ns = [](Clock::time_point time) { return time.time_since_epoch() / 1ns; };
-      spans_.add({ns(started_at), ns(ended_at), std::ssize(bytes), 1, Activity::task}, this_worker_name(),
+    if (std::exchange(running, {}).kind != nullptr && recording_) {
+      spans_.add({start_ns, end_ns, std::ssize(bytes), 1, Activity::task}, this_worker_name(),
                  job->kind->function.name);
     }
-    desk_.finished(*job, std::move(bytes), failure, (ended_at - started_at) / 1ns);
-    if (desk_.has_queued(job->lane) && job->kind->mode == Mode::call && ended_at - reported_at < report_interval)
+    desk_.finished(*job, std::move(bytes), failure, end_ns - start_ns);
+    if (desk_.has_queued(job->lane) && job->kind->mode == Mode::call && end_ns - reported_ns < report_interval_ns)
       continue;
-    reported_at = ended_at;
+    reported_ns = end_ns;
     lock.unlock();
     events_.has_reports();
     lock.lock();
@@ -105,7 +115,7 @@ void Lanes::serve(const std::stop_token& stop) {
 std::string Lanes::run(const Desk::Job& job, std::vector<std::string_view>& arguments) {
   const auto& function = job.kind->function;
   if (job.kind->mode == Mode::load) plugins_.load(function.library);
-  if (job.kind->mode != Mode::call && job.kind->mode != Mode::run) return {};
+  if (!calls_function(*job.kind)) return {};
 
   std::optional<NvtxRange> range;
   if (profiler_attached()) range.emplace(function.name);

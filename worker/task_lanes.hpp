@@ -31,11 +31,17 @@ class Lanes {
 
   // From one other thread. Afterwards, threads take up whatever has become startable.
   void with_desk(const std::function<void(Desk&)>& use);
-  // The functions that have returned since the last call. From now on it keeps them only if `record`.
+  // The functions that have returned since the last call, and the long ones that are running. From now on it keeps them
+  // only if `record`.
   Timeline take_spans(bool record);
 
  private:
-  void serve(const std::stop_token& stop);
+  struct Running {
+    const Kind* kind = nullptr;  // null between functions
+    std::int64_t start_ns = 0;
+  };
+
+  void serve(const std::stop_token& stop, Running& running);
   std::optional<Desk::Job> wait_for_job(std::unique_lock<std::mutex>& lock, const std::stop_token& stop);
   // Returns the value, or throws. `arguments` is a buffer.
   std::string run(const Desk::Job& job, std::vector<std::string_view>& arguments);
@@ -50,7 +56,8 @@ class Lanes {
   SpanLog spans_{max_spans_between_polls};
   std::atomic<bool> startable_ = false;  // polled without the mutex
   std::size_t idle_ = 0;
-  std::size_t polling_ = 0;  // of the idle
+  std::size_t polling_ = 0;      // of the idle
+  std::deque<Running> running_;  // by thread
   std::vector<std::jthread> threads_;
 };
 

@@ -45,17 +45,18 @@ void Worker::carry_out(const Load& load) {
       });
 }
 
-void Worker::carry_out(Batch& batch) {
-  const auto lane = batch.lane;
-  const auto timer = recorder_.time_batch();
+void Worker::carry_out(Batch& ready) {
+  const auto lane = ready.lane;
+  const auto batch = std::make_shared<const Batch>(std::move(ready));
+  const auto timer = recorder_.batch_started(batch);
   on_device(
       lanes_.compute(lane),
-      [this, timer, batch = std::move(batch)](Device& device) {
-        const auto scratch = [&](std::int64_t size_bytes) { return await_scratch(batch.lane, batch.id, size_bytes); };
-        run_batch(device, batch, {&plugins_, scratch, timer.get()});
+      [this, timer, batch](Device& device) {
+        const auto scratch = [&](std::int64_t size_bytes) { return await_scratch(batch->lane, batch->id, size_bytes); };
+        run_batch(device, *batch, {&plugins_, scratch, timer.get()});
       },
       [this, lane, timer](const auto& error) {
-        if (timer && !error) recorder_.add(*timer);
+        recorder_.batch_ended(lane, error ? nullptr : timer.get());
         state_.batch_ended(lane, error);
       });
 }

@@ -1,4 +1,5 @@
 #include "client/findings.hpp"
+#include "tests/faults/library/faulty.hpp"
 #include "tests/futures/gate.hpp"
 
 #include <boost/asio/use_future.hpp>
@@ -145,6 +146,38 @@ TEST_CASE("an embedded cluster has a dashboard only when asked to") {
   CHECK(LocalCluster::start({.device = DeviceKind::cpu, .n_workers = 1}).dashboard_link().empty());
   const auto cluster = LocalCluster::start({.device = DeviceKind::cpu, .n_workers = 1, .dashboard_address = ":0"});
   CHECK(cluster.dashboard_link().starts_with("http://127.0.0.1:"));
+}
+
+TEST_CASE("long functions show while they run, though they began before anybody looked, and count once") {
+  const TestCluster test({.device = DeviceKind::cpu, .n_workers = 1, .dashboard_address = ":0"});
+  const auto state = [&] { return nlohmann::json::parse(http_get(test.cluster.dashboard_link(), "/state")); };
+  const auto sorted_names = [](const nlohmann::json& rows) {
+    Strings names;
+    for (const auto& row : rows) names.push_back(row["name"]);
+    std::ranges::sort(names);
+    return names;
+  };
+  const auto input = test.client.persist(arange(4));
+  const Gate task(test.client);
+  const auto gate = (task.folder.path() / "gate").string();
+  task.folder.write("gate", "");
+  auto blocks = test.client.async_persist(map_blocks(faulty::wait_at_gate, {input}, {}, gate), boost::asio::use_future);
+  REQUIRE(eventually([&] { return std::filesystem::exists(gate + ".entered"); }));
+
+  REQUIRE(eventually([&] { return state()["workers"][0]["running"].size() == 2; }));
+  const auto names = sorted_names(state()["workers"][0]["running"]);
+  CHECK(contains(names.at(0), "gated"));
+  CHECK(contains(names.at(1), "wait_at_gate"));
+  CHECK(state()["stream"]["totals"].empty());
+
+  task.open();
+  std::filesystem::remove(gate);
+  (void)blocks.get();
+  (void)task.future.get();
+  const auto after = state();
+  CHECK(after["workers"][0]["running"].empty());
+  CHECK(sorted_names(after["stream"]["totals"]) == names);
+  for (const auto& total : after["stream"]["totals"]) CHECK(total["tasks"].get<int>() == 1);
 }
 
 TEST_CASE("the dashboard counts pending tasks, and lists a task's error once") {

@@ -40,13 +40,13 @@ class Dashboard(Sandbox):
         browser.evaluate(f"document.getElementById('window').value = {seconds}")
         self.await_redraw(browser)
 
-    def await_redraw(self, browser):
-        def asked():
-            return browser.evaluate("0") + len(browser.seen("Network.requestWillBeSent"))
+    def requests(self, browser):
+        return browser.evaluate("0") + len(browser.seen("Network.requestWillBeSent"))
 
+    def await_redraw(self, browser):
         # The page asks again only after it has drawn.
-        before = asked()
-        self.wait_until(lambda: asked() >= before + 2, "the page is redrawn")
+        before = self.requests(browser)
+        self.wait_until(lambda: self.requests(browser) >= before + 2, "the page is redrawn")
 
     def shows(self, browser, element, pattern):
         self.wait_until(lambda: re.search(pattern, browser.text(element)), f"#{element} shows {pattern}")
@@ -103,6 +103,7 @@ class Dashboard(Sandbox):
         browser = Browser(self)
         self.start_watched("--device-memory-limit", "100MB")
         self.open_page(browser)
+        self.shows(browser, "when", "not on record")
         self.fails("onerror", "watched_client", "fail", MARKUP)
         self.shows(browser, "errors", re.escape(MARKUP))
         self.bench("exchange", 4000, 1000, iterations=3)
@@ -120,14 +121,24 @@ class Dashboard(Sandbox):
         self.assertEqual(
             (browser.text("pause"), browser.evaluate("document.getElementById('window').value")), ("Follow", "1")
         )
-        self.await_redraw(browser)
+        self.shows(browser, "when", "paused")
         readings = [browser.point_at("stream", x, 10) or browser.text("pointed") for x in range(480, 640, 8)]
         self.assertRegex("\n".join(readings), r", sum.* on worker-0: [\d.]+ m?s, \d+ task")
 
+        # A paused page asks for nothing while the work goes on.
+        def tasks_run():
+            return self.metrics()['shoal_worker_tasks_total{worker="worker-0"}']
+
+        asked, paused_at = self.requests(browser), tasks_run()
+        self.wait_until(lambda: tasks_run() > paused_at + 200, "the work has gone on")
+        self.assertEqual(self.requests(browser), asked)
+        browser.point_at("pause", 5, 5, click=True)
+        self.await_redraw(browser)
+
         self.assertEqual(browser.evaluate("[document.title, document.images.length]"), ["shoal", 0])
         self.assertEqual(browser.seen("Runtime.exceptionThrown") + browser.seen("Log.entryAdded"), [])
-        asked = {urlsplit(each["request"]["url"]).netloc for each in browser.seen("Network.requestWillBeSent")}
-        self.assertEqual(asked - {""}, {urlsplit(self.link).netloc})
+        hosts = {urlsplit(each["request"]["url"]).netloc for each in browser.seen("Network.requestWillBeSent")}
+        self.assertEqual(hosts - {""}, {urlsplit(self.link).netloc})
         self.stop()
         self.shows(browser, "trouble", "cannot be reached")
 

@@ -1,5 +1,7 @@
 #include "scheduler/observer.hpp"
 
+#include "core/unfinished_span.hpp"
+
 #include <catch2/catch_test_macros.hpp>
 
 #include <utility>
@@ -75,6 +77,36 @@ TEST_CASE("workers record while the dashboard looks, and stop soon after") {
   cluster.pass(Observer::lease_ns);
   CHECK_FALSE(cluster.take<watch::Poll>(1).back().record);
   CHECK_FALSE(cluster.observer.wants_ticks());
+}
+
+TEST_CASE("a look says since when the workers have recorded without a break") {
+  Observed cluster;
+  const auto recorded_from_ns = [&] {
+    cluster.both_answer();
+    cluster.look(Depth::spans);
+    cluster.both_answer();
+    return cluster.snapshot->recorded.value().from_ns;
+  };
+  CHECK(recorded_from_ns() == 1000);
+  cluster.pass(Observer::tick_ns);
+  CHECK(recorded_from_ns() == 1000);
+  cluster.pass(Observer::lease_ns);
+  CHECK(recorded_from_ns() == cluster.now_ns);
+}
+
+TEST_CASE("unfinished work is its worker's until the next sample, and is not kept as a span") {
+  Observed cluster;
+  cluster.pass(long_work_ns);
+  cluster.look(Depth::spans);
+  const auto span = unfinished_span(Activity::task, 1000, cluster.now_ns);
+  for (const LinkId link : {1, 2})
+    cluster.hear(link, watch::Sample{.clock_ns = cluster.now_ns, .timeline = {{"f"}, {span}}});
+  const auto running = cluster.snapshot->workers.at(0).running.at(0);
+  CHECK(std::tie(running.name, running.start_ns) == std::tuple("f", 1000));
+  CHECK(cluster.snapshot->timeline.spans.empty());
+  cluster.look(Depth::spans);
+  cluster.both_answer();
+  CHECK(cluster.snapshot->workers.at(0).running.empty());
 }
 
 TEST_CASE("a frozen worker is polled once, and does not hold a look up") {
