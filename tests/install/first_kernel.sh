@@ -2,6 +2,7 @@
 # usage: first_kernel.sh CMAKE BUILD_DIR CXX NVCC
 # Follows docs/kernels.md against an installation: makes its files, runs its commands, and expects what it shows.
 set -euo pipefail
+[[ -x $1 ]] && "$1" --version | sed -n "1s/.* //p" | cat <(echo 3.25) - | sort -CV || exit 4
 page=$(realpath "$(dirname "$0")/../../docs/kernels.md")
 work=$(mktemp -d)
 export SHOAL=$work/shoal SHOAL_CLUSTER_FILE=$work/cluster.json CXX=$3 CUDAHOSTCXX=$3 CUDACXX=$4 CMAKE_GENERATOR=Ninja

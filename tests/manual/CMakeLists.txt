@@ -10,3 +10,8 @@ add_test(NAME "the code in the manual compiles" COMMAND ${compile} --pages ${pag
 set(name "a mistake in the manual is reported at its line")
 add_test(NAME ${name} COMMAND ${compile} --pages ${CMAKE_CURRENT_SOURCE_DIR}/mistaken.md COMMAND_EXPAND_LISTS)
 set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "mistaken.md:5:[0-9]+: error: .*calculate")
+
+set(name "the manual's first kernel builds with the system's CMake")
+add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/install/first_kernel.sh /usr/bin/cmake ${PROJECT_BINARY_DIR}
+  ${CMAKE_CXX_COMPILER} ${CMAKE_CUDA_COMPILER})
+set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 4)
