@@ -1,9 +1,8 @@
 #include "cli/cluster_flags.hpp"
 
+#include "cluster/comma_list.hpp"
 #include "cluster/transports.hpp"
 #include "core/fail.hpp"
-
-#include <sstream>
 
 namespace shoal::cli {
 
@@ -37,8 +36,7 @@ void add_cluster_flags(Command command, ClusterOptions& options) {
   command.number("--workers", 1, 256, "Worker processes (default: one per GPU, or one per core up to 16)",
                  [&](auto count) { options.n_workers = static_cast<int>(count); });
   command.text("--gpus", "LIST", "Indexes or UUIDs, as in 0,2 (default: CUDA_VISIBLE_DEVICES)", [&](const auto& list) {
-    std::istringstream entries(list);
-    for (std::string entry; std::getline(entries, entry, ',');) options.gpus.emplace_back(entry);
+    for (const auto& entry : split_comma_list(list)) options.gpus.emplace_back(entry);
   });
   add_worker_flags(command, options);
 }

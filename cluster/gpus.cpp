@@ -1,5 +1,6 @@
 #include "cluster/gpus.hpp"
 
+#include "cluster/comma_list.hpp"
 #include "cluster/nvml.hpp"
 #include "core/fail.hpp"
 #include "core/system.hpp"
@@ -7,7 +8,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
 
 namespace shoal {
 namespace {
@@ -42,13 +42,11 @@ std::vector<std::string> usable_gpus(const ClusterOptions& options, const Machin
 }  // namespace
 
 std::vector<std::string> parse_gpu_list(const std::string& list) {
-  std::vector<std::string> entries;
-  std::istringstream stream(list);
-  for (std::string entry; std::getline(stream >> std::ws, entry, ',');) {
-    entry.erase(entry.find_last_not_of(" \t\r\n") + 1);
-    if (!is_index(entry) && !entry.starts_with("GPU-") && !entry.starts_with("MIG-")) break;
-    entries.push_back(entry);
-  }
+  auto entries = split_comma_list(list);
+  const auto names_gpu = [](const std::string& entry) {
+    return is_index(entry) || entry.starts_with("GPU-") || entry.starts_with("MIG-");
+  };
+  entries.erase(std::ranges::find_if_not(entries, names_gpu), entries.end());
   return entries;
 }
 

@@ -1,12 +1,12 @@
 #include "cluster/transports.hpp"
 
+#include "cluster/comma_list.hpp"
 #include "core/fail.hpp"
 #include "core/system.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
 
 namespace shoal {
 namespace {
@@ -17,12 +17,8 @@ bool is_network(const std::string& resource) {
 }
 
 std::vector<std::string> named_devices(const ClusterOptions& options) {
-  std::vector<std::string> names;
-  std::istringstream list(options.ucx_net_devices == "auto" ? "" : options.ucx_net_devices);
-  for (std::string name; std::getline(list >> std::ws, name, ',');) {
-    name.erase(name.find_last_not_of(' ') + 1);
-    if (!name.empty()) names.push_back(name);
-  }
+  auto names = split_comma_list(options.ucx_net_devices == "auto" ? "" : options.ucx_net_devices);
+  std::erase(names, "");
   return names;
 }
 
