@@ -101,6 +101,12 @@ int run_command_line(int argc, char** argv, const std::function<void(Command)>& 
     add_commands(Command(app));
     app.parse(argc, argv);
     return 0;
+  } catch (const CLI::RequiredError&) {
+    // Only a subcommand is ever required. CLI11 would say just that, even of one that is misspelt.
+    if (const auto words = app.remaining(true); !words.empty())
+      fmt::print(stderr, "shoal: {:?} is not a command\n\n", words[0]);
+    fmt::print(stderr, "{}", app.help());
+    return 2;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   } catch (const std::exception& error) {

@@ -42,8 +42,8 @@ bool survey(const ClusterOptions& options, Advice& advice) {
   };
   advise(driver.gpu_names.empty(),
          fmt::format("No GPU was found, so workers run on CPUs. If there is one, install NVIDIA's driver, "
-                     "580 or later; in a container, pass the GPU in. {}",
-                     driver.problem));
+                     "580 or later; in a container, pass the GPU in.{}",
+                     driver.problem.empty() ? "" : "\n  (" + driver.problem + ")"));
   advise(!gpus && !driver.gpu_names.empty(),
          "CUDA_VISIBLE_DEVICES hides every GPU. Unset it, or list the GPUs to use.");
   advise(gpus && std::stoi("0" + driver.version) < 580, "CUDA 13 needs driver 580 or later. Upgrade the driver.");

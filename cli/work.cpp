@@ -58,6 +58,7 @@ void work(const WorkArguments& arguments, const WorkerSlot& slot, std::optional<
   // UCX looks for the GPU's context when it starts.
   const auto device = open_device(slot.device);
   if (slot.device == DeviceKind::cuda) pin_to(Topology().nearby_cpus(device->info().pci_id));
+  set_this_worker({.name = "a new worker"});  // for errors, until the scheduler names it
   // Loaded libraries belong to the process. One that does not load stops the worker before it joins.
   for (const auto& path : arguments.options.plugins) Plugins(false).load(path);
 

@@ -63,6 +63,11 @@ class Commands(Sandbox):
             self.fails(flag.split("=")[0], *START, flag)
         self.assert_nothing_left()
 
+    def test_a_missing_or_misspelt_command_gets_the_list_of_commands(self):
+        self.fails("(?s)^An asynchronous.*doctor", "shoal")
+        self.fails('(?s)"clustr" is not a command.*doctor', "shoal", "clustr", "start")
+        self.fails('(?s)"strat" is not a command.*status', "shoal", "cluster", "strat")
+
     def test_a_taken_port_is_named_and_leaves_nothing(self):
         with reserved_port() as holder:
             holder.listen()
