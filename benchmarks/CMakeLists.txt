@@ -1,17 +1,19 @@
-foreach(program cluster_model graph_scale)
+foreach(program bare_ucp cluster_model graph_scale)
   add_executable(${program} ${program}.cpp)
   shoal_compile_options(${program})
   target_link_libraries(${program} PRIVATE shoal shoal_client_headers nlohmann_json::nlohmann_json)
   add_dependencies(${program} shoal_cli)
 endforeach()
 target_sources(cluster_model PRIVATE predict.cpp)
+target_link_libraries(bare_ucp PRIVATE ucx::ucp ucx::ucs)
 
 add_test(NAME "graph_scale runs a small graph" COMMAND graph_scale 1000)
 add_test(NAME "cluster_model plans every workload" COMMAND cluster_model 16)
 find_package(Python3 3.12 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME "the comparison finds that Dask agrees"
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py generate,resident,transpose_sum,standardise:100
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/compare.py
+      generate,resident,transpose_sum,standardise,map,submit:100 transfer:400
       --device cpu --workers 1 --peers dask.distributed --seconds 0.01 --strict
       --shoal $<TARGET_FILE:shoal_cli> --output ${CMAKE_CURRENT_BINARY_DIR}/comparison)
 endif()

@@ -2,18 +2,22 @@
 
 import dataclasses
 import json
+import math
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 MAIN_WORKLOADS = ("generate", "resident", "transpose_sum")
-WORKLOADS = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", "exchange", "fetch", "arange_sum", "frame_sum")
 # Their size is their own.
-ROUND_TRIPS = ("arange_sum", "frame_sum")
+ROUND_TRIPS = ("arange_sum", "frame_sum", "submit")
+# `transfer` is the part of `exchange` during which chunks are on their way.
+MOVES = ("exchange", "transfer", "fetch", "fetch_into")
+WORKLOADS = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", *MOVES, *ROUND_TRIPS, "map")
 
 
 @dataclass(frozen=True)
 class Case:
-    """A workload of `shoal bench` on square float64 arrays."""
+    """A workload of `shoal bench` on square float64 arrays, or on `size` tasks."""
 
     workload: str
     size: int
@@ -23,7 +27,10 @@ class Case:
     def label(self) -> str:
         if self.workload in ROUND_TRIPS:
             return self.workload
-        chunks = "" if self.chunk_size == usual_chunk_size(self.size) else f" in {self.chunk_size}² chunks"
+        if self.workload == "map":
+            return f"map of {self.size:,} tasks"
+        count = math.ceil(self.size / self.chunk_size) ** 2
+        chunks = "" if self.chunk_size == usual_chunk_size(self.size) else f" in {count:,} chunks"
         return f"{self.workload} {self.size}²{chunks}"
 
 
@@ -43,7 +50,10 @@ def parse_cases(text: str, workers: int) -> list[Case]:
             if not all(number.isdecimal() and int(number) >= 2 for number in (size, chunk or size)):
                 raise ValueError(f"{entry!r} is not SIZE or SIZE/CHUNK_SIZE, each at least 2")
             chunk_size = int(chunk) if chunk else usual_chunk_size(int(size))
-            cases.append(Case(name, int(size), chunk_size, max(workers, 2) if name == "exchange" else workers))
+            if name == "transfer" and (int(size) % chunk_size or int(size) == chunk_size):
+                raise ValueError(f"transfer needs several chunks of one size, which {entry!r} does not give")
+            own_workers = {"exchange": max(workers, 2), "transfer": 2}.get(name, workers)
+            cases.append(Case(name, int(size), chunk_size, own_workers))
     return cases
 
 
@@ -57,6 +67,11 @@ class Result:
     floor_ms: float | None = None
     problem: str | None = None  # why there is no time
     sample: list[float] = field(default_factory=list)  # of the last result; not saved
+    sent_bytes: int = 0  # by a worker, in each iteration of a transfer
+
+    def __post_init__(self) -> None:
+        if self.problem:  # it is published, so a path keeps only its last name
+            self.problem = re.sub(r"(?<![\w/:])[\w.~-]*(?:/[^\s/'\"]+)+/", "", self.problem)
 
 
 @dataclass

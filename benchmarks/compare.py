@@ -14,20 +14,25 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import report
 from agreement import disagreement
 from cases import WORKLOADS, Case, Result, Run, parse_cases
 from peer_process import PEERS, PeerProcess
+from transfer import against_bare_ucp
 
+MANY_CHUNKS = "resident:10000/250"  # among the usual cases, only shoal runs it
 USUAL_CASES = {
     "cuda": [
         "generate,resident,transpose_sum:4000,10000,40000",
-        "black_scholes,standardise,exchange:10000",
-        "fetch:4000,10000",
-        "arange_sum,frame_sum",
+        MANY_CHUNKS,
+        "black_scholes,standardise,exchange,transfer:10000",
+        "fetch,fetch_into:4000,10000",
+        "arange_sum,frame_sum,submit",
+        "map:10000",
     ],
-    "cpu": ["generate,resident,transpose_sum:4000"],
+    "cpu": ["generate,resident,transpose_sum:4000", "transfer:10000", "submit", "map:10000"],
 }
 
 
@@ -47,6 +52,8 @@ def parse_arguments() -> argparse.Namespace:
     workers = (1 if arguments.device == "cuda" else 4) if arguments.workers is None else arguments.workers
     if min(workers, arguments.seconds, arguments.budget) <= 0:
         parser.error("--workers, --seconds and --budget must be positive")
+    arguments.workers = workers
+    arguments.without_peers = [] if arguments.cases else parse_cases(MANY_CHUNKS, workers)
     try:
         texts = arguments.cases or USUAL_CASES[arguments.device]
         arguments.cases = list(dict.fromkeys(case for text in texts for case in parse_cases(text, workers)))
@@ -63,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
 def start_peers(arguments: argparse.Namespace, deadline: float) -> Iterator[PeerProcess]:
     for name in arguments.peers:
         cases = [case for case in arguments.cases if case.workload in PEERS[name][2]]
+        cases = [case for case in cases if case not in arguments.without_peers]
         cases.sort(key=lambda case: case.size)  # so that a short budget drops the slowest
         # torch.compile takes seconds for each case, so several processes get ready side by side.
         shares: dict[object, list[Case]] = {}
@@ -76,23 +84,31 @@ def time_shoal(arguments: argparse.Namespace, run: Run, deadline: float) -> None
     def problem_of(case: Case) -> tuple[int, int, int]:
         return case.size, case.chunk_size, case.workers
 
+    def result_of(case: Case, row: dict[str, Any], transports: str) -> Result:
+        if case.workload == "transfer":
+            return against_bare_ucp(arguments, case, row, transports, deadline)
+        times = row["median_ms"], row["p99_ms"], row["iterations"], row["floor_ms"]
+        return Result("shoal", case, *times, sample=row["sample"])
+
     for (size, chunk_size, workers), group in itertools.groupby(sorted(arguments.cases, key=problem_of), problem_of):
         cases = list(group)
-        command = [arguments.shoal, "bench", *(case.workload for case in cases), "--patterned", "--json"]
+        names = ["exchange" if case.workload == "transfer" else case.workload for case in cases]
+        command = [arguments.shoal, "bench", *dict.fromkeys(names), "--patterned", "--json"]
         command += [f"--size={size}", f"--chunk-size={chunk_size}", "--iterations=10000000"]
         command += [f"--limit-ms={math.ceil(arguments.seconds * 1000)}"]
         command += [f"--workers={workers}", f"--device={arguments.device}"]
         try:
             answer = json.loads(subprocess.check_output(command, timeout=max(deadline - time.monotonic(), 0)))
+            rows = {row["workload"]: row for row in answer["results"]}
+            run.results += [
+                result_of(case, rows[name], answer["transports"]) for case, name in zip(cases, names, strict=True)
+            ]
         except (OSError, subprocess.SubprocessError) as error:
             problem = "out of time" if isinstance(error, subprocess.TimeoutExpired) else str(error)
             run.results += [Result("shoal", case, problem=problem) for case in cases]
             continue
-        run.device = answer["device_name"] if arguments.device == "cuda" else f"{workers} CPU workers"
+        run.device = answer["device_name"] if arguments.device == "cuda" else f"{arguments.workers} CPU workers"
         run.versions["shoal"] = answer["version"]
-        for case, row in zip(cases, answer["results"], strict=True):
-            times = row["median_ms"], row["p99_ms"], row["iterations"], row["floor_ms"]
-            run.results.append(Result("shoal", case, *times, sample=row["sample"]))
     run.results.sort(key=lambda result: arguments.cases.index(result.case))
 
 

@@ -18,7 +18,7 @@ PATTERN_STEPS = (0.41421356237309503, 0.7320508075688772, 0.2360679774997898)
 
 def stored_inputs(workload: str, index: Array) -> list[Array]:
     """The arrays that `shoal bench --patterned` stores. `index` is the float64 range of one side."""
-    if workload in ("generate", "fetch", "arange_sum"):
+    if workload in ("generate", "fetch", "arange_sum", "map", "submit"):
         return []
     ranges = [(50, 150), (50, 150), (0.25, 5)] if workload == "black_scholes" else [(8, 12)]
     return [
@@ -86,7 +86,9 @@ class Peer(ABC):
         return Result(system, case, statistics.median(times), p99, len(times), sample=self.sample(result, case))
 
     def sample(self, result: Array, case: Case) -> list[float]:
+        step = -(-case.size // 32)
+        if isinstance(result, list):
+            return [float(value) for value in result[::step]]
         if getattr(result, "ndim", 0) == 0:
             return [float(result)]
-        step = -(-case.size // 32)
         return [float(value) for row in self.to_host(result[::step, ::step]).tolist() for value in row]

@@ -12,6 +12,10 @@ from cases import Case
 from peer import Array, Iterate, Peer, formula, stored_inputs
 
 
+def echo(number: int) -> int:
+    return number
+
+
 class System(Peer):
     version = importlib.metadata.version("distributed")
     xp: Array = np
@@ -34,8 +38,8 @@ class System(Peer):
     def normals(self, seed: int, case: Case) -> Array:
         return da.random.default_rng(seed).normal(10, 1, (case.size, case.size), chunks=case.chunk_size)
 
-    def erfc(self, x: Array) -> Array:
-        return x.map_blocks(np.vectorize(math.erfc, otypes=[float]))
+    def apply(self, workload: str, inputs: list[Array]) -> Array:
+        return formula(workload, da, lambda x: x.map_blocks(np.vectorize(math.erfc, otypes=[float])))(*inputs)
 
     def store(self, array: Array, case: Case) -> Array:
         if case.workload != "exchange":
@@ -62,11 +66,15 @@ class System(Peer):
             if case.workload == "arange_sum":
                 return da.arange(10000, chunks=1000, like=self.xp.empty(0)).sum()
             if inputs:
-                return formula(case.workload, da, self.erfc)(*inputs)
+                return self.apply(case.workload, inputs)
             a = self.normals(next(seeds), case)
             return a + a.T
 
         def iterate() -> Array:
+            if case.workload == "map":
+                return client.gather(client.map(echo, range(case.size), pure=False))
+            if case.workload == "submit":
+                return client.submit(echo, 42, pure=False).result()
             array = expression()
             if array.ndim == 0 or case.workload == "fetch":
                 return self.to_host(array)

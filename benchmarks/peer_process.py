@@ -13,18 +13,21 @@ from cases import MAIN_WORKLOADS, Case, Result
 from peer import Peer
 
 ON_ONE_GPU = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", "fetch")
+TASKS = ("map", "submit")
+ON_DASK_CUDA = (*ON_ONE_GPU, "exchange", "arange_sum", "submit")
 # Each peer's module, device and workloads.
 PEERS = {
     "CuPy": ("peer_cupy", "cuda", ON_ONE_GPU),
     "torch.compile": ("peer_torch", "cuda", ON_ONE_GPU),
     "jax.jit": ("peer_jax", "cuda", ON_ONE_GPU),
-    "dask-cuda": ("peer_dask_cuda", "cuda", (*ON_ONE_GPU, "exchange", "arange_sum")),
+    "dask-cuda": ("peer_dask_cuda", "cuda", ON_DASK_CUDA),
+    "dask-cuda UCXX": ("peer_dask_ucxx", "cuda", ON_DASK_CUDA),
     "dask.distributed": (
         "peer_dask",
         "cpu",
-        (*MAIN_WORKLOADS, "sum", "standardise", "exchange", "fetch", "arange_sum"),
+        (*MAIN_WORKLOADS, "sum", "standardise", "exchange", "fetch", "arange_sum", *TASKS),
     ),
-    "Ray": ("peer_ray", "cpu", MAIN_WORKLOADS),
+    "Ray": ("peer_ray", "cpu", (*MAIN_WORKLOADS, *TASKS)),
 }
 
 SETTINGS = {

@@ -14,6 +14,7 @@ def task(function: Callable[..., Array]) -> Array:
 
 
 normals = task(lambda seed, shape: np.random.default_rng(seed).normal(10, 1, shape))
+empty = task(lambda number: number)
 add_transposed = task(lambda chunk, mirror: chunk + mirror.T)
 sum_with_transposed = task(lambda chunk, mirror: (chunk + mirror.T).sum())
 
@@ -24,6 +25,10 @@ class System(Peer):
     def prepare(self, case: Case) -> Iterate:
         if not ray.is_initialized():
             ray.init(address="local", num_cpus=case.workers, include_dashboard=False, _node_ip_address="127.0.0.1")
+        if case.workload == "map":
+            return lambda: ray.get([empty(number) for number in range(case.size)])
+        if case.workload == "submit":
+            return lambda: ray.get(empty(42))
         starts = range(0, case.size, case.chunk_size)
         corners = list(itertools.product(starts, starts))
         stored = {

@@ -11,6 +11,7 @@ COLOURS = {
     "torch.compile": "#d55e00",
     "jax.jit": "#cc79a7",
     "dask-cuda": "#e69f00",
+    "dask-cuda UCXX": "#56b4e9",
     "dask.distributed": "#e69f00",
     "Ray": "#009e73",
 }
@@ -27,18 +28,53 @@ def median(run: Run, system: str, case: Case) -> float | None:
     return result.median_ms if result else None
 
 
+def ratio(over: float | None, under: float | None) -> float | None:
+    return over / under if over and under else None
+
+
+def cells(run: Run, case: Case) -> dict[str, str]:
+    """A row of the table, by the columns' headings."""
+    ours = run.find("shoal", case) or Result("shoal", case)
+    peers = {system: median(run, system, case) for system in run.systems() if system != "shoal"}
+
+    def lead_over(prefix: str) -> str:
+        times = [ms for system, ms in peers.items() if ms and system.startswith(prefix)]
+        lead = ratio(min(times, default=None), ours.median_ms)
+        return f"**{figure(lead)}, a loss**" if lead and lead < 1 else figure(lead)
+
+    return {
+        "Median ms": case.label(),
+        "floor": figure(ours.floor_ms),
+        "shoal": figure(ours.median_ms),
+        "its p99": figure(ours.p99_ms),
+        **{system: figure(ms) for system, ms in peers.items()},
+        "shoal / floor": figure(ratio(ours.median_ms, ours.floor_ms)),
+        "best Dask / shoal": lead_over("dask"),
+        "fastest peer / shoal": lead_over(""),
+    }
+
+
+def rates(run: Run, case: Case) -> str | None:
+    """A sentence for a case whose times are better known as rates."""
+    times = {system: ms for system in run.systems() if (ms := median(run, system, case))}
+    if case.workload == "map" and times:
+        each = ", ".join(f"{system} {case.size * 1000 / ms:,.0f}" for system, ms in times.items())
+        return f"Tasks a second in a {case.label()}: {each}."
+    ours = run.find("shoal", case)
+    if ours and ours.sent_bytes and ours.median_ms and ours.floor_ms:
+        shoal, bare = (figure(ours.sent_bytes / ms / 1e6) for ms in (ours.median_ms, ours.floor_ms))
+        return (
+            f"In {case.label()}, whose times are means, a worker sends {figure(ours.sent_bytes / 1e6)} MB at {shoal} "
+            f"GB/s. That is {ours.floor_ms / ours.median_ms:.0%} of the floor, bare ucp's {bare} GB/s."
+        )
+    return None
+
+
 def table(run: Run) -> str:
-    systems = [system for system in run.systems() if any(median(run, system, case) for case in run.cases())]
-    has_floors = any(result.floor_ms for result in run.results)
-    rows = [["Median ms", *["floor"] * has_floors, *systems, "fastest peer / shoal"]]
-    rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
-    for case in run.cases():
-        ours = run.find("shoal", case) or Result("shoal", case)
-        times = [median(run, system, case) for system in systems]
-        peers = [ms for system, ms in zip(systems, times, strict=True) if ms and system != "shoal"]
-        ratio = min(peers) / ours.median_ms if peers and ours.median_ms else None
-        verdict = f"**{figure(ratio)}, a loss**" if ratio and ratio < 1 else figure(ratio)
-        rows.append([case.label(), *[figure(ours.floor_ms)] * has_floors, *map(figure, times), verdict])
+    filled = [cells(run, case) for case in run.cases()]
+    headings = list(dict.fromkeys(heading for row in filled for heading in row))
+    headings = [heading for heading in headings if any(row[heading] for row in filled)]
+    rows = [headings, ["---", *["--:"] * (len(headings) - 1)], *([row[each] for each in headings] for row in filled)]
 
     problems: dict[str, list[str]] = {}
     for result in run.results:
@@ -46,6 +82,7 @@ def table(run: Run) -> str:
             problems.setdefault(f"{result.system} ({' '.join(result.problem.split())})", []).append(result.case.label())
     versions = ", ".join(f"{system} {version}" for system, version in run.versions.items())
     lines = [f"{run.device}; {versions}.", "", *(f"| {' | '.join(row)} |" for row in rows)]
+    lines += [line for case in run.cases() if (sentence := rates(run, case)) for line in ("", sentence)]
     for problem, labels in problems.items():
         lines += ["", f"No time for {problem}: {', '.join(labels)}."]
     return "\n".join(lines) + "\n"

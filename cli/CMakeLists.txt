@@ -7,7 +7,7 @@ set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal)
 shoal_compile_options(shoal_cli)
 shoal_expose_headers(shoal_cli PRIVATE)
 target_compile_definitions(shoal_cli PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(shoal_cli PRIVATE shoal shoal_client_headers shoal_worker_headers CLI11::CLI11
+target_link_libraries(shoal_cli PRIVATE shoal shoal_client_headers shoal_worker_headers CLI11::CLI11 dlpack::dlpack
   nlohmann_json::nlohmann_json)
 
 # The stencil workload times the heat example's own function.

@@ -88,15 +88,16 @@ void add_bench(Command parent) {
   std::vector<std::string> names{"tasks"};
   for (const auto& workload : workloads()) {
     names.push_back(workload.name);
-    // A hundred matrix products take CPUs many minutes.
-    if (workload.floor != Floor::matrix_product) arguments->chosen.push_back(workload.name);
+    if (workload.by_default) arguments->chosen.push_back(workload.name);
   }
   auto& report = arguments->report;
   const auto command = parent.subcommand("bench", "Time iterations of array workloads, and verify their results",
                                          "  shoal bench\n"
                                          "  shoal bench resident --size 40000 --chunk-size 4000\n"
                                          "  shoal bench exchange --workers 2 --disable-nvlink --json");
-  command.choices("workloads", names, fmt::format("Any of {} (default: all but tasks and dot)", fmt::join(names, ", ")),
+  command.choices("workloads", names,
+                  fmt::format("Any of {} (default: {} to {})", fmt::join(names, ", "), arguments->chosen.front(),
+                              arguments->chosen.back()),
                   arguments->chosen);
   command.number("--size", 1, 100'000'000, "Each side of the square float64 array (default: 4000)",
                  [&](auto size) { report.problem.size = size; });

@@ -44,6 +44,7 @@ Measurement measure(const Client& client, const Workload& workload, const Proble
   if (progress) fmt::print(stderr, "{}", bar.finish(done, clock_ns()));
   const auto after = client.info().workers;
   measurement.pairs = pairs_per_iteration(traffic_before, traffic_between_workers(client), iterations);
+  if (prepared.collect) result.values = {prepared.collect()};
   prepared.verify(result);
   if (problem.patterned) {
     measurement.sample = result.kept.empty() ? sample(result.values[0]) : sample(client, result.kept[0]);

@@ -26,9 +26,11 @@ std::vector<double> sample(const HostArray& result) {
   const auto& shape = result.shape();
   const auto step = sample_step(shape);
   const auto columns = shape.size() == 1 ? 1 : shape[1];
+  const auto converted = result.dtype() == DType::float64 ? std::vector<double>() : result.to_vector<double>();
+  const auto all = converted.empty() ? result.values<double>() : std::span(converted);
   std::vector<double> values;
   for (std::int64_t y = 0; y < shape[0]; y += step) {
-    for (std::int64_t x = 0; x < columns; x += step) values.push_back(result.values<double>()[y * columns + x]);
+    for (std::int64_t x = 0; x < columns; x += step) values.push_back(all[y * columns + x]);
   }
   return values;
 }

@@ -27,23 +27,42 @@ void require_right(bool right) {
   if (!right) fail(Errc::task_failed, "a task gave a wrong result");
 }
 
-// Until the values are back, and the scheduler has forgotten the tasks.
+std::vector<int> numbers_below(std::int64_t count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+// Returns once the values are back, and the scheduler has forgotten the tasks.
+std::vector<int> gather_map(const Client& client, int (*function)(int), const std::vector<int>& numbers) {
+  auto results = client.gather(client.map(function, numbers));
+  client.info();
+  return results;
+}
+
 double map_ms(const Client& client, int (*function)(int), const std::vector<int>& numbers) {
   std::vector<int> results;
-  const auto ms = time_ms([&] {
-    results = client.gather(client.map(function, numbers));
-    client.info();
-  });
+  const auto ms = time_ms([&] { results = gather_map(client, function, numbers); });
   require_right(results == numbers);
   return ms;
 }
 
 }  // namespace
 
+Prepared map_tasks(const Client& client, const Problem& problem) {
+  const auto numbers = numbers_below(problem.size);
+  return {[=] { return Evaluated{.values = {HostArray(gather_map(client, echo, numbers), {problem.size})}}; },
+          [=](const Evaluated& result) { require_right(result.values[0].to_vector<int>() == numbers); }};
+}
+
+Prepared submit_task(const Client& client, const Problem& /*problem*/) {
+  return {[=] { return Evaluated{.values = {HostArray(std::array{client.submit(echo, 42).get()}, {1})}}; },
+          [](const Evaluated& result) { require_right(result.values[0].item<int>() == 42); }};
+}
+
 std::string bench_tasks(const Client& client, const BenchReport& report, bool json) {
   const auto workers = report.workers.size();
-  std::vector<int> numbers(map_size);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto numbers = numbers_below(map_size);
   std::vector<double> maps(1 + report.iterations / 10);
   std::ranges::generate(maps, [&] { return map_ms(client, echo, numbers); });
   const auto per_second = map_size * 1000 / percentile(maps, 0.5);

@@ -3,9 +3,14 @@
 #include "cli/bench/black_scholes.hpp"
 #include "cli/bench/pattern.hpp"
 #include "cli/bench/stencil.hpp"
+#include "cli/bench/tasks.hpp"
 #include "cli/bench/verify.hpp"
+#include "client/client_device.hpp"
+#include "core/system.hpp"
 
 #include <shoal/shoal.hpp>
+
+#include <dlpack/dlpack.h>
 
 namespace shoal::cli {
 namespace {
@@ -53,6 +58,27 @@ Prepared fetch(const Client& client, const Problem& problem) {
             return client.evaluate({}, {a + a.T()});
           },
           [=](const Evaluated& result) { verify_transpose_add(client.compute(input(problem)), result.values[0]); }};
+}
+
+Prepared fetch_into(const Client& client, const Problem& problem) {
+  const auto worker = client.info().workers.at(0);
+  const bool on_gpu = worker.device == DeviceKind::cuda && worker.host == host_name();
+  const auto device = ClientDevice::of(on_gpu ? std::optional(0) : std::nullopt);
+  const auto memory = device->allocate(problem.bytes());
+  return {[=] {
+            std::array shape{problem.size, problem.size};
+            const DLTensor tensor{
+                memory.get(), {on_gpu ? kDLCUDA : kDLCPU, 0}, 2, {kDLFloat, 64, 1}, shape.data(), nullptr, 0};
+            const auto a = input(problem);
+            client.compute_into(a + a.T(), tensor);
+            return Evaluated();
+          },
+          [=](const Evaluated& result) { verify_transpose_add(client.compute(input(problem)), result.values[0]); },
+          [=] {
+            const auto host = device->download({memory.get(), static_cast<std::size_t>(problem.bytes())});
+            return HostArray(std::span(reinterpret_cast<const double*>(host.get()), problem.size * problem.size),
+                             {problem.size, problem.size});
+          }};
 }
 
 Prepared transpose_sum(const Client& client, const Problem& problem) {
@@ -145,7 +171,11 @@ const std::vector<Workload>& workloads() {
                                          {"black_scholes", black_scholes},
                                          {"standardise", standardise},
                                          {"stencil", stencil},
-                                         {"dot", product, Floor::matrix_product}};
+                                         // A hundred matrix products take CPUs many minutes.
+                                         {"dot", product, Floor::matrix_product, false},
+                                         {"fetch_into", fetch_into, Floor::copy, false},
+                                         {"map", map_tasks, Floor::none, false},
+                                         {"submit", submit_task, Floor::none, false}};
   return all;
 }
 

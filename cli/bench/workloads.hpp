@@ -20,6 +20,8 @@ struct Prepared {
   std::function<Evaluated()> iterate;
   // Throws unless an iteration's result is right.
   std::function<void(const Evaluated&)> verify;
+  // Gives the last result, if the iterations leave theirs somewhere else.
+  std::function<HostArray()> collect{};
 };
 
 // The one bare call on a GPU that a workload is held against.
@@ -35,6 +37,7 @@ struct Workload {
   std::string name;
   Prepared (*prepare)(const Client&, const Problem&);
   Floor floor = Floor::copy;
+  bool by_default = true;  // or else only when it is named
 };
 
 const std::vector<Workload>& workloads();

@@ -28,6 +28,19 @@ TEST_ON_BOTH_DEVICES("shoal bench times and verifies every workload, quietly") {
   CHECK(moved.at("exchange") == 4 * 50 * 50 * 8);
 }
 
+TEST_ON_BOTH_DEVICES("shoal bench fetches into a tensor and runs empty tasks, when they are named") {
+  const auto ran = run_shell(
+      "shoal bench fetch fetch_into map submit --size 64 --chunk-size 20 --workers 2 --iterations 2 --patterned --json "
+      "--device " +
+      std::string(to_string(device)));
+  REQUIRE(ran.status == 0);
+  const auto results = nlohmann::json::parse(ran.out)["results"];
+  CHECK(results[1]["sample"].size() == 32 * 32);
+  CHECK(results[1]["sample"] == results[0]["sample"]);
+  CHECK(results[2]["sample"].back() == 62);
+  CHECK(results[3]["sample"].back() == 42);
+}
+
 TEST_CASE("shoal bench prints a table, and logs when asked to") {
   const auto ran = run_shell(
       "SHOAL_LOG_LEVEL=INFO shoal bench dot --size 10 --chunk-size 4 --workers 1 --iterations 1 --device cpu");
