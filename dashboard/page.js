@@ -68,7 +68,6 @@ function drawTables(state) {
   table("workers", state.workers, "No workers.", [
     ["worker", "", (row) => row.name + (row.silent ? " (no answer)" : "")],
     ["device", "text", (row) => `${row.device} on ${row.host}`],
-    ["running", "text", (row) => row.running.map(({ name, start }) => `${name}, for ${duration(state.now - start)}`).join("\n")],
     ["device memory", "", (row) => [gauge(row.used, row.limit), bytes(row.used) + (row.limit ? ` of ${bytes(row.limit)}` : "")]],
     ["on host", "number", (row) => bytes(row.on_host)],
     ["on disk", "number", (row) => bytes(row.on_disk)],
@@ -80,6 +79,12 @@ function drawTables(state) {
     ["rate", "number", (row) => (row.done ? `${count(row.done / row.seconds)}/s` : "")],
     ["so far", "number", (row) => duration(row.seconds)],
     ["left", "number", (row) => (row.done ? duration(((row.total - row.done) * row.seconds) / row.done) : "")],
+  ]);
+  const running = state.workers.flatMap((worker) => worker.running.map((work) => ({ ...work, worker: worker.name })));
+  table("running", running.sort((a, b) => a.start - b.start).slice(0, 50), "", [
+    ["worker", "", (row) => row.worker],
+    ["is running", "text", (row) => [swatch(row.activity, row.name), row.name]],
+    ["so far", "number", (row) => duration(state.now - row.start)],
   ]);
   table("pairs", state.pairs, "No chunk has moved between workers.", [
     ["from", "", (row) => row.from],
@@ -122,7 +127,7 @@ function lanesOf({ now, stream, workers }) {
 
 function hatching(pen, ink) {
   const tile = element("canvas", { width: 8, height: 8 }).getContext("2d");
-  tile.fillStyle = ink;
+  Object.assign(tile, { fillStyle: ink, globalAlpha: 0.45 });
   for (let i = 0; i < 8; ++i) tile.fillRect(i, 7 - i, 1, 1);
   return pen.createPattern(tile.canvas, "repeat");
 }
