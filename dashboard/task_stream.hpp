@@ -48,6 +48,6 @@ struct TaskStream {
 
 using Spans = std::ranges::subrange<std::deque<Span>::const_iterator>;
 
-TaskStream draw_stream(Spans spans, const Window& window);
+TaskStream draw_stream(const Spans& spans, const Window& window);
 
 }  // namespace shoal

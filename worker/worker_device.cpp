@@ -45,15 +45,15 @@ void Worker::carry_out(const Load& load) {
       });
 }
 
-void Worker::carry_out(Batch& ready) {
-  const auto lane = ready.lane;
-  const auto batch = std::make_shared<const Batch>(std::move(ready));
-  const auto timer = recorder_.batch_started(batch);
+void Worker::carry_out(Batch& batch) {
+  const auto lane = batch.lane;
+  const auto work = std::make_shared<const Batch>(std::move(batch));
+  const auto timer = recorder_.batch_started(work);
   on_device(
       lanes_.compute(lane),
-      [this, timer, batch](Device& device) {
-        const auto scratch = [&](std::int64_t size_bytes) { return await_scratch(batch->lane, batch->id, size_bytes); };
-        run_batch(device, *batch, {&plugins_, scratch, timer.get()});
+      [this, timer, work](Device& device) {
+        const auto scratch = [&](std::int64_t size_bytes) { return await_scratch(work->lane, work->id, size_bytes); };
+        run_batch(device, *work, {&plugins_, scratch, timer.get()});
       },
       [this, lane, timer](const auto& error) {
         recorder_.batch_ended(lane, error ? nullptr : timer.get());
