@@ -2,8 +2,8 @@ shoal_folder(device
   SOURCES device.cpp device_thread.cpp file_chunks.cpp routines.cpp tiling.cpp
           cpu/blas.cpp cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/philox.cpp cpu/random.cpp
           cpu/tile_access.cpp
-          cuda/blas.cpp cuda/cuda_device.cpp cuda/fused_calls.cpp cuda/fused_launcher.cpp cuda/fused_source.cpp
-          cuda/kernel_cache.cpp cuda/nvrtc.cpp
+          cuda/blas.cpp cuda/cuda_device.cpp cuda/draw_fusion.cpp cuda/fused_calls.cpp cuda/fused_launcher.cpp
+          cuda/fused_source.cpp cuda/kernel_cache.cpp cuda/nvrtc.cpp
           cuda/operation_kernels.cu cuda/pinned_pool.cpp cuda/random.cpp cuda/random_kernel.cu
           cuda/nvtx.cpp cuda/stopwatch.cpp
   USES core
@@ -11,6 +11,7 @@ shoal_folder(device
   LIBRARIES CUDA::cudart_static CUDA::nvtx3)
 target_compile_options(shoal_device PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-fno-math-errno;-fno-trapping-math>")
-shoal_embed(shoal_device ${PROJECT_SOURCE_DIR}/core/scalar_math.hpp)
-shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/cuda/fused_kernel.cuh)
-shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/cuda/tile_walk.cuh)
+foreach(file ../core/draw.hpp ../core/scalar_math.hpp box_muller.hpp variates.hpp cuda/draw_pairs.cuh
+             cuda/draw_prelude.cuh cuda/drawn_view.cuh cuda/fused_kernel.cuh cuda/tile_values.cuh cuda/tile_walk.cuh)
+  shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+endforeach()

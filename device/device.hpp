@@ -25,6 +25,9 @@ struct DeviceInfo {
 struct Launch {
   const Kernel* kernel = nullptr;
   std::vector<Piece> pieces{};
+  bool is_temporary = false;  // a draw that only the launches which come with it read
+  // For each view of a program, the draw that it computes instead of reading. Such a view counts positions.
+  std::array<const Draw*, max_reads + 1> draws{};
 };
 
 // A GPU or a CPU core. Work happens in the order of the calls, perhaps after they return. One thread makes them all,
@@ -58,6 +61,10 @@ class Device {
   virtual std::shared_ptr<void> pin(Bytes /*host*/) { return nullptr; }
 
   virtual void run(std::span<const Launch> launches) = 0;
+  // Runs it only if that needs no wait, such as for a compiler, and says whether it did.
+  virtual bool run_at_once(const Launch& /*launch*/) { return false; }
+  // May move the work of temporary draws into their readers, before they are all run. No other result changes.
+  virtual void fuse_draws(std::span<Launch> /*launches*/) const {}
 
   // Their sizes have been checked against their buffers.
   virtual void scan(const Scan& scan) = 0;

@@ -16,7 +16,7 @@ struct BatchContext {
   BatchTimer* timer = nullptr;  // if somebody looks
 };
 
-// Checks a batch's kernels and pieces, and starts it on the device: one launch for each kernel of each wave.
+// Checks a batch's kernels and pieces, and starts it on the device, with many tasks of a wave in each launch.
 void run_batch(Device& device, const Batch& batch, const BatchContext& context);
 
 }  // namespace shoal

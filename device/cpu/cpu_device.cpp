@@ -45,11 +45,11 @@ class CpuDevice final : public Device {
   }
 
   void run(std::span<const Launch> launches) override {
-    for (const auto& [kernel, pieces] : launches) {
-      if (const auto* draw = std::get_if<Draw>(kernel)) {
-        for (const auto& piece : pieces) generate(*draw, piece);
+    for (const auto& launch : launches) {
+      if (const auto* draw = std::get_if<Draw>(launch.kernel)) {
+        for (const auto& piece : launch.pieces) generate(*draw, piece);
       } else {
-        interpret(std::get<Program>(*kernel), pieces);
+        interpret(std::get<Program>(*launch.kernel), launch.pieces);
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include "device/cuda/blas.hpp"
 #include "device/cuda/check.hpp"
+#include "device/cuda/draw_fusion.hpp"
 #include "device/cuda/fused_launcher.hpp"
 #include "device/cuda/operation_kernels.hpp"
 #include "device/cuda/pinned_pool.hpp"
@@ -10,6 +11,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <deque>
 #include <limits>
 
@@ -103,18 +105,20 @@ class CudaDevice final : public Device {
   }
 
   void run(std::span<const Launch> launches) override {
-    std::vector<std::vector<PreparedCall>> calls(launches.size());
-    for (std::size_t i = 0; i < launches.size(); ++i) {
-      if (const auto* program = std::get_if<Program>(launches[i].kernel)) {
-        calls[i] = fused_.prepare(*program, launches[i].pieces);
-      }
-    }
+    std::vector<std::vector<PreparedCall>> calls;
+    for (const auto& launch : launches) calls.push_back(prepare(launch));
     if (!launches.empty()) stopwatch_.launching();
-    for (std::size_t i = 0; i < launches.size(); ++i) {
-      if (const auto* draw = std::get_if<Draw>(launches[i].kernel)) generate(*draw, launches[i].pieces, stream_.get());
-      for (auto& call : calls[i]) FusedLauncher::launch(call, stream_.get());
-    }
+    for (std::size_t i = 0; i < launches.size(); ++i) start(launches[i], calls[i]);
   }
+
+  bool run_at_once(const Launch& launch) override {
+    auto calls = prepare(launch);
+    if (!std::ranges::all_of(calls, &PreparedCall::is_loaded)) return false;
+    start(launch, calls);
+    return true;
+  }
+
+  void fuse_draws(std::span<Launch> launches) const override { cuda::fuse_draws(launches); }
 
   void scan(const Scan& scan) override { check(launch(scan, stream_.get()), "launch a scan"); }
   void count_bins(const Bins& bins) override { check(launch(bins, stream_.get()), "launch a histogram"); }
@@ -154,6 +158,15 @@ class CudaDevice final : public Device {
   }
 
  private:
+  std::vector<PreparedCall> prepare(const Launch& launch) {
+    return std::holds_alternative<Program>(*launch.kernel) ? fused_.prepare(launch) : std::vector<PreparedCall>();
+  }
+
+  void start(const Launch& launch, std::vector<PreparedCall>& calls) {
+    if (const auto* draw = std::get_if<Draw>(launch.kernel)) generate(*draw, launch.pieces, stream_.get());
+    for (auto& call : calls) fused_.launch(call, stream_.get());
+  }
+
   int index_;
   DeviceInfo info_;
   Stream stream_;

@@ -10,14 +10,18 @@ struct FusedCall {
   Words arguments{};
   std::size_t pieces = 0;   // mirrors too
   std::int64_t blocks = 0;  // of the largest piece
+  double drawn_values = 0;  // about how many random values it computes
 
   std::size_t grid_rows() const { return layout.mirrored() ? pieces / 2 : pieces; }
 };
+
+// Whether two pieces differ only in where their views start.
+bool walks_alike(const Piece& a, const Piece& b);
 
 // Groups a program's pieces into launches.
 //
 // Where one piece reads transposed what another reads directly, as chunks (i, j) and (j, i) of a * a.T do, the second
 // is the first's mirror. One block then does a tile of each, and reads their common memory once.
-std::vector<FusedCall> plan_calls(const Program& program, std::span<const Piece> pieces);
+std::vector<FusedCall> plan_calls(const Launch& launch);
 
 }  // namespace shoal::cuda

@@ -1,8 +1,9 @@
-// The kernel that runs a Program. NVRTC compiles it after tile_walk.cuh.
+// The kernel that runs a Program. NVRTC compiles it after tile_values.cuh.
 
 struct Arguments {
   unsigned long scalars[scalar_slots];
-  Piece pieces[piece_slots];  // if the kernel is mirrored, each is followed by its mirror
+  // Pieces from the front, each followed by its mirror if the kernel has those, and their walks from the back.
+  long words[argument_words - scalar_slots];
 };
 
 // A piece that is its own mirror leaves what is below its diagonal to the blocks above.
@@ -19,9 +20,9 @@ void store(const Tile& tile, const Values& values, const unsigned long* scalars)
 
 void map_tile(const Tile& tile, const Piece& mirror, const unsigned long* scalars) {
   if (is_left_to_mirror(tile, mirror)) return;
-  Values values = read(tile);
+  Values values = read(tile, scalars);
   Values mirror_values;
-  if constexpr (mirrored) mirror_values = read_mirror(tile.mirrored_in(mirror), values);
+  if constexpr (mirrored) mirror_values = read_mirror(tile.mirrored_in(mirror), scalars, values);
   straighten(values, mirror_values);
   store(tile, values, scalars);
   if constexpr (mirrored) store(tile.mirrored_in(mirror), mirror_values, scalars);
@@ -44,14 +45,13 @@ void fold_all(Accumulators own, Result* output) {
   folded[threadIdx.x] = combine(combine(own.of[0], own.of[2]), combine(own.of[1], own.of[3]));
   __syncthreads();
   if (threadIdx.x >= 32) return;
-#pragma unroll
-  for (int half = threads / 2; half > 0; half /= 2) {
-#pragma unroll
-    for (int first = 0; first < half; first += 32) {
-      const int at = first + threadIdx.x;
-      if (at < half) folded[at] = combine(folded[at], folded[at + half]);
-    }
-    if (half <= 32) __syncwarp();
+  Result* lane = folded + threadIdx.x;
+  const auto fold_four = [](const Result* of) { return combine(combine(of[0], of[128]), combine(of[64], of[192])); };
+  *lane = combine(fold_four(lane), fold_four(lane + 32));
+#pragma unroll 1
+  for (int half = 16; half > 0; half /= 2) {
+    __syncwarp();
+    if (threadIdx.x < half) *lane = combine(*lane, lane[half]);
   }
   if (threadIdx.x == 0) *output = folded[0];
 }
@@ -60,7 +60,7 @@ void fold_all(Accumulators own, Result* output) {
 void fold(const Accumulators& own, const Tile& tile, Index segment) {
   constexpr int height = rows_reduced ? 1 : tile_rows;
   constexpr int width = columns_reduced ? 1 : tile_columns;
-  const long shift = segment * tile.piece.kept_size;
+  const long shift = segment * tile.piece.walk().kept_size;
   if constexpr (height * width == 1) {
     fold_all<0>(own, tile.address<Result>(0, {0, 0}) + shift);
   } else {
@@ -103,8 +103,8 @@ void walk(Index steps, TileAt tile_at, const Piece& mirror, const unsigned long*
 #pragma unroll
     for (int n = 0; n < tiles_in_flight; ++n) {
       const Tile tile = tile_at(first + n);
-      values[n] = read(tile);
-      if constexpr (mirrored) mirror_values[n] = read_mirror(tile.mirrored_in(mirror), values[n]);
+      values[n] = read(tile, scalars);
+      if constexpr (mirrored) mirror_values[n] = read_mirror(tile.mirrored_in(mirror), scalars, values[n]);
     }
 #pragma unroll
     for (int n = 0; n < tiles_in_flight; ++n) {
@@ -120,12 +120,12 @@ void walk(Index steps, TileAt tile_at, const Piece& mirror, const unsigned long*
 }
 
 void reduce_run(const Piece& piece, const unsigned long* scalars, Index kept, Index segment) {
-  const Index reduced_tiles = piece.reduced_tiles;
-  const Index first = min(segment * static_cast<Index>(piece.tiles_per_segment), reduced_tiles);
-  const Index steps = min(static_cast<Index>(piece.tiles_per_segment), reduced_tiles - first);
+  const Index reduced_tiles = piece.walk().reduced_tiles;
+  const Index first = min(segment * static_cast<Index>(piece.walk().tiles_per_segment), reduced_tiles);
+  const Index steps = min(static_cast<Index>(piece.walk().tiles_per_segment), reduced_tiles - first);
   const auto tile_at = [&](Index step) {
     Tile tile = locate(piece, kept, first + step);
-    if (tiles_in_flight > 1 && step >= steps) tile.column = piece.columns.size();  // which leaves it empty
+    if (tiles_in_flight > 1 && step >= steps) tile.column = piece.walk().columns.size();  // which leaves it empty
     return tile;
   };
   Accumulators own;
@@ -135,8 +135,8 @@ void reduce_run(const Piece& piece, const unsigned long* scalars, Index kept, In
 
 void reduce_square(const Piece& piece, const Piece& mirror, const unsigned long* scalars, Index square) {
   constexpr int length = square_tiles * tile_columns;
-  const Index down = (piece.rows.size() + length - 1) / length;
-  const Index across = (piece.columns.size() + length - 1) / length;
+  const Index down = (piece.walk().rows.size() + length - 1) / length;
+  const Index across = (piece.walk().columns.size() + length - 1) / length;
   const Tile corner{piece, 0, 0, square / across * tile_rows, square % across * tile_columns};
   if (is_left_to_mirror(corner, mirror)) return;
 
@@ -167,14 +167,19 @@ void reduce_square(const Piece& piece, const Piece& mirror, const unsigned long*
 }
 
 // The grid has a row of blocks for each piece, or piece and mirror, as long as the longest needs.
-extern "C" __global__ void __launch_bounds__(threads) fused(const __grid_constant__ Arguments arguments) {
-  const Piece& piece = arguments.pieces[mirrored ? 2 * blockIdx.y : blockIdx.y];
+extern "C" __global__ void __launch_bounds__(threads, min_blocks) fused(const __grid_constant__ Arguments arguments) {
+#if __CUDA_ARCH__ >= 900
+  // The next kernel may move in while this one ends, as this one has. It then waits here for all that came before.
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+  const Piece& piece = reinterpret_cast<const Piece*>(arguments.words)[mirrored ? 2 * blockIdx.y : blockIdx.y];
   const Piece& mirror = (&piece)[mirrored ? 1 : 0];
-  if (blockIdx.x >= piece.kept_tiles * piece.segments) return;
+  if (blockIdx.x >= piece.walk().kept_tiles * piece.walk().segments) return;
   if constexpr (in_squares) {
     reduce_square(piece, mirror, arguments.scalars, blockIdx.x);
   } else if constexpr (reduces) {
-    const unsigned kept_tiles = piece.kept_tiles;
+    const unsigned kept_tiles = piece.walk().kept_tiles;
     reduce_run(piece, arguments.scalars, blockIdx.x % kept_tiles, blockIdx.x / kept_tiles);
   } else {
     map_tile(locate(piece, blockIdx.x, 0), mirror, arguments.scalars);

@@ -18,10 +18,11 @@ std::vector<char> FusedLauncher::cubin_of(const std::string& source) const {
   return cubin;
 }
 
-std::vector<PreparedCall> FusedLauncher::prepare(const Program& program, std::span<const Piece> pieces) {
+std::vector<PreparedCall> FusedLauncher::prepare(const Launch& launch) {
+  const auto& program = std::get<Program>(*launch.kernel);
   auto& by_layout = kernels_[encode(Program{program.instructions, program.reduction})];
   std::vector<PreparedCall> calls;
-  for (auto& call : plan_calls(program, pieces)) {
+  for (auto& call : plan_calls(launch)) {
     auto& kernel = by_layout[call.layout];
     if (!kernel.cubin.valid()) {
       kernel.cubin = std::async(std::launch::async, &FusedLauncher::cubin_of, this, fused_source(program, call.layout));
@@ -31,10 +32,10 @@ std::vector<PreparedCall> FusedLauncher::prepare(const Program& program, std::sp
   return calls;
 }
 
-void FusedLauncher::launch(PreparedCall& prepared, cudaStream_t stream) {
+void FusedLauncher::launch(PreparedCall& prepared, cudaStream_t stream) const {
   auto& kernel = *prepared.kernel;
   auto& call = prepared.call;
-  if (kernel.entry == nullptr) {
+  if (!prepared.is_loaded()) {
     cudaLibrary_t library = nullptr;
     check(cudaLibraryLoadData(&library, kernel.cubin.get().data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
           "load a kernel");
@@ -42,8 +43,17 @@ void FusedLauncher::launch(PreparedCall& prepared, cudaStream_t stream) {
     check(cudaLibraryGetKernel(&kernel.entry, library, "fused"), "find a kernel");
   }
   void* arguments = call.arguments.data();
-  const dim3 grid(static_cast<unsigned>(call.blocks), static_cast<unsigned>(call.grid_rows()));
-  check(cudaLaunchKernel(kernel.entry, grid, dim3(256), &arguments, 0, stream), "launch a kernel");
+  // See the start of the kernel.
+  cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization, .pad = {}, .val = {}};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{
+      .gridDim = {static_cast<unsigned>(call.blocks), static_cast<unsigned>(call.grid_rows())},
+      .blockDim = {256},
+      .dynamicSmemBytes = 0,
+      .stream = stream,
+      .attrs = &overlap,
+      .numAttrs = architecture_ >= 90 ? 1U : 0U};
+  check(cudaLaunchKernelExC(&config, kernel.entry, &arguments), "launch a kernel");
 }
 
 }  // namespace shoal::cuda

@@ -19,6 +19,8 @@ struct CompiledKernel {
 struct PreparedCall {
   CompiledKernel* kernel;
   FusedCall call;
+
+  bool is_loaded() const { return kernel->entry != nullptr; }
 };
 
 // Turns programs into launches, and keeps every kernel that it has compiled.
@@ -27,9 +29,9 @@ class FusedLauncher {
   explicit FusedLauncher(int architecture);
 
   // Starts to compile, in the background, the kernels that these calls lack.
-  std::vector<PreparedCall> prepare(const Program& program, std::span<const Piece> pieces);
+  std::vector<PreparedCall> prepare(const Launch& launch);
   // Waits for the call's kernel if need be.
-  static void launch(PreparedCall& prepared, cudaStream_t stream);
+  void launch(PreparedCall& prepared, cudaStream_t stream) const;
 
  private:
   std::vector<char> cubin_of(const std::string& source) const;

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <ranges>
 #include <set>
+#include <utility>
 
 namespace shoal::cuda {
 namespace {
@@ -15,10 +18,27 @@ constexpr std::string_view scalar_math =
 constexpr std::string_view tile_walk =
 #include "embedded/tile_walk.cuh.inc"
     ;
+constexpr std::string_view tile_values =
+#include "embedded/tile_values.cuh.inc"
+    ;
 constexpr std::string_view fused_kernel =
 #include "embedded/fused_kernel.cuh.inc"
     ;
+constexpr std::array<std::string_view, 6> drawing_files{
+#include "embedded/draw_prelude.cuh.inc"
+    ,
+#include "embedded/draw.hpp.inc"
+    ,
+#include "embedded/box_muller.hpp.inc"
+    ,
+#include "embedded/variates.hpp.inc"
+    ,
+#include "embedded/draw_pairs.cuh.inc"
+    ,
+#include "embedded/drawn_view.cuh.inc"
+};
 
+constexpr std::size_t draw_words = sizeof(Draw) / sizeof(std::int64_t);
 // Larger arguments make a launch slower.
 constexpr std::size_t usual_argument_words = 4096 / sizeof(std::int64_t);
 // Each takes 8 kB of shared memory, and a block has 48.
@@ -40,6 +60,25 @@ std::string op_functions(const Program& program) {
   return source;
 }
 
+// Those files, one after the other and without the lines that make them headers.
+std::string drawing_source() {
+  std::string source;
+  for (const auto file : drawing_files) {
+    for (const auto part : std::views::split(file, '\n')) {
+      const std::string_view line(part.begin(), part.end());
+      if (!line.starts_with("#include") && line != "#pragma once") source.append(line).push_back('\n');
+    }
+  }
+  return source;
+}
+
+std::string source_of_view(const Instruction& instruction, const Layout& layout, std::size_t view) {
+  if (instruction.code == Opcode::position) return "Counted";
+  if (!layout.is_drawn(view)) return ((layout.repeated_views >> view) & 1U) != 0 ? "Repeated" : "Stored";
+  return fmt::format("Drawn<{}, {}>", static_cast<int>(layout.distributions[view]),
+                     layout.scalar_slots - std::popcount(layout.drawn_views >> view) * draw_words);
+}
+
 // Defines evaluate() and the lists of reads. Instruction i computes v<i>.
 std::string evaluate_function(const Program& program, const Layout& layout) {
   std::string reads;
@@ -52,9 +91,9 @@ std::string evaluate_function(const Program& program, const Layout& layout) {
     const auto& instruction = program.instructions[i];
     const auto type = cpp_name(instruction.dtype);
     if (instruction.reads_view()) {
-      const auto* how = layout.is_transposed(++view) ? "transposed" : "direct";
-      const auto read =
-          fmt::format(" READ({}, {}, {})", view, type, instruction.code == Opcode::position ? "position" : how);
+      ++view;
+      const auto read = fmt::format(" READ({}, {}, {}, {})", view, type, layout.is_transposed(view),
+                                    source_of_view(instruction, layout, view));
       const auto source = layout.mirror_sources[view];
       reads += read;
       mirror_reads += source == 0 ? read : fmt::format(" SHARE({}, {})", view, source);
@@ -74,9 +113,18 @@ std::string evaluate_function(const Program& program, const Layout& layout) {
       reads, mirror_reads, parameters, body, program.instructions.size() - 1);
 }
 
-// A short program waits for memory, and has registers to spare.
-int tiles_in_flight(const Program& program, const Layout& layout) {
-  return layout.views <= 3 && program.instructions.size() <= 8 && layout.transposed_views == 0 ? 2 : 1;
+// It waits for memory, and has registers to spare.
+bool is_short(const Program& program, const Layout& layout) {
+  return layout.views <= 3 && program.instructions.size() <= 8 && layout.drawn_views == 0;
+}
+
+// Its code is too long to repeat for each of a thread's elements.
+bool is_long(const Program& program) {
+  const auto calls_library = [](const Instruction& instruction) {
+    return instruction.code == Opcode::apply &&
+           (info(instruction.op).domain == Domain::reals || instruction.op == Op::pow);
+  };
+  return program.instructions.size() > 64 || std::ranges::count_if(program.instructions, calls_library) > 1;
 }
 
 }  // namespace
@@ -86,71 +134,97 @@ bool Layout::can_mirror() const {
   return transposed_views != 0 && 2 * std::popcount(transposed_views) <= max_transposed_views && !reduces_in_runs;
 }
 
-std::size_t Layout::piece_words() const {
-  std::size_t words = 5 + views;
+int Layout::draws_per_element() const {
+  int draws = std::popcount(drawn_views);
+  for (std::size_t view = 1; drawn_views != 0 && mirrored() && view < views; ++view) {
+    if (is_drawn(view) && mirror_sources[view] == 0) ++draws;
+  }
+  return draws;
+}
+
+std::size_t Layout::walk_words() const {
+  std::size_t words = 5;
   for (const auto rank : ranks) words += 1 + rank * (1 + views);
   return words;
 }
 
-std::size_t Layout::piece_slots() const {
-  return std::max<std::size_t>(mirrored() ? 2 : 1, (usual_argument_words - scalar_slots) / piece_words());
+std::size_t Layout::argument_words() const {
+  return std::max(usual_argument_words, scalar_slots + 2 * (piece_words() + walk_words()));
 }
 
-Layout layout_of(const Program& program, const Piece& piece, const Tiling& tiling) {
+Layout layout_of(const Launch& launch, const Piece& piece, const Tiling& tiling) {
   auto transposed = tiling.transposed_views;
   while (std::popcount(transposed) > max_transposed_views) transposed &= transposed - 1;
-  return {.views = piece.views.size(),
-          .scalar_slots = std::max<std::size_t>(1, program.scalars.size()),
-          .ranks = {tiling.outer_kept.axes.size(), tiling.outer_reduced.axes.size(), tiling.rows.axes.size(),
-                    tiling.columns.axes.size()},
-          .rows_reduced = tiling.rows.reduced,
-          .columns_reduced = tiling.columns.reduced,
-          .wide_indexes = product(piece.shape) >= std::int64_t{1} << 31,
-          .tile_columns = tiling.tile_columns,
-          .transposed_views = transposed,
-          .in_squares = tiling.in_squares};
+  Layout layout{.views = piece.views.size(),
+                .scalar_slots = std::max<std::size_t>(1, std::get<Program>(*launch.kernel).scalars.size()),
+                .ranks = {tiling.outer_kept.axes.size(), tiling.outer_reduced.axes.size(), tiling.rows.axes.size(),
+                          tiling.columns.axes.size()},
+                .rows_reduced = tiling.rows.reduced,
+                .columns_reduced = tiling.columns.reduced,
+                .wide_indexes = product(piece.shape) >= std::int64_t{1} << 31,
+                .tile_columns = tiling.tile_columns,
+                .transposed_views = transposed,
+                .in_squares = tiling.in_squares};
+  for (std::size_t view = 1; view < layout.views; ++view) {
+    const auto moves = [view](const Axis& axis) { return axis.strides[view] != 0; };
+    if (tiling.tile_rows() > 1 && std::ranges::none_of(tiling.rows.axes, moves)) layout.repeated_views |= 1U << view;
+    if (launch.draws[view] == nullptr) continue;
+    layout.drawn_views |= 1U << view;
+    layout.distributions[view] = launch.draws[view]->distribution;
+    layout.scalar_slots += draw_words;
+  }
+  return layout;
 }
 
 std::string fused_source(const Program& program, const Layout& layout) {
   const auto fold = program.reduction.value_or(Op::add);
+  const int tiles_in_flight = is_short(program, layout) && layout.transposed_views == 0 ? 2 : 1;
+  const int elements_unrolled = is_long(program) ? 1 : 4;
+  // Left to itself, the compiler gives this kernel so many registers that too few reads are in flight.
+  const int min_blocks = is_short(program, layout) && layout.mirrored() && layout.in_squares ? 4 : 0;
   return fmt::format(
       R"({}
 using namespace shoal::math;
 using Index = unsigned {};
 using Result = {};
-constexpr int views = {}, scalar_slots = {}, piece_slots = {}, tile_columns = {};
+constexpr int views = {}, scalar_slots = {}, argument_words = {}, tile_columns = {};
 constexpr int outer_kept_rank = {}, outer_reduced_rank = {}, row_rank = {}, column_rank = {};
 constexpr bool reduces = {}, rows_reduced = {}, columns_reduced = {};
 constexpr bool transposes = {}, mirrored = {}, in_squares = {};
-constexpr int tiles_in_flight = {}, square_tiles = {};
+constexpr int tiles_in_flight = {}, elements_unrolled = {}, min_blocks = {}, square_tiles = {};
 constexpr unsigned long square_walk = {}UL, identity = {}UL;
 template <class T> T from_bits(unsigned long bits) {{ T value; memcpy(&value, &bits, sizeof value); return value; }}
 {}Result combine(Result a, Result b) {{ return op_{}(a, b); }}
-{}{}{}
-static_assert(sizeof(Piece) == {} * sizeof(long));
+{}{}{}{}{}
+static_assert(sizeof(Walk) == {} * sizeof(long));
 )",
       scalar_math, layout.wide_indexes ? "long" : "int", cpp_name(program.dtype()), layout.views, layout.scalar_slots,
-      layout.piece_slots(), layout.tile_columns, layout.ranks[0], layout.ranks[1], layout.ranks[2], layout.ranks[3],
+      layout.argument_words(), layout.tile_columns, layout.ranks[0], layout.ranks[1], layout.ranks[2], layout.ranks[3],
       program.reduction.has_value(), layout.rows_reduced, layout.columns_reduced, layout.transposed_views != 0,
-      layout.mirrored(), layout.in_squares, tiles_in_flight(program, layout), square_tiles, square_walk,
+      layout.mirrored(), layout.in_squares, tiles_in_flight, elements_unrolled, min_blocks, square_tiles, square_walk,
       identity_bits(fold, program.dtype()), op_functions(program), info(fold).name, evaluate_function(program, layout),
-      tile_walk, fused_kernel, layout.piece_words());
+      tile_walk, layout.drawn_views != 0 ? drawing_source() : "", tile_values, fused_kernel, layout.walk_words());
 }
 
-void append_piece(Words& arguments, const Piece& piece, const Tiling& tiling, std::span<const ViewType> types) {
-  arguments.insert(arguments.end(), {tiling.kept_tiles(), tiling.reduced_tiles(), piece.segments,
-                                     ceil_div(tiling.reduced_tiles(), piece.segments), piece.kept_size()});
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    const auto& view = piece.views[i];
-    arguments.push_back(types[i].in_memory
-                            ? reinterpret_cast<std::int64_t>(view.data + view.offset * item_bytes(types[i].dtype))
-                            : view.offset);
+void write_scalars(std::int64_t* words, const Launch& launch) {
+  const auto& scalars = std::get<Program>(*launch.kernel).scalars;
+  std::ranges::copy(scalars, words);
+  words += std::max<std::size_t>(1, scalars.size());
+  for (const auto* draw : launch.draws) {
+    if (draw != nullptr) std::memcpy(std::exchange(words, words + draw_words), draw, sizeof(Draw));
   }
-  for (const auto* group : {&tiling.outer_kept, &tiling.outer_reduced, &tiling.rows, &tiling.columns}) {
-    arguments.push_back(group->size);
+}
+
+void write_walk(std::int64_t* words, const Piece& piece, const Tiling& tiling) {
+  for (const auto word : {tiling.kept_tiles(), tiling.reduced_tiles(), piece.segments,
+                          ceil_div(tiling.reduced_tiles(), piece.segments), piece.kept_size()}) {
+    *words++ = word;
+  }
+  for (const auto* group : tiling_groups(tiling)) {
+    *words++ = group->size;
     for (const auto& axis : group->axes) {
-      arguments.push_back(axis.length);
-      arguments.insert(arguments.end(), axis.strides.begin(), axis.strides.begin() + std::ssize(types));
+      *words++ = axis.length;
+      words = std::copy_n(axis.strides.begin(), piece.views.size(), words);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/device.hpp"
 #include "device/tiling.hpp"
 
 #include <string>
@@ -17,28 +18,39 @@ struct Layout {
   std::int64_t tile_columns = tile_elements;
   std::uint32_t transposed_views = 0;
   bool in_squares = false;
+  std::uint32_t repeated_views = 0;  // the same in every row of a tile
+  std::uint32_t drawn_views = 0;
+  std::array<Distribution, max_reads + 1> distributions{};  // of those
   // If each piece comes with a mirror: for each view of the mirror, the piece's view of the same elements, or 0.
   std::array<std::uint8_t, max_reads + 1> mirror_sources{};
 
   bool is_transposed(std::size_t view) const { return ((transposed_views >> view) & 1U) != 0; }
+  bool is_drawn(std::size_t view) const { return ((drawn_views >> view) & 1U) != 0; }
   bool can_mirror() const;
   bool mirrored() const { return mirror_sources != decltype(mirror_sources){}; }
+  // The random values that it computes for an element of a piece, with that of the mirror.
+  int draws_per_element() const;
 
-  // The size of the kernel's Piece, and how many its Arguments hold.
-  std::size_t piece_words() const;
-  std::size_t piece_slots() const;
-  // A launch copies the whole of the kernel's Arguments, used or not.
-  std::size_t argument_words() const { return scalar_slots + piece_slots() * piece_words(); }
+  // The sizes of the kernel's Piece, Walk and Arguments. A launch copies all of the last, used or not.
+  std::size_t piece_words() const { return 1 + views; }
+  std::size_t walk_words() const;
+  std::size_t argument_words() const;
 
   auto operator<=>(const Layout&) const = default;
 };
 
-Layout layout_of(const Program& program, const Piece& piece, const Tiling& tiling);
+// In the order of the kernel's Walk.
+inline std::array<const AxisGroup*, 4> tiling_groups(const Tiling& tiling) {
+  return {&tiling.outer_kept, &tiling.outer_reduced, &tiling.rows, &tiling.columns};
+}
+
+Layout layout_of(const Launch& launch, const Piece& piece, const Tiling& tiling);
 
 // CUDA source without includes. Its kernel is named "fused".
 std::string fused_source(const Program& program, const Layout& layout);
 
-// Appends the kernel's Piece.
-void append_piece(Words& arguments, const Piece& piece, const Tiling& tiling, std::span<const ViewType> types);
+// Fills the kernel's scalars: the program's, then the Draw of each drawn view.
+void write_scalars(std::int64_t* words, const Launch& launch);
+void write_walk(std::int64_t* words, const Piece& piece, const Tiling& tiling);
 
 }  // namespace shoal::cuda

@@ -1,6 +1,7 @@
 #include "device/cuda/random.hpp"
 
 #include "device/cuda/check.hpp"
+#include "device/cuda/fused_calls.hpp"
 #include "device/cuda/random_kernel.hpp"
 #include "device/tiling.hpp"
 
@@ -19,8 +20,10 @@ void generate(const Draw& draw, std::span<const Piece> pieces, cudaStream_t stre
     most_threads = 0;
   };
 
+  Runs runs;
   for (const auto& piece : pieces) {
-    const auto [starts, length] = find_runs(piece);
+    if (&piece == pieces.data() || !walks_alike(piece, (&piece)[-1])) runs = find_runs(piece);
+    const auto& [starts, length] = runs;
     const auto rank = static_cast<int>(starts.axes.size());
     if (piece_count == RandomArguments::max_pieces || axis_count + rank > RandomArguments::max_axes) flush();
     // A run that starts at an odd position needs half of one more pair.

@@ -1,6 +1,5 @@
-#include "device/box_muller.hpp"
+#include "device/cuda/draw_pairs.cuh"
 #include "device/cuda/random_kernel.hpp"
-#include "device/variates.hpp"
 
 #include <curand_kernel.h>
 
@@ -12,56 +11,11 @@ namespace {
 constexpr int threads = 256;
 constexpr int pairs_per_thread = RandomArguments::pairs_per_thread;
 
-template <class T>
-struct alignas(2 * sizeof(T)) Pair {
-  T first, second;
-};
-
-// std::array is not for device code.
-template <class T>
-using PerPair = T[pairs_per_thread];  // NOLINT(modernize-avoid-c-arrays)
-
-struct Block {
-  std::uint64_t front, back;
-};
-
 __device__ Block philox_block(const Draw& draw, std::uint64_t block) {
   curandStatePhilox4_32_10_t state;
   curand_init(draw.seed, draw.sequence, block * 4, &state);
   const auto words = curand4(&state);
   return {join_words(words.x, words.y), join_words(words.z, words.w)};
-}
-
-// Pairs first, first + step, and so on.
-template <class T, Distribution distribution>
-__device__ void draw_pairs(const Draw& draw, std::uint64_t first, std::uint64_t step, PerPair<Pair<T>>& pairs) {
-  const auto each = [](auto visit) {
-#pragma unroll
-    for (int i = 0; i < pairs_per_thread; ++i) visit(i);
-  };
-  if constexpr (distribution == Distribution::normal) {
-    PerPair<Block> blocks;
-    PerPair<SplitUnit> units;
-    PerPair<Polar> polars;
-    each([&](int i) { blocks[i] = philox_block(draw, first + i * step); });
-    each([&](int i) { units[i] = split_unit(blocks[i].front); });
-    each([&](int i) { polars[i] = to_polar(units[i], blocks[i].back); });
-    each([&](int i) {
-      const auto standard = to_normals(polars[i]);
-      pairs[i] = {normal_variate<T>(draw, standard.first), normal_variate<T>(draw, standard.second)};
-    });
-  } else if constexpr (distribution == Distribution::uniform) {
-    each([&](int i) {
-      const auto block = philox_block(draw, first + i * step);
-      pairs[i] = {uniform_variate<T>(draw, block.front), uniform_variate<T>(draw, block.back)};
-    });
-  } else {
-    each([&](int i) {
-      const auto even = philox_block(draw, 2 * (first + i * step));
-      const auto odd = philox_block(draw, 2 * (first + i * step) + 1);
-      pairs[i] = {integer_variate(draw, even.front, even.back), integer_variate(draw, odd.front, odd.back)};
-    });
-  }
 }
 
 template <class T, Distribution distribution>
@@ -85,8 +39,11 @@ __global__ void __launch_bounds__(threads) random_kernel(const __grid_constant__
   }
 
   // A thread's pairs lie in one run, so it divides once, and far enough apart that a warp writes one stretch.
-  PerPair<Pair<T>> pairs;
-  draw_pairs<T, distribution>(arguments.draw, (start >> 1) + first_pair, piece.threads_per_run, pairs);
+  Several<std::uint64_t, pairs_per_thread> numbers;
+#pragma unroll
+  for (int i = 0; i < pairs_per_thread; ++i) numbers[i] = (start >> 1) + first_pair + i * piece.threads_per_run;
+  Several<Pair<T>, pairs_per_thread> pairs;
+  draw_pairs<distribution, philox_block>(arguments.draw, numbers, pairs);
   const bool aligned = reinterpret_cast<std::uintptr_t>(output - (start & 1)) % sizeof(Pair<T>) == 0;
 #pragma unroll
   for (int i = 0; i < pairs_per_thread; ++i) {

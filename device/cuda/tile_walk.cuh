@@ -1,10 +1,5 @@
-// How a block of threads finds and reads a tile. NVRTC compiles this after the definitions that fused_source.cpp
-// generates: Index, Result, evaluate(), combine(), the constants used here, and two lists:
-//
-//   SHOAL_READS(READ)                READ(view, type, how) for each view that is read
-//   SHOAL_MIRROR_READS(READ, SHARE)  the same for a mirror, but SHARE(view, source) where its piece has read the values
-//
-// device/tiling.hpp describes the walk.
+// How a block of threads finds a tile and its elements. NVRTC compiles this after the definitions that
+// fused_source.cpp generates: Index, Result and the constants used here. device/tiling.hpp describes the walk.
 
 constexpr int threads = 256;
 constexpr int per_thread = 4;
@@ -33,13 +28,20 @@ struct Group {
   }
 };
 
-struct Piece {
+// What pieces of one shape have in common.
+struct Walk {
   long kept_tiles, reduced_tiles, segments, tiles_per_segment, kept_size;
-  long origins[views];  // an address, or a first position
   Group<outer_kept_rank> outer_kept;
   Group<outer_reduced_rank> outer_reduced;
   Group<row_rank> rows;
   Group<column_rank> columns;
+};
+
+struct Piece {
+  long words_to_walk;
+  long origins[views];  // an address, or a first position
+
+  const Walk& walk() const { return *reinterpret_cast<const Walk*>(&words_to_walk + static_cast<int>(words_to_walk)); }
 };
 
 // A place in a tile, as a thread's first element and the way from there.
@@ -48,13 +50,14 @@ struct Place {
 
   int y() const { return thread_y + element_y; }
   int x() const { return thread_x + element_x; }
-  Place swapped() const { return {thread_x, thread_y, element_x, element_y}; }
 };
 
-// Of this thread's element i, which is element threadIdx.x + i * threads of the tile.
-Place place_of(int i) {
+// Of this thread's element i, which is element threadIdx.x + i * threads of the tile. A transposed view is read with
+// rows and columns swapped, so that neighbouring threads read neighbouring memory.
+Place place_of(int i, bool swapped = false) {
   const int thread = threadIdx.x % threads;
-  return {thread / tile_columns, thread % tile_columns, i * threads / tile_columns, i * threads % tile_columns};
+  const Place own{thread / tile_columns, thread % tile_columns, i * threads / tile_columns, i * threads % tile_columns};
+  return swapped ? Place{own.thread_x, own.thread_y, own.element_x, own.element_y} : own;
 }
 
 struct Tile {
@@ -65,14 +68,16 @@ struct Tile {
     const auto left = [](Index size, Index start) {
       return static_cast<int>(min(size - min(start, size), Index{1024}));
     };
-    return (place.y() < left(piece.rows.size(), row)) & (place.x() < left(piece.columns.size(), column));
+    return (place.y() < left(piece.walk().rows.size(), row)) & (place.x() < left(piece.walk().columns.size(), column));
   }
 
   long offset(int view, Place place) const {
-    return piece.outer_kept.offset(view, outer_kept) + piece.outer_reduced.offset(view, outer_reduced) +
-           piece.rows.offset(view, row, place.thread_y, place.element_y) +
-           piece.columns.offset(view, column, place.thread_x, place.element_x);
+    return piece.walk().outer_kept.offset(view, outer_kept) + piece.walk().outer_reduced.offset(view, outer_reduced) +
+           piece.walk().rows.offset(view, row, place.thread_y, place.element_y) +
+           piece.walk().columns.offset(view, column, place.thread_x, place.element_x);
   }
+
+  long position(int view, Place place) const { return piece.origins[view] + offset(view, place); }
 
   template <class T>
   T* address(int view, Place place) const {
@@ -97,94 +102,41 @@ Tile locate(const Piece& piece, Index kept, Index reduced) {
   constexpr bool rows_last = (rows_reduced ? outer_reduced_rank : outer_kept_rank) == 0;
   constexpr bool columns_last = (columns_reduced ? outer_reduced_rank : outer_kept_rank) == 0 &&
                                 (row_rank == 0 || rows_reduced != columns_reduced);
-  const Index column =
-      take<columns_last>(columns_reduced ? reduced : kept, (piece.columns.size() + tile_columns - 1) / tile_columns);
-  const Index row =
-      row_rank == 0 ? 0
-                    : take<rows_last>(rows_reduced ? reduced : kept, (piece.rows.size() + tile_rows - 1) / tile_rows);
+  const Index column = take<columns_last>(columns_reduced ? reduced : kept,
+                                          (piece.walk().columns.size() + tile_columns - 1) / tile_columns);
+  const Index row = row_rank == 0 ? 0
+                                  : take<rows_last>(rows_reduced ? reduced : kept,
+                                                    (piece.walk().rows.size() + tile_rows - 1) / tile_rows);
   return {piece, kept, reduced, row * tile_rows, column * tile_columns};
 }
 
-enum How { direct, transposed, position };
-
-// This thread's elements of every view.
-struct Values {
-#define SHOAL_MEMBER(view, T, how) T of##view[per_thread];
-  SHOAL_READS(SHOAL_MEMBER)
-};
-
-// A transposed view is read with rows and columns swapped, so that neighbouring threads read neighbouring memory.
-template <class T, How how>
-void read_view(const Tile& tile, int view, T (&values)[per_thread]) {
-#pragma unroll
-  for (int i = 0; i < per_thread; ++i) {
-    const Place place = how == transposed ? place_of(i).swapped() : place_of(i);
-    if constexpr (how == position) {
-      values[i] = tile.piece.origins[view] + tile.offset(view, place);
-    } else {
-      const T* address = tile.address<T>(view, place);
-      values[i] = tile.has(place) ? *address : T();
-    }
-  }
-}
-
-#define SHOAL_READ(view, T, how) read_view<T, how>(tile, view, values.of##view);
-
-Values read(const Tile& tile) {
-  Values values;
-  SHOAL_READS(SHOAL_READ)
-  return values;
-}
-
-// Of a view that one piece reads directly and its mirror transposed, each thread gets the same elements for both.
-Values read_mirror(const Tile& tile, const Values& known) {
-  Values values;
-#define SHOAL_SHARE(view, source) \
-  for (int i = 0; i < per_thread; ++i) values.of##view[i] = known.of##source[i];
-  SHOAL_MIRROR_READS(SHOAL_READ, SHOAL_SHARE)
-  return values;
-}
-
-// Transposed views are swapped back through shared memory, whose padding spreads a column over the banks.
-template <class T, How how, int view, int side>
-void swap_view(T (&values)[per_thread], bool back) {
-  if constexpr (how == transposed) {
-    __shared__ T staged[tile_columns][tile_rows + 1];
+// The sources of a view's values. drawn_view.cuh has one more.
+struct Stored {
+  template <class T>
+  static void fetch(const Tile& tile, int view, bool swapped, const unsigned long*, T (&values)[per_thread]) {
 #pragma unroll
     for (int i = 0; i < per_thread; ++i) {
-      if (back) {
-        values[i] = staged[place_of(i).x()][place_of(i).y()];
-      } else {
-        staged[place_of(i).y()][place_of(i).x()] = values[i];
-      }
+      const T* address = tile.address<T>(view, place_of(i, swapped));
+      values[i] = tile.has(place_of(i, swapped)) ? *address : T(1);  // which takes no function's slow path
     }
   }
-}
+};
 
-template <int side>
-void swap_views(Values& values, bool back) {
-#define SHOAL_SWAP(view, T, how) swap_view<T, how, view, side>(values.of##view, back);
-  SHOAL_READS(SHOAL_SWAP)
-}
-
-// Puts the values of a tile, and of its mirror if the kernel has one, in their places.
-void straighten(Values& values, Values& mirror_values) {
-  if constexpr (transposes) {
-    if (reduces) __syncthreads();
-    swap_views<0>(values, false);
-    if constexpr (mirrored) swap_views<1>(mirror_values, false);
-    __syncthreads();
-    swap_views<0>(values, true);
-    if constexpr (mirrored) swap_views<1>(mirror_values, true);
-  }
-}
-
-// Calls use(i, result) for each of this thread's elements.
-template <class Use>
-void for_each_result(const Tile& tile, const Values& values, const unsigned long* scalars, Use use) {
-#define SHOAL_PASS(view, T, how) , values.of##view[i]
+// Every row is the same, and a thread's elements are in one column.
+struct Repeated {
+  template <class T>
+  static void fetch(const Tile& tile, int view, bool, const unsigned long*, T (&values)[per_thread]) {
+    const T* address = tile.address<T>(view, place_of(0));
+    const T value = tile.has(place_of(0)) ? *address : T(1);
 #pragma unroll
-  for (int i = 0; i < per_thread; ++i) {
-    if (tile.has(place_of(i))) use(i, evaluate(scalars SHOAL_READS(SHOAL_PASS)));
+    for (int i = 0; i < per_thread; ++i) values[i] = value;
   }
-}
+};
+
+struct Counted {
+  template <class T>
+  static void fetch(const Tile& tile, int view, bool swapped, const unsigned long*, T (&values)[per_thread]) {
+#pragma unroll
+    for (int i = 0; i < per_thread; ++i) values[i] = tile.position(view, place_of(i, swapped));
+  }
+};

@@ -9,7 +9,8 @@ namespace {
 
 void check_compiles(const Program& program, const Piece& piece, int architecture = 90) {
   validate(program);
-  CHECK_FALSE(compile(fused_source(program, layout_of(program, piece, tile(piece))), architecture).empty());
+  const Kernel kernel = program;
+  CHECK_FALSE(compile(fused_source(program, layout_of({&kernel}, piece, tile(piece))), architecture).empty());
 }
 
 }  // namespace

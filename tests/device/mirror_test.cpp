@@ -101,13 +101,14 @@ TEST_ON_BOTH_DEVICES("a kernel's sum has the same bits with its mirror, without 
 TEST_CASE("mirrored pieces share a block, and a piece whose mirror is elsewhere runs alone") {
   for (const auto reduction : {std::optional<Op>(), std::optional(Op::add)}) {
     const Problem problem(DeviceKind::cpu, {130, 129}, reduction.has_value());
-    const auto calls = cuda::plan_calls(lopsided(reduction), problem.pieces);
+    const Kernel kernel = lopsided(reduction);
+    const auto calls = cuda::plan_calls({&kernel, problem.pieces});
     REQUIRE(calls.size() == 1);
     CHECK(calls[0].grid_rows() == 3);
     CHECK(calls[0].layout.mirror_sources == std::array<std::uint8_t, max_reads + 1>{0, 2, 1, 0});
     CHECK_FALSE(cuda::compile(cuda::fused_source(lopsided(reduction), calls[0].layout), 90).empty());
 
-    const auto alone = cuda::plan_calls(lopsided(reduction), std::span(problem.pieces).subspan(1, 1));
+    const auto alone = cuda::plan_calls({&kernel, {problem.pieces[1]}});
     CHECK_FALSE(alone.at(0).layout.mirrored());
   }
 }
