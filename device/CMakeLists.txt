@@ -1,7 +1,7 @@
 shoal_folder(device
   SOURCES device.cpp device_thread.cpp file_chunks.cpp routines.cpp tiling.cpp
-          cpu/blas.cpp cpu/cpu_device.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/philox.cpp cpu/random.cpp
-          cpu/tile_access.cpp
+          cpu/blas.cpp cpu/cpu_device.cpp cpu/evaluator.cpp cpu/interpreter.cpp cpu/loops.cpp cpu/moves.cpp
+          cpu/philox.cpp cpu/random.cpp cpu/reducer.cpp cpu/tile_access.cpp cpu/walk.cpp
           cuda/blas.cpp cuda/cuda_device.cpp cuda/draw_fusion.cpp cuda/fused_calls.cpp cuda/fused_launcher.cpp
           cuda/fused_source.cpp cuda/kernel_cache.cpp cuda/nvrtc.cpp
           cuda/operation_kernels.cu cuda/pinned_pool.cpp cuda/random.cpp cuda/random_kernel.cu

@@ -55,7 +55,7 @@ void WorkerState::start_batch(Run& run) {
   std::erase_if(run.waiting, [&](NodeId id) {
     const bool is_companion = id < companions_end && !run.runs_user_code(id);
     if ((bytes >= limits_.batch_bytes && !is_companion) || !can_launch(run, id)) return false;
-    if (on_gpu() && !is_companion && !run.runs_user_code(id)) {
+    if (!is_companion && !run.runs_user_code(id)) {
       const auto last = last_companion(plan.part, id);
       if (last > last_open && !(batches_[run.lane()].empty() && batch.calls.empty())) return false;
       companions_end = last + 1;

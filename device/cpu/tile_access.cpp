@@ -1,5 +1,7 @@
 #include "device/cpu/tile_access.hpp"
 
+#include "device/cpu/moves.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -38,22 +40,19 @@ void TileAccess::for_each(const Tile& tile, std::size_t view, std::int64_t item_
     return;
   }
 
-  // A tile's runs are too short and too many for the hardware to foresee, so each asks for one further on.
-  const auto prefetch = [=, data = piece_.views[view].data](std::int64_t offset, std::int64_t count) {
-    if (data == nullptr) return;
-    for (std::int64_t at = 0; at < count * item_bytes; at += 64)
-      __builtin_prefetch(data + offset * item_bytes + at, 0, 2);
+  const auto ask_for = [=, data = piece_.views[view].data](std::int64_t offset, std::int64_t count) {
+    if (data != nullptr) prefetch(data + offset * item_bytes, count * item_bytes);
   };
   const auto stride = columns.axes.empty() ? 0 : columns.axes[0].strides[view];
   const auto corner = outer + tile.column * stride;
   const auto columns_left = columns.size - tile.column;
-  if (((tiling_.transposed_views >> view) & 1U) != 0) {
+  if (is_transposed(view)) {
     constexpr std::int64_t band = 8;  // columns at a time, which fill a cache line of the register
     const auto row_stride = rows.axes[0].strides[view];
     const auto start = corner + tile.row * row_stride;
     for (std::int64_t first = 0; first < width; first += band) {
       for (auto x = first + 2 * band; row_stride == 1 && x < std::min(first + 3 * band, columns_left); ++x) {
-        prefetch(start + x * stride, height);
+        ask_for(start + x * stride, height);
       }
       const auto count = std::min(band, width - first);
       for (std::int64_t y = 0; y < height; ++y) {
@@ -65,7 +64,7 @@ void TileAccess::for_each(const Tile& tile, std::size_t view, std::int64_t item_
   for (std::int64_t y = 0; y < height; ++y) {
     const auto start = corner + rows.offset(tile.row + y, view);
     if (stride == 1) {
-      prefetch(start + width, std::min(width, columns_left - width));
+      ask_for(start + width, std::min(width, columns_left - width));
 #pragma omp simd
       for (std::int64_t x = 0; x < width; ++x) visit(y, x, start + x);
     } else {
@@ -74,14 +73,23 @@ void TileAccess::for_each(const Tile& tile, std::size_t view, std::int64_t item_
   }
 }
 
-std::byte* TileAccess::in_place(const Tile& tile, std::size_t view, std::int64_t item_bytes) const {
+Rows TileAccess::in_place(const Tile& tile, std::size_t view, std::int64_t item_bytes) const {
   const auto& columns = tiling_.columns.axes;
-  if (tile.height != 1 || columns.size() != 1 || columns[0].strides[view] != 1) return nullptr;
+  const auto& rows = tiling_.rows.axes;
+  if (!tile.by_rows() || columns.size() != 1 || columns[0].strides[view] != 1) return {};
+  if (tile.height > 1 && rows.size() > 1) return {};
   const auto offset = outer_offset(tile, view) + tiling_.rows.offset(tile.row, view) + tile.column;
-  return piece_.views[view].data + offset * item_bytes;
+  return {piece_.views[view].data + offset * item_bytes, tile.height > 1 ? rows[0].strides[view] * item_bytes : 0};
 }
 
 void TileAccess::load(const Tile& tile, std::size_t view, std::int64_t item_bytes, std::byte* to) const {
+  const bool runs_down = is_transposed(view) && tiling_.rows.axes[0].strides[view] == 1;
+  if (runs_down && item_bytes >= 4 && tile.height % 8 == 0 && tile.width % 8 == 0) {
+    const auto stride = tiling_.columns.axes[0].strides[view];
+    const auto* from =
+        piece_.views[view].data + (outer_offset(tile, view) + tile.column * stride + tile.row) * item_bytes;
+    return transpose(to, tile.width * item_bytes, from, stride * item_bytes, item_bytes, tile.height, tile.width);
+  }
   with_constant(item_bytes, [&](auto size) {
     for_each(tile, view, size, [=, from = piece_.views[view].data, width = tile.width](auto y, auto x, auto offset) {
       std::memcpy(to + (y * width + x) * size, from + offset * size, size);

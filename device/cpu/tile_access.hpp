@@ -12,14 +12,27 @@ struct Tile {
   std::int64_t column = 0;
   std::int64_t height = 1;
   std::int64_t width = 1;
+
+  // Whether its rows are long enough to be worth a loop each.
+  bool by_rows() const { return height == 1 || width >= 64; }
+};
+
+// Contiguous rows in memory, or none.
+struct Rows {
+  std::byte* data = nullptr;
+  std::int64_t pitch = 0;  // in bytes
+
+  std::byte* row(std::int64_t y) const { return data + y * pitch; }
 };
 
 class TileAccess {
  public:
   TileAccess(const Piece& piece, const Tiling& tiling) : piece_(piece), tiling_(tiling) {}
 
-  // The tile in the view's own memory if it is packed there already, and else null.
-  std::byte* in_place(const Tile& tile, std::size_t view, std::int64_t item_bytes) const;
+  bool is_transposed(std::size_t view) const { return ((tiling_.transposed_views >> view) & 1U) != 0; }
+
+  // The tile in the view's own memory if it goes by rows, and those are contiguous there.
+  Rows in_place(const Tile& tile, std::size_t view, std::int64_t item_bytes) const;
 
   void load(const Tile& tile, std::size_t view, std::int64_t item_bytes, std::byte* to) const;
   void load_positions(const Tile& tile, std::size_t view, std::byte* to) const;
