@@ -4,8 +4,14 @@
 
 #include <future>
 #include <map>
+#include <utility>
 
 namespace shoal {
+namespace {
+
+constexpr std::size_t max_spare_bytes = 1 << 30;
+
+}  // namespace
 
 std::shared_ptr<ClientDevice> ClientDevice::of(std::optional<int> gpu) {
   if (!gpu) return std::make_shared<ClientDevice>(gpu);
@@ -23,15 +29,28 @@ ClientDevice::ClientDevice(std::optional<int> gpu)
   if (gpu) thread_.emplace(*device_);
 }
 
-HostMemory ClientDevice::allocate(std::int64_t size_bytes) {
+HostMemory ClientDevice::allocate(std::int64_t size_bytes, const std::shared_ptr<const bool>& reusable) {
   if (!thread_) return allocate_host(size_bytes);
-  std::byte* slab = nullptr;
-  run([&](Device& device) { slab = device.allocate_slab(std::max<std::int64_t>(size_bytes, 1)); });
-  if (slab == nullptr)
+  const auto size = std::max<std::size_t>(size_bytes, 1);
+  Bytes slab;
+  run([&](Device& device) {
+    if (reusable && spare_.size() >= size && spare_.size() <= 2 * size) return std::swap(slab, spare_);
+    auto* start = device.allocate_slab(static_cast<std::int64_t>(size));
+    if (start == nullptr && !spare_.empty()) {
+      device.free_slab(std::exchange(spare_, {}).data());
+      start = device.allocate_slab(static_cast<std::int64_t>(size));
+    }
+    if (start != nullptr) slab = {start, size};
+  });
+  if (slab.empty())
     fail(Errc::out_of_memory, "the client's GPU has no room for a copy of {}", format_bytes(size_bytes));
-  return {slab, [self = shared_from_this()](std::byte* start) {
-            self->thread_->submit([start](Device& device) { device.free_slab(start); }, [](const auto&) {});
-          }};
+  return {
+      slab.data(), [self = shared_from_this(), slab, reusable](std::byte*) {
+        auto* spare = reusable && *reusable && slab.size() <= max_spare_bytes ? &self->spare_ : nullptr;
+        self->thread_->submit(
+            [=](Device& device) { device.free_slab((spare != nullptr ? std::exchange(*spare, slab) : slab).data()); },
+            [](const auto&) {});
+      }};
 }
 
 HostMemory ClientDevice::download(std::span<const std::byte> bytes) {

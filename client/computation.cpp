@@ -91,6 +91,7 @@ void Computation::start(detail::Session& session) {
 
 void Computation::ending(bool succeeded) {
   if (progress_) progress_->end(succeeded);
+  if (target_.reusable) *target_.reusable = succeeded && !lost_a_fetch_;
 }
 
 // An input that start_persist failed to make is merely missing on the cluster.
@@ -145,6 +146,7 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
     const bool is_here = outcome == TransferOutcome::done || outcome == TransferOutcome::written;
     if (shared && (is_here || outcome == TransferOutcome::missing)) shared->offer_answered();
     if (!session.pending(request)) return;
+    lost_a_fetch_ = lost_a_fetch_ || !is_here;
     const bool counts = collection_.ended(run, bytes, is_here);
     if (counts && outcome == TransferOutcome::done && packed) {
       for_each_run(shape, box, item, [&](auto to, auto from, auto count) {

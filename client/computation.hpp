@@ -18,6 +18,8 @@ using Arrays = std::vector<Array>;
 struct PackedTarget {
   HostMemory memory{};
   std::optional<int> gpu{};
+  // Set when the call ends, if no worker can write to the memory any more.
+  std::shared_ptr<bool> reusable{};
 };
 
 // Submits a graph, and collects its results from the workers.
@@ -55,6 +57,7 @@ class Computation final : public CallFor<Evaluated> {
   std::vector<std::shared_future<void>> inputs_made_;
   bool owns_kept_ = true;
   bool shows_progress_ = false;
+  bool lost_a_fetch_ = false;
   std::optional<ProgressDisplay> progress_;
   Collection collection_;
 };

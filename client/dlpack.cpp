@@ -77,7 +77,8 @@ void fill_tensor(const Client& client, const Array& array, const detail::Tensor&
     }
   }
   const auto device = ClientDevice::of(target.gpu);
-  const PackedTarget packed{device->allocate(array.size() * item_bytes(target.dtype)), target.gpu};
+  const auto reusable = std::make_shared<bool>();
+  const PackedTarget packed{device->allocate(array.size() * item_bytes(target.dtype), reusable), target.gpu, reusable};
   wait_for_call<Computation>(client, stop, as_it_is, Arrays{}, Arrays{array}, options, packed);
   target.copy(*device, expression_of(array)->grid, packed.memory.get(), true);
 }
