@@ -10,7 +10,6 @@ from pathlib import Path
 MAIN_WORKLOADS = ("generate", "resident", "transpose_sum")
 # Their size is their own.
 ROUND_TRIPS = ("arange_sum", "frame_sum", "submit")
-# `transfer` is the part of `exchange` during which chunks are on their way.
 MOVES = ("exchange", "transfer", "fetch", "fetch_into")
 WORKLOADS = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", *MOVES, *ROUND_TRIPS, "map")
 

@@ -72,11 +72,11 @@ def start_peers(arguments: argparse.Namespace, deadline: float) -> Iterator[Peer
         cases = [case for case in arguments.cases if case.workload in PEERS[name][2]]
         cases = [case for case in cases if case not in arguments.without_peers]
         cases.sort(key=lambda case: case.size)  # so that a short budget drops the slowest
-        # torch.compile takes seconds for each case, so several processes get ready side by side.
+        # torch.compile takes seconds for each case, and Dask for each cluster, so processes get ready side by side.
         shares: dict[object, list[Case]] = {}
         for case in cases:
             share = (case.size, case.workload in ("black_scholes", "standardise")) if name == "torch.compile" else None
-            shares.setdefault(share, []).append(case)
+            shares.setdefault((share, case.workers), []).append(case)
         yield from (PeerProcess(name, own, arguments.seconds, deadline) for own in shares.values())
 
 
@@ -92,17 +92,14 @@ def time_shoal(arguments: argparse.Namespace, run: Run, deadline: float) -> None
 
     for (size, chunk_size, workers), group in itertools.groupby(sorted(arguments.cases, key=problem_of), problem_of):
         cases = list(group)
-        names = ["exchange" if case.workload == "transfer" else case.workload for case in cases]
-        command = [arguments.shoal, "bench", *dict.fromkeys(names), "--patterned", "--json"]
+        command = [arguments.shoal, "bench", *(case.workload for case in cases), "--patterned", "--json"]
         command += [f"--size={size}", f"--chunk-size={chunk_size}", "--iterations=10000000"]
         command += [f"--limit-ms={math.ceil(arguments.seconds * 1000)}"]
         command += [f"--workers={workers}", f"--device={arguments.device}"]
         try:
             answer = json.loads(subprocess.check_output(command, timeout=max(deadline - time.monotonic(), 0)))
-            rows = {row["workload"]: row for row in answer["results"]}
-            run.results += [
-                result_of(case, rows[name], answer["transports"]) for case, name in zip(cases, names, strict=True)
-            ]
+            rows = zip(cases, answer["results"], strict=True)
+            run.results += [result_of(case, row, answer["transports"]) for case, row in rows]
         except (OSError, subprocess.SubprocessError) as error:
             problem = "out of time" if isinstance(error, subprocess.TimeoutExpired) else str(error)
             run.results += [Result("shoal", case, problem=problem) for case in cases]

@@ -6,6 +6,8 @@
 #include "cli/bench/tasks.hpp"
 #include "cli/bench/verify.hpp"
 #include "client/client_device.hpp"
+#include "core/dims.hpp"
+#include "core/fail.hpp"
 #include "core/system.hpp"
 
 #include <shoal/shoal.hpp>
@@ -50,6 +52,19 @@ Prepared resident(const Client& client, const Problem& problem) {
 
 Prepared exchange(const Client& client, const Problem& problem) {
   return stored_transpose_add(client, client.persist(stored_input(problem), {.placement = Placement::contiguous}));
+}
+
+// Whole chunks cross as in exchange, but hardly any work competes with them.
+Prepared transfer(const Client& client, const Problem& problem) {
+  const auto a = client.persist(stored_input(problem), {.placement = Placement::contiguous});
+  const auto middle = ceil_div(problem.size, problem.chunk_size) / 2 * problem.chunk_size;
+  if (middle == 0) fail(Errc::invalid_argument, "transfer needs a --chunk-size that is less than --size");
+  const Slice first{.stop = middle, .step = problem.chunk_size};
+  const Slice second{.start = middle, .step = problem.chunk_size};
+  return {[=] { return client.evaluate({a[{first, second}] + a[{second, first}].T()}, {}); },
+          [=](const Evaluated& result) {
+            verify_column_sum(client, a[{first, second}], a[{second, first}].T(), result.kept[0]);
+          }};
 }
 
 Prepared fetch(const Client& client, const Problem& problem) {
@@ -173,6 +188,7 @@ const std::vector<Workload>& workloads() {
                                          {"stencil", stencil},
                                          // A hundred matrix products take CPUs many minutes.
                                          {"dot", product, Floor::matrix_product, false},
+                                         {"transfer", transfer, Floor::none, false},
                                          {"fetch_into", fetch_into, Floor::copy, false},
                                          {"map", map_tasks, Floor::none, false},
                                          {"submit", submit_task, Floor::none, false}};

@@ -28,10 +28,10 @@ TEST_ON_BOTH_DEVICES("shoal bench times and verifies every workload, quietly") {
   CHECK(moved.at("exchange") == 4 * 50 * 50 * 8);
 }
 
-TEST_ON_BOTH_DEVICES("shoal bench fetches into a tensor and runs empty tasks, when they are named") {
+TEST_ON_BOTH_DEVICES("shoal bench verifies the workloads that run only when they are named") {
   const auto ran = run_shell(
-      "shoal bench fetch fetch_into map submit --size 64 --chunk-size 20 --workers 2 --iterations 2 --patterned --json "
-      "--device " +
+      "shoal bench fetch fetch_into map submit transfer --size 64 --chunk-size 16 --workers 2 --iterations 2 "
+      "--patterned --json --device " +
       std::string(to_string(device)));
   REQUIRE(ran.status == 0);
   const auto results = nlohmann::json::parse(ran.out)["results"];
@@ -39,6 +39,7 @@ TEST_ON_BOTH_DEVICES("shoal bench fetches into a tensor and runs empty tasks, wh
   CHECK(results[1]["sample"] == results[0]["sample"]);
   CHECK(results[2]["sample"].back() == 62);
   CHECK(results[3]["sample"].back() == 42);
+  CHECK(results[4]["moved_bytes"] == 4 * 16 * 16 * 8);
 }
 
 TEST_CASE("shoal bench prints a table, and logs when asked to") {
