@@ -1,7 +1,7 @@
 #pragma once
 
 #include "array/expression.hpp"
-#include "core/graph.hpp"
+#include "array/structure_cache.hpp"
 
 namespace shoal {
 
@@ -15,6 +15,7 @@ struct Lowered {
 };
 
 // The graph that computes the roots on this cluster, each to its fate.
-Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uint64_t cluster);
+Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uint64_t cluster,
+              StructureCache* cache = nullptr);
 
 }  // namespace shoal

@@ -152,7 +152,8 @@ std::vector<Array> detail::map_blocks_n(BlockFunction function, const std::vecto
   BlockCall call{describe_function(function.address), std::move(function.arguments)};
   if (inputs.empty()) fail(Errc::invalid_argument, "map_blocks needs an input, whose chunks say what to call it on");
   const auto& first = *expression_of(inputs[0]);
-  const auto depth = for_each_axis("depth", options.depth, first.shape());
+  const auto reaches = for_each_axis("depth", options.depth, first.shape());
+  const Dims depth(reaches.begin(), reaches.end());
   const auto boundaries = for_each_axis("boundary", options.boundary, first.shape());
   if (std::ranges::any_of(depth, [](auto reach) { return reach < 0; })) {
     fail(Errc::invalid_argument, "map_blocks: depth {} is negative", to_string(depth));

@@ -4,8 +4,8 @@
 
 namespace shoal {
 
-TaskBuilder::TaskBuilder(Graph& graph, const Stage& stage, const StageNodes& nodes)
-    : graph_(graph), stage_(stage), nodes_(nodes) {
+TaskBuilder::TaskBuilder(Graph& graph, const Stage& stage, std::uint32_t kernel, const StageNodes& nodes)
+    : graph_(graph), stage_(stage), nodes_(nodes), kernel_(kernel) {
   piece_.views.resize(stage.reads.size() + 1);
 }
 
@@ -55,7 +55,7 @@ void TaskBuilder::aim(View& view, const Read& read, const Box& box) {
 bool TaskBuilder::is_plain_copy(std::int64_t size_bytes) const {
   const auto& program = stage_.program;
   if (pieces_ != 1 || program.instructions.size() != 1 || program.instructions[0].code != Opcode::load ||
-      program.reduction || graph_.nodes[inputs_[0]].size_bytes != size_bytes) {
+      program.reduction || graph_.nodes()[inputs_[0]].size_bytes != size_bytes) {
     return false;
   }
   for (std::size_t axis = 0; axis < piece_.shape.size(); ++axis) {
@@ -66,15 +66,9 @@ bool TaskBuilder::is_plain_copy(std::int64_t size_bytes) const {
 
 NodeId TaskBuilder::finish(std::int64_t elements) {
   const auto size_bytes = elements * item_bytes(stage_.expression->dtype);
-  const bool copies = is_plain_copy(size_bytes);
-  if (!copies && !kernel_) {
-    kernel_ = static_cast<std::uint32_t>(graph_.kernels.size());
-    graph_.kernels.push_back(encode(stage_.program));
-  }
-  const Node task{.size_bytes = size_bytes,
-                  .cost = elements_visited_ * item_bytes(stage_.expression->dtype),
-                  .item = kernel_.value_or(0)};
-  const auto node = copies ? inputs_[0] : graph_.add(task, inputs_, arguments_);
+  const Node task{
+      .size_bytes = size_bytes, .cost = elements_visited_ * item_bytes(stage_.expression->dtype), .item = kernel_};
+  const auto node = is_plain_copy(size_bytes) ? inputs_[0] : graph_.add(task, inputs_, arguments_);
   inputs_.clear();
   arguments_.clear();
   pieces_ = 0;

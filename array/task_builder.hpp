@@ -14,7 +14,7 @@ using StageNodes = std::unordered_map<const Expression*, std::vector<NodeId>>;
 // Makes the tasks of one stage that runs a program.
 class TaskBuilder {
  public:
-  TaskBuilder(Graph& graph, const Stage& stage, const StageNodes& nodes);
+  TaskBuilder(Graph& graph, const Stage& stage, std::uint32_t kernel, const StageNodes& nodes);
 
   // Adds a run of the program over a box that lies within one chunk of everything it reads. An empty one is skipped.
   void add_piece(const Box& box, View output, std::uint64_t reduced_axes = 0, std::int64_t segments = 1);
@@ -29,7 +29,7 @@ class TaskBuilder {
   Graph& graph_;
   const Stage& stage_;
   const StageNodes& nodes_;
-  std::optional<std::uint32_t> kernel_;
+  std::uint32_t kernel_;
   Piece piece_;
   std::size_t pieces_ = 0;
   std::int64_t elements_visited_ = 0;

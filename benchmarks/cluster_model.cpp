@@ -39,7 +39,7 @@ void report(const char* name, const Array& result, Seat workers) {
   const auto blind = model::predict(plan_graph(1, graph, seating).plans);
   const auto bytes = [](double count_of_bytes) { return format_bytes(std::llround(count_of_bytes)); };
   fmt::print("| {} | {} | {} | {} | {} | {:.2f} | {:.1f} | {:.1f} |\n", name, workers,
-             std::ranges::count(graph.nodes, Source::task, &Node::source), bytes(aware.peer_bytes),
+             std::ranges::count(graph.nodes(), Source::task, &Node::source), bytes(aware.peer_bytes),
              bytes(aware.network_bytes), aware.imbalance, aware.seconds * 1e3, blind.seconds * 1e3);
 }
 

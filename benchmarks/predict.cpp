@@ -21,7 +21,8 @@ Prediction predict(const std::vector<Plan>& plans) {
   // Within a priority, a task's remote inputs come before it, and only a kept result moves after it.
   std::vector<std::tuple<std::uint32_t, bool, Seat, NodeId>> steps;
   for (Seat seat = 0; seat < plans.size(); ++seat) {
-    const auto& [nodes, priorities] = std::tie(plans[seat].part.nodes, plans[seat].priorities);
+    const auto nodes = plans[seat].part.nodes();
+    const auto& priorities = plans[seat].priorities;
     workers[seat].ready_at.resize(nodes.size());
     for (NodeId id = 0; id < nodes.size(); ++id) {
       const auto* remote = nodes[id].source == Source::remote ? &plans[seat].remotes[nodes[id].item] : nullptr;
@@ -36,7 +37,7 @@ Prediction predict(const std::vector<Plan>& plans) {
   Prediction prediction;
   for (const auto& [priority, moves_result, seat, id] : steps) {
     auto& own = workers[seat];
-    const auto& node = plans[seat].part.nodes[id];
+    const auto& node = plans[seat].part.nodes()[id];
     if (node.source == Source::task) {
       for (const auto input : plans[seat].part.inputs_of(id)) own.free_at = std::max(own.free_at, own.ready_at[input]);
       const auto duration = task_time + static_cast<double>(node.cost) / write_speed;

@@ -14,7 +14,8 @@ struct Strided {
       : data(static_cast<std::byte*>(tensor.data) + tensor.byte_offset),
         dtype(dtype_of_tensor(tensor)),
         shape(checked_dims(tensor.shape)),
-        strides(tensor.strides.empty() ? row_major_strides(shape) : tensor.strides) {
+        strides(tensor.strides.empty() ? row_major_strides(shape)
+                                       : Dims(tensor.strides.begin(), tensor.strides.end())) {
     if (tensor.device_type == kDLCUDA || tensor.device_type == kDLCUDAManaged) {
       gpu = tensor.device_id;
     } else if (tensor.device_type != kDLCPU && tensor.device_type != kDLCUDAHost) {

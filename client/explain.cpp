@@ -18,7 +18,7 @@ Explanation describe(const Graph& graph) {
   Explanation explanation;
   auto& kernels = explanation.kernels;
   kernels.resize(graph.kernels.size());
-  for (const auto& node : graph.nodes) {
+  for (const auto& node : graph.nodes()) {
     if (node.source == Source::upload) explanation.bytes_from_client += node.size_bytes;
     if (node.source != Source::task) continue;
     auto& kernel = kernels[node.item];
@@ -26,7 +26,7 @@ Explanation describe(const Graph& graph) {
     kernel.bytes_written += node.size_bytes;
   }
   std::erase_if(kernels, [](const KernelInfo& kernel) { return kernel.tasks == 0; });
-  for (const auto& output : graph.outputs) explanation.bytes_to_client += graph.nodes[output.node].size_bytes;
+  for (const auto& output : graph.outputs()) explanation.bytes_to_client += graph.nodes()[output.node].size_bytes;
   return explanation;
 }
 

@@ -22,7 +22,7 @@ void print_if_possible(const std::string& text) {
 ProgressDisplay::ProgressDisplay(detail::Session& session, RequestId request, const Graph& graph)
     : session_(session),
       request_(request),
-      tasks_(std::ranges::count(graph.nodes, Source::task, &Node::source)),
+      tasks_(std::ranges::count(graph.nodes(), Source::task, &Node::source)),
       bar_("shoal", "tasks", terminal_columns(), clock_ns()) {
   ask_later();
 }

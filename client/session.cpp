@@ -38,7 +38,7 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
       futures_(make_futures(*this)),
       scheduler_(network_.connect(contact_.address)) {
   tell_scheduler(msg::ClientJoin{});
-  network_.watch(scheduler_, timeout);
+  network_.monitor(scheduler_, timeout);
   thread_ = std::thread([this] {
     if (gpu_) gpu_->device().attach_thread();
     network_.run();
@@ -124,7 +124,7 @@ void Session::on_message(LinkId link, Message message) {
 void Session::on_scheduler_message(Message message) {
   if (const auto* placed = std::get_if<msg::Placed>(&message)) uploads_.offer(*placed);
   if (const auto* welcome = std::get_if<msg::Welcome>(&message)) {
-    network_.watch_the_rest(std::chrono::milliseconds(welcome->timeout_ms));
+    network_.monitor_the_rest(std::chrono::milliseconds(welcome->timeout_ms));
     const std::scoped_lock lock(joining_);
     cluster_ = welcome->cluster;
     next_request_ = welcome->first_request;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "comm/messages.hpp"
+#include "core/recent.hpp"
 
 #include <memory>
 #include <span>
@@ -14,9 +15,18 @@ struct Encoded {
   std::shared_ptr<const void> owner;
 };
 
-Encoded encode_message(const Message& message);
+// The structures that have lately crossed a link in one direction, as its two ends remember them. One that recurs is
+// sent as its number, and arrives as the same object as before.
+struct SentStructures {
+  Recent<SharedStructure, std::uint64_t> numbers{};
+  std::uint64_t count = 0;
+};
+using ReceivedStructures = Recent<std::uint64_t, SharedStructure>;
+
+// Messages that are encoded with `sent` must all be decoded, in the same order.
+Encoded encode_message(const Message& message, SentStructures* sent = nullptr);
 
 // Throws unless the bytes, aligned to 8, are a well-formed message whose graph, if any, is valid.
-Message decode_message(std::span<const std::byte> bytes);
+Message decode_message(std::span<const std::byte> bytes, ReceivedStructures* received = nullptr);
 
 }  // namespace shoal

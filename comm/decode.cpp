@@ -34,13 +34,24 @@ Error get(const wire::Error& error) {
 
 ChunkRange get(const wire::ChunkRange& chunks) { return {chunks.graph(), chunks.first(), chunks.count()}; }
 
-Graph get(const wire::Graph& graph) {
-  return {rows<Node>(graph.nodes()),
-          rows<NodeId>(graph.inputs()),
-          rows<std::int64_t>(graph.arguments()),
-          tables(graph.kernels(), [](const wire::Kernel& kernel) { return rows<std::int64_t>(kernel.words()); }),
-          rows<ChunkId>(graph.stored()),
-          rows<Output>(graph.outputs())};
+SharedStructure structure_of(const wire::Graph& graph, ReceivedStructures* received) {
+  const auto number = received != nullptr ? graph.structure_number() : 0;
+  const auto* sent = graph.structure();
+  if (sent == nullptr) {
+    const auto* known = number != 0 ? received->find(number) : nullptr;
+    if (known == nullptr) malformed("a graph has the structure of one that never came");
+    return *known;
+  }
+  SharedStructure structure =
+      std::make_shared<Structure>(rows<Node>(sent->nodes()), rows<NodeId>(sent->inputs()),
+                                  rows<std::int64_t>(sent->arguments()), rows<Output>(sent->outputs()));
+  if (number != 0) received->add(number, structure);
+  return structure;
+}
+
+Graph get(const wire::Graph& graph, ReceivedStructures* received) {
+  return {tables(graph.kernels(), [](const wire::Kernel& kernel) { return rows<std::int64_t>(kernel.words()); }),
+          rows<ChunkId>(graph.stored()), structure_of(graph, received)};
 }
 
 WorkerInfo get(const wire::WorkerInfo& info) {
@@ -78,8 +89,8 @@ Message get(const wire::Welcome& m) {
 }
 Message get(const wire::PeerJoined& m) { return msg::PeerJoined{m.worker(), text(m.name()), text(m.address())}; }
 Message get(const wire::PeerLeft& m) { return msg::PeerLeft{m.worker(), m.pid(), text(m.birth())}; }
-Message get(const wire::Submit& m) {
-  msg::Submit submit{m.request(), get(*m.graph())};
+Message get(const wire::Submit& m, ReceivedStructures* received) {
+  msg::Submit submit{m.request(), get(*m.graph(), received)};
   validate(submit.graph);
   return submit;
 }
@@ -96,9 +107,9 @@ Message get(const wire::InfoRequest& m) { return msg::InfoRequest{m.request()}; 
 Message get(const wire::Info& m) {
   return msg::Info{m.request(), tables(m.workers(), [](const wire::WorkerInfo& info) { return get(info); })};
 }
-Message get(const wire::Plan& m) {
+Message get(const wire::Plan& m, ReceivedStructures* received) {
   Plan plan{m.run(),
-            get(*m.part()),
+            get(*m.part(), received),
             rows<std::uint32_t>(m.priorities()),
             rows<Remote>(m.remotes()),
             rows<Export>(m.exports()),
@@ -129,27 +140,30 @@ Message get(const wire::Tasks& m) { return msg::Tasks{rows<std::byte>(m.bytes())
 Message get(const wire::Received& m) { return msg::Received{m.request()}; }
 Message get(const wire::Forget& m) { return msg::Forget{m.request()}; }
 Message get(const wire::Announce& m) { return msg::Announce{m.run(), m.starting(), m.priority(), text(m.function())}; }
-Message get(const wire::Watch& m) {
+Message get(const wire::Watch& m, ReceivedStructures* received) {
   msg::Watch message{m.request(), decode_watch(rows<std::uint8_t>(m.bytes()))};
   if (auto* rehearsal = std::get_if<watch::Rehearse>(&message.body); rehearsal != nullptr && m.graph() != nullptr) {
-    validate(rehearsal->graph = get(*m.graph()));
+    validate(rehearsal->graph = get(*m.graph(), received));
   }
   return message;
 }
 
+// Those without a graph.
+Message get(const auto& m, ReceivedStructures* /*received*/) { return get(m); }
+
 template <class... Tables>
-Message get_body(const wire::Envelope& envelope) {
+Message get_body(const wire::Envelope& envelope, ReceivedStructures* received) {
   static_assert(sizeof...(Tables) == std::variant_size_v<Message> && sizeof...(Tables) == wire::Body_MAX);
   Message message;
   const bool known = (... || (envelope.body_type() == wire::BodyTraits<Tables>::enum_value &&
-                              (message = get(*static_cast<const Tables*>(envelope.body())), true)));
+                              (message = get(*static_cast<const Tables*>(envelope.body()), received), true)));
   if (!known) malformed("an unknown kind");
   return message;
 }
 
 }  // namespace
 
-Message decode_message(std::span<const std::byte> bytes) {
+Message decode_message(std::span<const std::byte> bytes, ReceivedStructures* received) {
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(),
                                  {.max_tables = 2 * max_graph_nodes});
   if (!wire::VerifyEnvelopeBuffer(verifier)) malformed("it does not match the schema");
@@ -158,7 +172,7 @@ Message decode_message(std::span<const std::byte> bytes) {
                   wire::WhoHas, wire::Holders, wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone,
                   wire::RunFailed, wire::Abort, wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss,
                   wire::Shutdown, wire::Tasks, wire::Received, wire::Forget, wire::Announce, wire::Watch>(
-      *wire::GetEnvelope(bytes.data()));
+      *wire::GetEnvelope(bytes.data()), received);
 }
 
 }  // namespace shoal

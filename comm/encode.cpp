@@ -7,7 +7,26 @@
 namespace shoal {
 namespace {
 
-using Builder = flatbuffers::FlatBufferBuilder;
+struct Builder : flatbuffers::FlatBufferBuilder {
+  Builder(std::size_t first_bytes, SentStructures* structures)
+      : flatbuffers::FlatBufferBuilder(first_bytes), sent(structures) {}
+
+  SentStructures* sent;
+};
+
+// A buffer that grew by doubling would take up to three times the memory of a large graph.
+std::size_t expected_bytes(const Message& message) {
+  constexpr std::size_t usual = 2048;
+  const auto* plan = std::get_if<Plan>(&message);
+  const auto* submit = std::get_if<msg::Submit>(&message);
+  if (plan == nullptr && submit == nullptr) return usual / 2;
+  const auto& graph = plan != nullptr ? plan->part : submit->graph;
+  auto bytes = usual + std::span(graph.stored).size_bytes() + graph.structure->size_bytes();
+  for (const auto& kernel : graph.kernels) bytes += std::span(kernel).size_bytes() + 32;
+  if (plan == nullptr) return bytes;
+  return bytes + std::span(plan->priorities).size_bytes() + std::span(plan->remotes).size_bytes() +
+         std::span(plan->exports).size_bytes() + std::span(plan->keeps).size_bytes();
+}
 
 template <class Wire, class Row>
 auto rows(Builder& builder, const std::vector<Row>& values) {
@@ -27,12 +46,22 @@ auto put(Builder& b, const Error& error) {
   return wire::CreateErrorDirect(b, static_cast<std::uint8_t>(error.code()), error.what());
 }
 
+auto put(Builder& b, const Structure& structure) {
+  return wire::CreateStructure(b, rows<wire::Node>(b, structure.nodes), b.CreateVector(structure.inputs),
+                               b.CreateVector(structure.arguments), rows<wire::Output>(b, structure.outputs));
+}
+
 auto put(Builder& b, const Graph& graph) {
   const auto kernels =
       tables(b, graph.kernels, [&](const Words& words) { return wire::CreateKernelDirect(b, &words); });
-  return wire::CreateGraph(b, rows<wire::Node>(b, graph.nodes), b.CreateVector(graph.inputs),
-                           b.CreateVector(graph.arguments), kernels, rows<wire::ChunkId>(b, graph.stored),
-                           rows<wire::Output>(b, graph.outputs));
+  const auto stored = rows<wire::ChunkId>(b, graph.stored);
+  if (b.sent == nullptr || !graph.structure->is_worth_keeping()) {
+    return wire::CreateGraph(b, kernels, stored, put(b, *graph.structure));
+  }
+  if (const auto* number = b.sent->numbers.find(graph.structure))
+    return wire::CreateGraph(b, kernels, stored, 0, *number);
+  b.sent->numbers.add(graph.structure, ++b.sent->count);
+  return wire::CreateGraph(b, kernels, stored, put(b, *graph.structure), b.sent->count);
 }
 
 auto put(Builder& b, const WorkerInfo& info) {
@@ -123,8 +152,8 @@ auto envelope(Builder& builder, flatbuffers::Offset<Table> body) {
 
 }  // namespace
 
-Encoded encode_message(const Message& message) {
-  auto builder = std::make_shared<Builder>();
+Encoded encode_message(const Message& message, SentStructures* sent) {
+  auto builder = std::make_shared<Builder>(expected_bytes(message), sent);
   builder->Finish(std::visit([&](const auto& body) { return envelope(*builder, put(*builder, body)); }, message));
   const auto bytes = std::as_bytes(std::span(builder->GetBufferPointer(), builder->GetSize()));
   return {bytes, std::move(builder)};

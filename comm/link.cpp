@@ -1,6 +1,5 @@
 #include "comm/link.hpp"
 
-#include "comm/codec.hpp"
 #include "comm/token.hpp"
 #include "core/log.hpp"
 
@@ -34,7 +33,7 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, 
 }
 
 void Link::send(const Message& message) {
-  auto encoded = encode_message(message);
+  auto encoded = encode_message(message, &sent_structures_);
   const Frame frame{.number = sent_++};
   sent_since_ping_ = true;
   worker_.send(endpoint_, &frame, sizeof frame, encoded.bytes.data(), encoded.bytes.size(), 0,
@@ -131,7 +130,7 @@ void Link::deliver_in_order() {
   while (endpoint_ != nullptr && !refused_ && received_.contains(delivered_)) {
     Message message;
     try {
-      message = decode_message(received_.extract(delivered_++).mapped());
+      message = decode_message(received_.extract(delivered_++).mapped(), &received_structures_);
     } catch (const std::exception&) {
       return lose(current_error(Errc::invalid_argument));
     }

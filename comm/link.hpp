@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/messages.hpp"
+#include "comm/codec.hpp"
 #include "comm/transfer.hpp"
 #include "comm/ucx_worker.hpp"
 
@@ -9,7 +9,7 @@
 
 namespace shoal {
 
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 // The header of every active message. Its layout is the same in every version of the protocol.
 struct Frame {
@@ -78,6 +78,8 @@ class Link : public std::enable_shared_from_this<Link> {
   std::uint64_t delivered_ = 0;
   std::map<std::uint64_t, std::vector<std::byte>> received_;  // a small message can overtake a large one
   std::unordered_map<TransferId, Expected> expected_;
+  SentStructures sent_structures_;
+  ReceivedStructures received_structures_;
 };
 
 }  // namespace shoal

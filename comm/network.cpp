@@ -21,7 +21,7 @@ class Network::Impl {
   struct Entry {
     std::shared_ptr<Link> link;
     std::shared_ptr<void> timer{};
-    bool watched = false;
+    bool monitored = false;
   };
 
   Impl(UcxSettings chosen, std::string cluster_token, Events handlers)
@@ -85,22 +85,22 @@ class Network::Impl {
     link.lose(make_error(Errc::connection_lost, "no answer for {} ms", timeout.count()));
   }
 
-  void watch(LinkId id, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
+  void monitor(LinkId id, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
     if (find(id) == nullptr) return;
-    links.at(id).watched = true;
+    links.at(id).monitored = true;
     links.at(id).timer = after(ping_interval(timeout), [=, this] {
       if (auto* link = find(id); link != nullptr && matters()) check_alive(*link, timeout);
-      watch(id, timeout, matters);
+      monitor(id, timeout, matters);
     });
   }
 
-  void watch_the_rest(std::chrono::milliseconds timeout) {
-    watcher = after(ping_interval(timeout), [=, this] {
+  void monitor_the_rest(std::chrono::milliseconds timeout) {
+    monitor_of_the_rest = after(ping_interval(timeout), [=, this] {
       for (const auto& [id, entry] : links) {
         auto& link = *entry.link;
-        if (!entry.watched && link.endpoint() != nullptr && link.awaits_peer()) check_alive(link, timeout);
+        if (!entry.monitored && link.endpoint() != nullptr && link.awaits_peer()) check_alive(link, timeout);
       }
-      watch_the_rest(timeout);
+      monitor_the_rest(timeout);
     });
   }
 
@@ -132,7 +132,7 @@ class Network::Impl {
   std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener{nullptr, ucp_listener_destroy};
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
-  std::shared_ptr<void> watcher;
+  std::shared_ptr<void> monitor_of_the_rest;
   LinkId next_link = 1;
   bool closing = false;
 
@@ -216,10 +216,10 @@ void Network::close_all_but(LinkId kept, const Error& reason) {
   }
 }
 
-void Network::watch(LinkId link, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
-  impl_->watch(link, timeout, matters);
+void Network::monitor(LinkId link, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
+  impl_->monitor(link, timeout, matters);
 }
-void Network::watch_the_rest(std::chrono::milliseconds timeout) { impl_->watch_the_rest(timeout); }
+void Network::monitor_the_rest(std::chrono::milliseconds timeout) { impl_->monitor_the_rest(timeout); }
 
 void Network::send(LinkId link, const Message& message) {
   if (auto* found = impl_->find(link)) found->send(message);

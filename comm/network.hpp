@@ -37,10 +37,10 @@ class Network {
   void close_all_but(LinkId kept, const Error& reason);
   // Loses the link if its peer stays silent for this long, at a time when it `matters`. Time in which this process is
   // stopped does not count.
-  void watch(
+  void monitor(
       LinkId link, std::chrono::milliseconds timeout, const std::function<bool()>& matters = [] { return true; });
-  // Watches every other link, present and future, while a transfer or a message is on its way.
-  void watch_the_rest(std::chrono::milliseconds timeout);
+  // Monitors every other link, present and future, while a transfer or a message is on its way.
+  void monitor_the_rest(std::chrono::milliseconds timeout);
 
   void send(LinkId link, const Message& message);
   // Buffers are host or device memory, and stay in use until `done`.

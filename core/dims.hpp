@@ -2,13 +2,18 @@
 
 #include <shoal/shape.hpp>
 
+#include <boost/container/small_vector.hpp>
+
 #include <cstdint>
-#include <vector>
 
 namespace shoal {
 
-// One number per axis: lengths, strides or an index.
-using Dims = std::vector<std::int64_t>;
+// One number per axis: lengths, strides or an index. Each task makes several, so the usual ranks allocate nothing.
+struct Dims : boost::container::small_vector<std::int64_t, 4> {
+  using small_vector::small_vector;
+
+  operator Shape() const { return std::vector<std::int64_t>(begin(), end()); }
+};
 
 inline constexpr std::size_t max_rank = 32;
 // Leaves room to count bytes, and Philox words, in 63 bits.

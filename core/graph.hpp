@@ -3,6 +3,7 @@
 #include "core/ids.hpp"
 #include "core/words.hpp"
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -43,22 +44,39 @@ struct Output {
   std::uint32_t count = 1;  // of those chunks
 };
 
-// Nodes come after their inputs. Everything is in flat vectors, so a million tasks are a few allocations.
-struct Graph {
+// All of a graph but its kernels and stored chunks, so that the steps of a loop usually have the same. Nodes come after
+// their inputs. Everything is in flat vectors, so a million tasks are a few allocations.
+struct Structure {
   std::vector<Node> nodes{};
   std::vector<NodeId> inputs{};
   Words arguments{};
-  std::vector<Words> kernels{};
-  std::vector<ChunkId> stored{};
   std::vector<Output> outputs{};
 
+  std::int64_t size_bytes() const;
+  // Whether it is small enough to keep in case it recurs, with what was worked out from it.
+  bool is_worth_keeping() const { return size_bytes() <= 4 << 20; }
+};
+
+// One that is shared never changes, so its address stands for its contents.
+using SharedStructure = std::shared_ptr<const Structure>;
+
+struct Graph {
+  std::vector<Words> kernels{};
+  std::vector<ChunkId> stored{};
+  SharedStructure structure = std::make_shared<Structure>();
+
+  std::span<const Node> nodes() const { return structure->nodes; }
+  std::span<const NodeId> inputs() const { return structure->inputs; }
+  std::span<const Output> outputs() const { return structure->outputs; }
   std::span<const NodeId> inputs_of(NodeId id) const {
-    return std::span(inputs).subspan(nodes[id].first_input, nodes[id].input_count);
+    return inputs().subspan(nodes()[id].first_input, nodes()[id].input_count);
   }
   std::span<const std::int64_t> arguments_of(NodeId id) const {
-    return std::span(arguments).subspan(nodes[id].first_argument, nodes[id].argument_count);
+    return std::span(structure->arguments).subspan(nodes()[id].first_argument, nodes()[id].argument_count);
   }
 
+  // Its structure, which is copied first if it is shared.
+  Structure& edit();
   // Appends `node` with these inputs and arguments. Throws past the limits of a graph.
   NodeId add(Node node, std::span<const NodeId> node_inputs = {}, std::span<const std::int64_t> node_arguments = {});
 };

@@ -6,8 +6,8 @@ namespace shoal {
 
 void Catalogue::add(RequestId id, const Graph& graph) {
   auto& kept = graphs_[id];
-  for (const auto& output : graph.outputs) {
-    kept.entries.push_back({.size_bytes = graph.nodes[output.node].size_bytes, .wanted = output.fate != Fate::fetch});
+  for (const auto& output : graph.outputs()) {
+    kept.entries.push_back({.size_bytes = graph.nodes()[output.node].size_bytes, .wanted = output.fate != Fate::fetch});
     kept.uses += kept.entries.back().wanted ? 1 : 0;
   }
 }

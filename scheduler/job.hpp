@@ -46,8 +46,9 @@ struct Job {
   // Those of its outputs that stay on the workers.
   std::vector<ChunkId> keeps() const {
     std::vector<ChunkId> chunks;
+    chunks.reserve(outputs.size());
     for (const auto output : outputs) {
-      if (graph->outputs[output].fate != Fate::fetch) chunks.push_back({source, output});
+      if (graph->outputs()[output].fate != Fate::fetch) chunks.push_back({source, output});
     }
     return chunks;
   }

@@ -20,10 +20,9 @@ const Lineage::Recipe& Lineage::add(RequestId id, std::shared_ptr<const Graph> g
   Recipe recipe{std::move(graph), next_serial(), {parents.begin(), parents.end()}};
   const auto& kept = *recipe.graph;
   // An output also has its entry in the catalogue.
-  recipe.size_bytes = bytes_of(kept.nodes) + bytes_of(kept.inputs) + bytes_of(kept.arguments) + bytes_of(kept.stored) +
-                      3 * bytes_of(kept.outputs);
+  recipe.size_bytes = kept.structure->size_bytes() + bytes_of(kept.stored) + 2 * bytes_of(kept.outputs());
   for (const auto& kernel : kept.kernels) recipe.size_bytes += bytes_of(kernel);
-  for (const auto& node : kept.nodes) {
+  for (const auto& node : kept.nodes()) {
     if (node.source != Source::upload) continue;
     recipe.has_uploads = true;
     recipe.size_bytes += std::min(node.size_bytes, limit_.size_bytes);
@@ -74,12 +73,12 @@ bool Lineage::enter_history(RequestId id, Recipe& recipe) {
 
 std::vector<ChunkId> inputs_for(const Graph& graph, std::span<const std::uint32_t> outputs) {
   if (graph.stored.empty()) return {};
-  std::vector<bool> needed(graph.nodes.size());
-  for (const auto output : outputs) needed[graph.outputs[output].node] = true;
+  std::vector<bool> needed(graph.nodes().size());
+  for (const auto output : outputs) needed[graph.outputs()[output].node] = true;
   std::vector<ChunkId> inputs;
-  for (auto id = static_cast<NodeId>(graph.nodes.size()); id-- > 0;) {
+  for (auto id = static_cast<NodeId>(graph.nodes().size()); id-- > 0;) {
     if (!needed[id]) continue;
-    if (graph.nodes[id].source == Source::stored) inputs.push_back(graph.stored[graph.nodes[id].item]);
+    if (graph.nodes()[id].source == Source::stored) inputs.push_back(graph.stored[graph.nodes()[id].item]);
     for (const auto input : graph.inputs_of(id)) needed[input] = true;
   }
   return inputs;

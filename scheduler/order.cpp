@@ -8,10 +8,13 @@ namespace {
 class Orderer {
  public:
   explicit Orderer(const Graph& graph)
-      : graph_(graph), first_consumer_(graph.nodes.size() + 1), lacks_(graph.nodes.size()), done_(graph.nodes.size()) {
-    std::vector<bool> needed(graph.nodes.size());
-    for (const auto& output : graph.outputs) needed[output.node] = true;
-    for (auto id = static_cast<NodeId>(graph.nodes.size()); id-- > 0;) {
+      : graph_(graph),
+        first_consumer_(graph.nodes().size() + 1),
+        lacks_(graph.nodes().size()),
+        done_(graph.nodes().size()) {
+    std::vector<bool> needed(graph.nodes().size());
+    for (const auto& output : graph.outputs()) needed[output.node] = true;
+    for (auto id = static_cast<NodeId>(graph.nodes().size()); id-- > 0;) {
       if (!needed[id]) continue;
       for (const auto input : graph.inputs_of(id)) {
         needed[input] = true;
@@ -22,14 +25,14 @@ class Orderer {
     }
     std::partial_sum(first_consumer_.begin(), first_consumer_.end(), first_consumer_.begin());
     consumers_.resize(first_consumer_.back());
-    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    for (NodeId id = 0; id < graph.nodes().size(); ++id) {
       if (!needed[id]) continue;
       for (const auto input : graph.inputs_of(id)) consumers_[--first_consumer_[input]] = id;
     }
   }
 
   std::vector<NodeId> order() && {
-    for (const auto& output : graph_.outputs) demand(output.node);
+    for (const auto& output : graph_.outputs()) demand(output.node);
     return std::move(order_);
   }
 
@@ -87,8 +90,8 @@ class Orderer {
     return tasks == 0 && bytes <= allowance && size(id) <= allowance;
   }
 
-  bool is_source(NodeId id) const { return graph_.nodes[id].input_count == 0; }
-  double size(NodeId id) const { return static_cast<double>(graph_.nodes[id].size_bytes + 1); }
+  bool is_source(NodeId id) const { return graph_.nodes()[id].input_count == 0; }
+  double size(NodeId id) const { return static_cast<double>(graph_.nodes()[id].size_bytes + 1); }
 
   // Of a node's inputs.
   struct Lacks {

@@ -25,8 +25,8 @@ class Placer {
   Placer(const Graph& graph, std::span<const NodeId> order, const Seating& seating, Seat seats)
       : graph_(graph),
         seating_(seating),
-        seat_of_(graph.nodes.size(), unplaced),
-        copies_(graph.nodes.size()),
+        seat_of_(graph.nodes().size(), unplaced),
+        copies_(graph.nodes().size()),
         loads_(seats),
         held_(seats),
         by_host_(seats),
@@ -38,17 +38,17 @@ class Placer {
       if (!seating.hosts.empty()) by_host_[seating.host_of(seat)].push_back(seat);
     }
     for (const auto id : order) {
-      if (graph.nodes[id].source == Source::stored) seat_of_[id] = seating.stored_at[graph.nodes[id].item];
+      if (graph.nodes()[id].source == Source::stored) seat_of_[id] = seating.stored_at[graph.nodes()[id].item];
       slack_ += cost(id) * tolerated_lead / seats;
     }
-    for (const auto& output : graph.outputs) {
+    for (const auto& output : graph.outputs()) {
       if (output.fate == Fate::keep_contiguous && seat_of_[output.node] == unplaced) {
         seat_of_[output.node] = contiguous_seat(output, seats);
         if (graph.inputs_of(output.node).empty()) add_load(seat_of_[output.node], cost(output.node));
       }
     }
-    std::vector<bool> consumed(graph.nodes.size());
-    for (const auto input : graph.inputs) consumed[input] = true;
+    std::vector<bool> consumed(graph.nodes().size());
+    for (const auto input : graph.inputs()) consumed[input] = true;
     // Tasks that have no choice come first, so that the others can even out the load that they leave.
     std::vector<NodeId> free_to_choose;
     for (const auto id : order) {
@@ -75,14 +75,14 @@ class Placer {
   };
 
   double cost(NodeId id) const {
-    const auto& node = graph_.nodes[id];
+    const auto& node = graph_.nodes()[id];
     return node.source == Source::stored ? 0 : static_cast<double>(node.cost) + task_overhead;
   }
 
   bool reads_one_store(NodeId id) const {
     const auto inputs = graph_.inputs_of(id);
     return !inputs.empty() && std::ranges::all_of(inputs, [&](NodeId input) {
-      return graph_.nodes[input].source == Source::stored && seat_of_[input] == seat_of_[inputs[0]];
+      return graph_.nodes()[input].source == Source::stored && seat_of_[input] == seat_of_[inputs[0]];
     });
   }
 
@@ -115,9 +115,9 @@ class Placer {
         opens_source = true;
         continue;
       }
-      const auto bytes = static_cast<double>(graph_.nodes[input].size_bytes) + transfer_overhead;
+      const auto bytes = static_cast<double>(graph_.nodes()[input].size_bytes) + transfer_overhead;
       placed_bytes += bytes;
-      reads_stored = reads_stored || graph_.nodes[input].source == Source::stored;
+      reads_stored = reads_stored || graph_.nodes()[input].source == Source::stored;
       hold(seat_of_[input], bytes);
       for (const auto seat : copies_[input].known()) hold(seat, bytes);
       if (!seating_.hosts.empty()) hold_on_hosts(input, bytes);
@@ -189,7 +189,7 @@ Seat contiguous_seat(const Output& output, Seat seats) {
 }
 
 std::vector<Seat> place(const Graph& graph, std::span<const NodeId> order, const Seating& seating) {
-  if (seating.workers.size() == 1) return std::vector<Seat>(graph.nodes.size());
+  if (seating.workers.size() == 1) return std::vector<Seat>(graph.nodes().size());
   return Placer(graph, order, seating, static_cast<Seat>(seating.workers.size())).seats();
 }
 

@@ -10,11 +10,12 @@ using Seat = std::uint32_t;
 struct Seating {
   std::vector<WorkerId> workers{};
   std::vector<Seat> stored_at{};  // for each of the graph's stored chunks
-  // How full and busy each worker is from other graphs. It only breaks ties, so small graphs spread out.
+  // Ranks the workers by how full and busy they are from other graphs. It only breaks ties, so small graphs spread out.
   std::vector<std::int64_t> burden{};
   std::vector<std::uint32_t> hosts{};  // a number below the count of seats for each one's host; empty if they share one
 
   std::uint32_t host_of(Seat seat) const { return hosts.empty() ? 0 : hosts[seat]; }
+  bool operator==(const Seating&) const = default;
 };
 
 // The seat whose share of a contiguously placed array holds this chunk.

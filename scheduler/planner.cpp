@@ -11,29 +11,33 @@ namespace {
 
 std::uint32_t next_index(const auto& vector) { return static_cast<std::uint32_t>(vector.size()); }
 
+// Makes blank plans: without kernels, stored chunks or the id of the graph.
 class Cutter {
  public:
-  Cutter(RequestId id, const Graph& graph, const Seating& seating, std::vector<Seat> seat_of)
-      : id_(id),
-        graph_(graph),
+  Cutter(const Graph& graph, const Seating& seating, std::vector<Seat> seat_of)
+      : graph_(graph),
         seating_(seating),
         workers_(seating.workers),
         seat_of_(std::move(seat_of)),
-        local_id_(graph.nodes.size()),
-        planned_{std::vector<Plan>(workers_.size()), {}, {}, std::vector<WorkerId>(graph.outputs.size())} {}
+        local_id_(graph.nodes().size()),
+        planned_{std::vector<Plan>(workers_.size()),
+                 {},
+                 {},
+                 std::vector<WorkerId>(graph.outputs().size()),
+                 std::vector<Planned::Items>(workers_.size())} {}
 
   Planned cut(std::span<const NodeId> order) && {
-    std::vector<std::uint32_t> priority_of(graph_.nodes.size());
+    std::vector<std::uint32_t> priority_of(graph_.nodes().size());
     for (std::uint32_t priority = 0; priority < order.size(); ++priority) priority_of[order[priority]] = priority;
-    std::vector<std::uint32_t> outputs(graph_.outputs.size());
+    std::vector<std::uint32_t> outputs(graph_.outputs().size());
     std::iota(outputs.begin(), outputs.end(), 0);
-    std::ranges::sort(outputs, {}, [&](auto output) { return priority_of[graph_.outputs[output].node]; });
+    std::ranges::sort(outputs, {}, [&](auto output) { return priority_of[graph_.outputs()[output].node]; });
 
     reserve(order);
     auto output = outputs.begin();
     for (const auto id : order) {
       add_node(id);
-      for (; output != outputs.end() && graph_.outputs[*output].node == id; ++output) add_output(*output);
+      for (; output != outputs.end() && graph_.outputs()[*output].node == id; ++output) add_output(*output);
       ++priority_;
     }
     return std::move(planned_);
@@ -57,47 +61,48 @@ class Cutter {
       auto& own = sizes[seat_of_[id]];
       ++own.nodes;
       for (const auto input : graph_.inputs_of(id)) own.nodes += seat_of_[input] != seat_of_[id] ? 1 : 0;
-      own.inputs += graph_.nodes[id].input_count;
-      own.arguments += graph_.nodes[id].argument_count;
+      own.inputs += graph_.nodes()[id].input_count;
+      own.arguments += graph_.nodes()[id].argument_count;
     }
     for (std::size_t seat = 0; seat < sizes.size(); ++seat) {
       auto& plan = planned_.plans[seat];
-      plan.part.nodes.reserve(sizes[seat].nodes);
+      auto& structure = plan.part.edit();
+      structure.nodes.reserve(sizes[seat].nodes);
+      structure.inputs.reserve(sizes[seat].inputs);
+      structure.arguments.reserve(sizes[seat].arguments);
       plan.priorities.reserve(sizes[seat].nodes);
-      plan.part.inputs.reserve(sizes[seat].inputs);
-      plan.part.arguments.reserve(sizes[seat].arguments);
     }
   }
 
   void add_node(NodeId id) {
     const auto seat = seat_of_[id];
-    auto& part = planned_.plans[seat].part;
-    auto node = graph_.nodes[id];
+    auto& items = planned_.items[seat];
+    auto node = graph_.nodes()[id];
     if (node.source == Source::task) {
-      const auto [entry, is_new] = kernels_.try_emplace(key(node.item, seat), next_index(part.kernels));
-      if (is_new) part.kernels.push_back(graph_.kernels[node.item]);
+      const auto [entry, is_new] = kernels_.try_emplace(key(node.item, seat), next_index(items.kernels));
+      if (is_new) items.kernels.push_back(node.item);
       node.item = entry->second;
     } else if (node.source == Source::stored) {
-      part.stored.push_back(graph_.stored[node.item]);
-      node.item = next_index(part.stored) - 1;
+      items.stored.push_back(node.item);
+      node.item = next_index(items.stored) - 1;
     } else if (std::ranges::find(planned_.upload_to, workers_[seat]) == planned_.upload_to.end()) {
       planned_.upload_to.push_back(workers_[seat]);
     }
     inputs_.clear();
     for (const auto input : graph_.inputs_of(id)) inputs_.push_back(bring(input, seat));
-    local_id_[id] = part.add(node, inputs_, graph_.arguments_of(id));
+    local_id_[id] = planned_.plans[seat].part.add(node, inputs_, graph_.arguments_of(id));
     planned_.plans[seat].priorities.push_back(priority_);
   }
 
   void add_output(std::uint32_t index) {
-    const auto& output = graph_.outputs[index];
+    const auto& output = graph_.outputs()[index];
     const auto seat =
         output.fate == Fate::keep_contiguous ? contiguous_seat(output, next_index(workers_)) : seat_of_[output.node];
     planned_.output_at[index] = workers_[seat];
     if (output.fate == Fate::fetch) {
       planned_.deliveries.push_back({index, workers_[seat], add_export({seat, local_id_[output.node]})});
     } else {
-      planned_.plans[seat].keeps.push_back({id_, index, bring(output.node, seat)});
+      planned_.plans[seat].keeps.push_back({0, index, bring(output.node, seat)});
     }
   }
 
@@ -115,7 +120,7 @@ class Cutter {
     if (is_new) {
       auto& plan = planned_.plans[seat];
       entry->second = plan.part.add(
-          {.size_bytes = graph_.nodes[id].size_bytes, .source = Source::remote, .item = next_index(plan.remotes)});
+          {.size_bytes = graph_.nodes()[id].size_bytes, .source = Source::remote, .item = next_index(plan.remotes)});
       plan.priorities.push_back(priority_);
       Holder holder{seat_of_[id], local_id_[id]};
       if (const auto host = seating_.host_of(seat); host != seating_.host_of(holder.seat)) {
@@ -127,7 +132,6 @@ class Cutter {
     return entry->second;
   }
 
-  RequestId id_;
   const Graph& graph_;
   const Seating& seating_;
   std::span<const WorkerId> workers_;
@@ -141,11 +145,41 @@ class Cutter {
   Planned planned_;
 };
 
+Planned blank_plans(const Graph& graph, const Seating& seating) {
+  const auto order = depth_first_order(graph);
+  return Cutter(graph, seating, place(graph, order, seating)).cut(order);
+}
+
+template <class Item>
+std::vector<Item> pick(const std::vector<Item>& items, const std::vector<std::uint32_t>& indexes) {
+  std::vector<Item> picked(indexes.size());
+  std::ranges::transform(indexes, picked.begin(), [&](auto index) { return items[index]; });
+  return picked;
+}
+
+Planned filled_in(Planned planned, RequestId id, const Graph& graph) {
+  for (std::size_t seat = 0; seat < planned.plans.size(); ++seat) {
+    auto& plan = planned.plans[seat];
+    plan.part.kernels = pick(graph.kernels, planned.items[seat].kernels);
+    plan.part.stored = pick(graph.stored, planned.items[seat].stored);
+    for (auto& keep : plan.keeps) keep.graph = id;
+  }
+  return planned;
+}
+
 }  // namespace
 
 Planned plan_graph(RequestId id, const Graph& graph, const Seating& seating) {
-  const auto order = depth_first_order(graph);
-  return Cutter(id, graph, seating, place(graph, order, seating)).cut(order);
+  return filled_in(blank_plans(graph, seating), id, graph);
+}
+
+Planned PlanCache::plan(RequestId id, const Graph& graph, const Seating& seating) {
+  if (!graph.structure->is_worth_keeping()) return plan_graph(id, graph, seating);
+  const std::pair key(graph.structure, seating);
+  if (const auto* blank = blanks_.find(key)) return filled_in(*blank, id, graph);
+  auto blank = blank_plans(graph, seating);
+  blanks_.add(key, blank);
+  return filled_in(std::move(blank), id, graph);
 }
 
 }  // namespace shoal

@@ -6,7 +6,7 @@ namespace shoal {
 
 void RunTally::planned(LinkId worker, const Plan& plan, std::int64_t now_ns) {
   auto& run = runs_.try_emplace(plan.run, Run{now_ns}).first->second;
-  run.tasks += run.left[worker] = std::ranges::count(plan.part.nodes, Source::task, &Node::source);
+  run.tasks += run.left[worker] = std::ranges::count(plan.part.nodes(), Source::task, &Node::source);
 }
 
 void RunTally::heard(LinkId worker, watch::TasksLeft left) {

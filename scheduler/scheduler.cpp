@@ -45,12 +45,11 @@ void Scheduler::on_message(LinkId link, Message message) {
   observer_.received(link, message, clock_ns());
   if (const auto* join = std::get_if<msg::WorkerJoin>(&message)) {
     logging::info("a worker joined from {} (pid {} on {})", join->info.address, join->info.pid, join->info.host);
-    network_.watch(link, config_.worker_timeout);
+    network_.monitor(link, config_.worker_timeout);
     config_.worker_joined(*join);
-    workers_[link] = *join;
   } else if (std::holds_alternative<msg::ClientJoin>(message)) {
     // A client that is merely stopped, as in a debugger, keeps its arrays.
-    network_.watch(link, config_.worker_timeout, [this, link] { return state_.depends_on(link); });
+    network_.monitor(link, config_.worker_timeout, [this, link] { return state_.depends_on(link); });
   } else if (const auto* last_words = std::get_if<msg::Dismiss>(&message); last_words != nullptr && last_words->error) {
     evict(link, *last_words->error);
   } else if (std::holds_alternative<msg::Shutdown>(message)) {
@@ -61,7 +60,6 @@ void Scheduler::on_message(LinkId link, Message message) {
 
 void Scheduler::on_lost(LinkId link, const Error& reason) {
   evict(link, reason);
-  workers_.erase(link);
   observer_.lost(link, reason, clock_ns());
   send_all(state_.lost(link, reason));
 }
@@ -69,7 +67,7 @@ void Scheduler::on_lost(LinkId link, const Error& reason) {
 // This comes before its peers hear of it, and reuse the buffers that it may write to.
 void Scheduler::evict(LinkId link, const Error& reason) {
   if (!state_.is_worker(link)) return;
-  const auto& worker = workers_.at(link);
+  const auto worker = state_.worker_on(link);
   logging::warning("lost the worker with pid {} on {}: {}", worker.info.pid, worker.info.host, reason.what());
   config_.worker_evicted(worker);
 }
@@ -91,9 +89,12 @@ void Scheduler::keep_ticking() {
   ticker_ = network_.after(std::clamp(config_.worker_timeout / 4, 1ms, 1000ms), [this] { keep_ticking(); });
 }
 
-void Scheduler::send_all(const std::vector<Send>& sends) {
-  for (const auto& [link, message] : sends) network_.send(link, message);
-  for (const auto& [link, message] : sends) observer_.sent(link, message, clock_ns());
+void Scheduler::send_all(std::vector<Send> sends) {
+  for (auto& [link, message] : sends) {
+    network_.send(link, message);
+    observer_.sent(link, message, clock_ns());
+    message = {};  // or all the plans of a large graph would be in memory twice
+  }
 }
 
 }  // namespace shoal

@@ -41,7 +41,7 @@ class Scheduler {
   void tick();
   void keep_ticking();
   std::unique_ptr<Dashboard> open_dashboard();
-  void send_all(const std::vector<Send>& sends);
+  void send_all(std::vector<Send> sends);
 
   SchedulerConfig config_;
   SchedulerState state_;
@@ -52,7 +52,6 @@ class Scheduler {
   std::shared_ptr<void> observer_tick_;
   std::shared_ptr<void> ticker_;
   std::shared_ptr<void> early_tick_;
-  std::map<LinkId, msg::WorkerJoin> workers_;
   std::jthread thread_;
 };
 

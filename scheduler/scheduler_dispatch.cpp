@@ -1,7 +1,6 @@
 // Starts the waiting jobs whose inputs are on workers, or soon will be.
 #include "core/dims.hpp"
 #include "core/kernel.hpp"
-#include "scheduler/planner.hpp"
 #include "scheduler/scheduler_state.hpp"
 
 #include <algorithm>
@@ -20,11 +19,11 @@ constexpr std::int64_t memory_share_of_steps = 4;
 constexpr std::chrono::milliseconds stall_check_interval{10};
 
 // Plans only the job's outputs, which keep their numbers.
-Planned plan_job(const Job& job, const Seating& seating) {
-  if (job.outputs.size() == job.graph->outputs.size()) return plan_graph(job.source, *job.graph, seating);
+Planned plan_job(const Job& job, const Seating& seating, PlanCache& cache) {
+  if (job.outputs.size() == job.graph->outputs().size()) return cache.plan(job.source, *job.graph, seating);
   auto part = *job.graph;
-  part.outputs.clear();
-  for (const auto output : job.outputs) part.outputs.push_back(job.graph->outputs[output]);
+  part.edit().outputs.clear();
+  for (const auto output : job.outputs) part.edit().outputs.push_back(job.graph->outputs()[output]);
   auto planned = plan_graph(job.source, part, seating);
   for (auto& delivery : planned.deliveries) delivery.output = job.outputs[delivery.output];
   for (auto& plan : planned.plans) {
@@ -52,9 +51,11 @@ void SchedulerState::consider(JobId id) {
   restore_inputs(job);
   // A retiring worker's chunks are read once it has handed them over.
   const auto is_leaving = [this](ChunkId chunk) { return workers_.at(*catalogue_.find(chunk)->holder).retiring; };
+  const auto staying = working().size();
   if (const auto blocker = blocker_of(job); blocker != 0) {
     followers_.emplace(blocker, id);
-  } else if (job.setbacks.pause.count() > 0 || working().empty() || std::ranges::any_of(job.inputs, is_leaving)) {
+  } else if (job.setbacks.pause.count() > 0 || staying == 0 ||
+             (staying < workers_.size() && std::ranges::any_of(job.inputs, is_leaving))) {
     stalled_.insert(id);
   } else {
     start_job(id);
@@ -112,6 +113,14 @@ Seating SchedulerState::seating_for(const Graph& graph) const {
     seating.burden.push_back(catalogue_.bytes_at(worker) + workers_.at(worker).runs * run_burden);
   }
   if (hosts.size() == 1) seating.hosts.clear();
+  // Unlike bytes, ranks recur from one step of a loop to the next, and so do the plans.
+  auto sorted = seating.burden;
+  std::ranges::sort(sorted);
+  for (auto& burden : seating.burden) burden = std::ranges::lower_bound(sorted, burden) - sorted.begin();
+  if (workers.size() == 1) {
+    seating.stored_at.resize(graph.stored.size());
+    return seating;
+  }
   // A stored chunk that is not needed, or has been lost, gets any seat.
   for (const auto chunk : graph.stored) {
     const auto* entry = catalogue_.find(chunk);
@@ -133,7 +142,7 @@ void SchedulerState::start_job(JobId id) {
 
   const auto seating = seating_for(*job.graph);
   const auto& workers = seating.workers;
-  auto planned = plan_job(job, seating);
+  auto planned = plan_job(job, seating, plans_);
   job.delivers = !planned.deliveries.empty();
   job.uploads = !planned.upload_to.empty();
   if (job.uploads && !client_links_.contains(client_of(job.source))) {
@@ -155,7 +164,7 @@ void SchedulerState::start_job(JobId id) {
   job_of_run_[job.attempt.run] = id;
   for (std::size_t i = 0; i < job.outputs.size(); ++i) {
     const auto output = job.outputs[i];
-    if (job.graph->outputs[output].fate != Fate::fetch) catalogue_.place({job.source, output}, planned.output_at[i]);
+    if (job.graph->outputs()[output].fate != Fate::fetch) catalogue_.place({job.source, output}, planned.output_at[i]);
   }
   if (!job.delivers && !job.uploads) return;
   tell_client(job.source,
@@ -167,7 +176,7 @@ Attempt SchedulerState::start_attempt(std::span<const WorkerId> workers, std::ve
   free_unneeded();
   Attempt attempt{next_run_++};
   for (std::size_t i = 0; i < workers.size(); ++i) {
-    if (plans[i].part.nodes.empty()) continue;
+    if (plans[i].part.nodes().empty()) continue;
     plans[i].run = attempt.run;
     attempt.workers.insert(workers[i]);
     ++workers_.at(workers[i]).runs;

@@ -9,7 +9,7 @@ namespace shoal {
 
 void SchedulerState::submit(RequestId request, Graph graph) {
   Job job{Job::Kind::compute, request, request, std::make_shared<const Graph>(std::move(graph)), 0};
-  job.outputs.resize(job.graph->outputs.size());
+  job.outputs.resize(job.graph->outputs().size());
   std::iota(job.outputs.begin(), job.outputs.end(), 0);
   job.inputs = inputs_for(*job.graph, job.outputs);
   try {
@@ -93,7 +93,7 @@ void SchedulerState::finish_job(JobId id) {
   auto& job = jobs_.at(id);
   end_attempt(job.attempt);
   for (const auto chunk : job.keeps()) catalogue_.set_maker(chunk, 0);
-  std::erase_if(job.outputs, [&](auto output) { return job.graph->outputs[output].fate != Fate::fetch; });
+  std::erase_if(job.outputs, [&](auto output) { return job.graph->outputs()[output].fate != Fate::fetch; });
   job.stage = Job::Stage::delivering;
   wake_followers(id);
   if (job.kind == Job::Kind::restore) return remove_job(id);

@@ -1,5 +1,4 @@
 // What the Observer asks. None of it changes anything.
-#include "scheduler/planner.hpp"
 #include "scheduler/scheduler_state.hpp"
 
 namespace shoal {
@@ -20,7 +19,7 @@ watch::Rehearsed SchedulerState::rehearse(const Graph& graph) const {
   watch::Rehearsed rehearsed;
   for (const auto& plan : plan_graph(0, graph, seating_for(graph)).plans) {
     auto& tasks = rehearsed.tasks.emplace_back();
-    for (const auto& node : plan.part.nodes) {
+    for (const auto& node : plan.part.nodes()) {
       if (node.source == Source::task) ++tasks;
       if (node.source == Source::remote) rehearsed.moved_bytes += node.size_bytes;
     }

@@ -48,6 +48,11 @@ std::vector<Send> SchedulerState::settle() {
   return std::exchange(sends_, {});
 }
 
+msg::WorkerJoin SchedulerState::worker_on(LinkId link) const {
+  const auto& worker = workers_.at(worker_of_.at(link));
+  return {worker.info, worker.birth};
+}
+
 bool SchedulerState::depends_on(LinkId client) const {
   const auto found = clients_.find(client);
   return found != clients_.end() && std::ranges::any_of(job_of_run_, [&](const auto& entry) {

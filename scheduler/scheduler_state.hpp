@@ -2,7 +2,7 @@
 
 #include "scheduler/job.hpp"
 #include "scheduler/lineage.hpp"
-#include "scheduler/placement.hpp"
+#include "scheduler/planner.hpp"
 #include "scheduler/task_queue.hpp"
 
 namespace shoal {
@@ -21,6 +21,8 @@ class SchedulerState {
   std::vector<Send> tick(Instant now);
 
   bool is_worker(LinkId link) const { return worker_of_.contains(link); }
+  // What the worker on this link said of itself.
+  msg::WorkerJoin worker_on(LinkId link) const;
   // Whether work waits for time to pass, so that the next tick should come soon.
   bool is_waiting() const { return !stalled_.empty(); }
   // Whether workers would be held up if this client stopped answering.
@@ -140,6 +142,7 @@ class SchedulerState {
   std::map<RequestId, Survey> surveys_;
   Catalogue catalogue_;
   Lineage lineage_;
+  PlanCache plans_;
 
   std::uint32_t clients_joined_ = 0;
   WorkerId next_worker_ = 0;

@@ -42,17 +42,17 @@ void write_value(std::string& out, const std::string& value) {
 
 void read_value(ValueReader& in, std::string& value) { value = in.take(in.take_count()); }
 
-void write_value(std::string& out, const Shape& value) { write_value(out, Dims(value.begin(), value.end())); }
+void write_value(std::string& out, const Shape& value) { write_value(out, std::vector(value.begin(), value.end())); }
 
 void read_value(ValueReader& in, Shape& value) {
-  Dims lengths;
+  std::vector<std::int64_t> lengths;
   read_value(in, lengths);
   value = std::move(lengths);
 }
 
 void write_value(std::string& out, const HostArray& value) {
   const auto& [shape, dtype, memory] = HostAccess::values(value);
-  write_value(out, shape);
+  write_value(out, Shape(shape));
   write_value(out, static_cast<std::uint8_t>(dtype));
   out.append(reinterpret_cast<const char*>(memory.get()), product(shape) * item_bytes(dtype));
 }

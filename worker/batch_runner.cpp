@@ -31,9 +31,9 @@ class BatchRunner {
 
   void run() {
     for (Group rest = batch_.calls; !rest.empty();) {
-      const auto item = part_.nodes[rest[0].node].item;
+      const auto item = part_.nodes()[rest[0].node].item;
       const Group group(rest.begin(), std::ranges::find_if(rest, [&](const auto& call) {
-                          return call.wave != rest[0].wave || part_.nodes[call.node].item != item;
+                          return call.wave != rest[0].wave || part_.nodes()[call.node].item != item;
                         }));
       rest = rest.subspan(group.size());
       const auto [kernel, is_new] = kernels_.try_emplace(item);
@@ -54,7 +54,7 @@ class BatchRunner {
  private:
   std::span<const Bytes> inputs_to_start(const Batch::Call& call) const {
     if (batch_.must_stop()) fail(Errc::cancelled, "the computation has stopped");
-    return std::span(batch_.inputs).subspan(call.first_input, part_.nodes[call.node].input_count);
+    return std::span(batch_.inputs).subspan(call.first_input, part_.nodes()[call.node].input_count);
   }
 
   void bind(const Kernel& kernel, std::span<const ViewType> types, Group group) {

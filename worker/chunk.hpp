@@ -4,6 +4,8 @@
 #include "worker/extent_pool.hpp"
 
 #include <boost/intrusive/list_hook.hpp>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 
 namespace shoal {
 
@@ -15,8 +17,9 @@ enum class ChunkState : std::uint8_t {
 };
 
 // A chunk on this worker. Runs, batches, transfers and the persisted store share it, and the last frees its memory.
+// They are all on one thread.
 struct Chunk : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>,
-               std::enable_shared_from_this<Chunk> {
+               boost::intrusive_ref_counter<Chunk, boost::thread_unsafe_counter> {
   explicit Chunk(std::int64_t size) : size_bytes(size) {}
 
   bool has_place() const { return extent != nullptr || size_bytes == 0; }
@@ -36,7 +39,9 @@ struct Chunk : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boos
   std::uint64_t batch = 0;
 };
 
-using ChunkRef = std::shared_ptr<Chunk>;
+using ChunkRef = boost::intrusive_ptr<Chunk>;
+
+inline ChunkRef make_chunk(std::int64_t size_bytes) { return new Chunk(size_bytes); }
 
 // Keeps a chunk alive, and its place on the device.
 class Pin {

@@ -41,7 +41,7 @@ bool ChunkMemory::reserve(Chunks chunks) {
   for (auto* chunk : placed_) {
     if (!chunk->copy) continue;
     chunk->loading = true;
-    moves_[next_move_] = chunk->shared_from_this();
+    moves_[next_move_] = chunk;
     actions_.emplace_back(Load{next_move_++, chunk->copy, chunk->bytes()});
   }
   for (const auto& chunk : chunks) {
@@ -107,7 +107,7 @@ bool ChunkMemory::evict(std::int64_t wanted_bytes) {
     } else if (!spill_error_) {
       chunk.spilling = true;
       ++spills_in_flight_;
-      moves_[next_move_] = chunk.shared_from_this();
+      moves_[next_move_] = &chunk;
       actions_.emplace_back(Spill{next_move_++, chunk.bytes()});
     } else {
       continue;

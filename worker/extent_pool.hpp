@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <vector>
 
 namespace shoal {
 
@@ -30,7 +31,7 @@ class ExtentPool {
 
   // A peer may have mapped the slab of this extent, and freeing it then frees nothing until their link closes.
   void share_slab_of(Bytes extent);
-  std::int64_t empty_slab_bytes(bool shared_too) const;
+  std::int64_t empty_slab_bytes(bool shared_too);
   std::vector<std::byte*> take_empty_slabs(bool shared_too);
 
   std::int64_t slab_bytes() const { return slab_bytes_; }
@@ -41,6 +42,8 @@ class ExtentPool {
   using ByStart = std::map<std::byte*, std::int64_t>;
 
   void give_back(std::byte* start, std::int64_t size_bytes);
+  void free_returned();
+  void join_free(std::byte* start, std::int64_t size_bytes);
   void insert_free(std::byte* start, std::int64_t size_bytes);
   void erase_free(ByStart::iterator extent);
 
@@ -54,6 +57,8 @@ class ExtentPool {
   std::map<std::byte*, Slab> slabs_;  // UCX needs a buffer to lie in one allocation, so extents never join here
   ByStart free_by_start_;
   std::set<std::pair<std::int64_t, std::byte*>> free_by_size_;
+  // An array's extents come back together, and are quicker to join with each other than one by one with the rest.
+  std::vector<std::pair<std::byte*, std::int64_t>> returned_;
   std::int64_t slab_bytes_ = 0;
   std::int64_t used_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;

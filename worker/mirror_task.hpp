@@ -16,8 +16,8 @@ inline std::optional<NodeId> mirror_ahead(const Graph& graph, NodeId id) {
   if (own.size() < 2 || own.size() > max_companion_inputs) return {};
   // Only sources of its other inputs come between.
   auto next = id + 1;
-  while (next < graph.nodes.size() && next - id < own.size() && graph.nodes[next].input_count == 0) ++next;
-  if (next == graph.nodes.size() || graph.nodes[next].item != graph.nodes[id].item) return {};
+  while (next < graph.nodes().size() && next - id < own.size() && graph.nodes()[next].input_count == 0) ++next;
+  if (next == graph.nodes().size() || graph.nodes()[next].item != graph.nodes()[id].item) return {};
   const auto other = graph.inputs_of(next);
   for (std::size_t i = 0; other.size() == own.size() && i < own.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
@@ -31,8 +31,8 @@ inline std::optional<NodeId> mirror_ahead(const Graph& graph, NodeId id) {
 // source the reader just ahead and its mirror, since a reader can draw random numbers itself.
 inline NodeId last_companion(const Graph& graph, NodeId id) {
   auto reader = id;
-  while (graph.nodes[reader].input_count == 0) {
-    if (++reader == graph.nodes.size() || reader - id > max_companion_inputs) return id;
+  while (graph.nodes()[reader].input_count == 0) {
+    if (++reader == graph.nodes().size() || reader - id > max_companion_inputs) return id;
   }
   return mirror_ahead(graph, reader).value_or(reader);
 }

@@ -26,10 +26,10 @@ Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane la
       exports_(plan_->exports.size()),
       exports_left_(exports_.size()) {
   for (const auto& kernel : plan_->part.kernels) user_code_.push_back(is_user_code(kernel));
-  for (const auto input : plan_->part.inputs) ++uses_left_[input];
+  for (const auto input : plan_->part.inputs()) ++uses_left_[input];
   for (const auto& entry : plan_->exports) ++uses_left_[entry.node];
   for (const auto& keep : plan_->keeps) is_kept_[keep.node] = true;
-  tasks_left_ = std::ranges::count(plan_->part.nodes, Source::task, &Node::source);
+  tasks_left_ = std::ranges::count(plan_->part.nodes(), Source::task, &Node::source);
   measure();
 }
 
@@ -84,7 +84,7 @@ void Run::needs_of_next(std::vector<ChunkRef>& needs) {
   }
   if (plan_->scratch_bytes > 0 && runs_user_code(next_node_)) {
     auto& scratch = scratch_[next_node_];
-    if (!scratch) scratch = std::make_shared<Chunk>(plan_->scratch_bytes);
+    if (!scratch) scratch = make_chunk(plan_->scratch_bytes);
     needs.push_back(scratch);
   }
   needs.push_back(chunks_[next_node_]);

@@ -25,7 +25,7 @@ class Run {
   RunId id() const { return plan_->run; }
   Lane lane() const { return lane_; }
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
-  const Node& node(NodeId id) const { return plan_->part.nodes[id]; }
+  const Node& node(NodeId id) const { return plan_->part.nodes()[id]; }
   const ChunkRef& chunk(NodeId id) const { return chunks_[id]; }
   bool runs_user_code(NodeId id) const { return node(id).source == Source::task && user_code_[node(id).item]; }
   // Of a node that has yet to close: how often its chunk is read, exported or kept.

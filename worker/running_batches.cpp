@@ -13,7 +13,7 @@ std::string RunningBatches::Entry::name() const try {
   std::set<std::uint32_t> seen;
   std::vector<std::string> names;
   for (const auto& call : batch->calls) {
-    const auto kernel = part.nodes[call.node].item;
+    const auto kernel = part.nodes()[call.node].item;
     if (seen.insert(kernel).second) names.push_back(name_of(decode_kernel(part.kernels[kernel])));
   }
   return fmt::to_string(fmt::join(names, "; "));

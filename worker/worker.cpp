@@ -88,10 +88,10 @@ void Worker::welcome(const msg::Welcome& greeting) {
   recorder_.joined(greeting.name);
   set_this_worker(state_.info());
   timeout_ = std::min<std::chrono::milliseconds>(std::chrono::milliseconds(greeting.timeout_ms), std::chrono::years(1));
-  network_.watch_the_rest(timeout_);
+  network_.monitor_the_rest(timeout_);
   // A scheduler is silent while it places a large graph.
-  network_.watch(scheduler_, std::max<std::chrono::milliseconds>(timeout_, std::chrono::seconds(10)),
-                 [this] { return config_.watches_scheduler; });
+  network_.monitor(scheduler_, std::max<std::chrono::milliseconds>(timeout_, std::chrono::seconds(10)),
+                   [this] { return config_.watches_scheduler; });
   std::exchange(joined_, {})();
 }
 
@@ -124,7 +124,9 @@ void Worker::complete(WorkerInfo& info) const {
 
 void Worker::carry_out_actions() {
   if (failure_) return;
-  for (auto& action : state_.advance()) std::visit([this](auto& chosen) { carry_out(chosen); }, action);
+  do {
+    for (auto& action : state_.advance()) std::visit([this](auto& chosen) { carry_out(chosen); }, action);
+  } while (state_.has_more());
   tasks_.advance(scheduler_);
 }
 

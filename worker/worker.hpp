@@ -78,6 +78,9 @@ class Worker {
   void carry_out(const SendChunk& send);
   void carry_out(const FetchChunk& fetch);
   void write_result(const SendChunk& send);
+  void send_bytes(const SendChunk& send, std::span<const std::byte> bytes, std::shared_ptr<void> owner);
+  // Keeps the buffer until then.
+  TransferDone ending(TransferId transfer, std::shared_ptr<void> buffer);
   void send_from_host(const SendChunk& send, DeviceThread& thread, std::function<SpillStore::InHost(Device&)> prepare);
   void hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time);
   void peer_left(const msg::PeerLeft& peer);

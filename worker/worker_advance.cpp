@@ -27,6 +27,7 @@ bool is_among_oldest(const std::set<RunId>& runs, RunId id) {
 }  // namespace
 
 std::vector<Action> WorkerState::advance() {
+  has_more_ = false;
   // A run that ends frees memory and a place among the active ones, so the rest get another look.
   for (auto before = runs_.size() + 1; runs_.size() < before;) {
     before = runs_.size();
@@ -34,7 +35,11 @@ std::vector<Action> WorkerState::advance() {
     memory_claimed_ = !scratch_wanted_.empty();
     choose_active_runs();
     for (const auto id : active_) advance_run(id, &WorkerState::open_and_answer);
-    if (std::exchange(links_closing_, false)) displace_linked_runs();
+    if (std::exchange(links_closing_, false)) {
+      // Their peers would see the links close, and count that as a fault.
+      displace_runs([](const Run& run) { return !run.asks.empty() || run.client; },
+                    {Errc::out_of_memory, "the worker is rearranging its memory"});
+    }
     start_batches();
   }
   return std::exchange(actions_, {});
@@ -95,7 +100,12 @@ void WorkerState::open_nodes(Run& run) {
     if (ready) run.close(id);
     return ready;
   });
-  while (const auto id = run.next_to_open(window_bytes())) {
+  const auto window = window_bytes();
+  for (std::size_t opened = 0; const auto id = run.next_to_open(window); ++opened) {
+    if (opened == limits_.opened_together) {
+      has_more_ = true;
+      break;
+    }
     const auto source = run.node(*id).source;
     if (source == Source::stored && !has_reached(*run.chunk(*id), ChunkState::launched) &&
         !is_among_oldest(runs_of_client_.at(run.plan()->client), run.id())) {

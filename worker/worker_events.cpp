@@ -37,15 +37,15 @@ std::vector<watch::TasksLeft> WorkerState::tasks_left() const {
 }
 
 void WorkerState::from_scheduler(Message message) {
-  std::visit(
-      Overloaded{[&](Plan& plan) { start_run(std::move(plan)); }, [&](msg::Abort& m) { drop_run(m.run); },
-                 [&](msg::Release& m) { release(m.chunks); }, [&](msg::Welcome& m) { info_.name = std::move(m.name); },
-                 [&](msg::InfoRequest& m) { actions_.emplace_back(Report{msg::Info{m.request, {info()}}}); },
-                 [&](msg::Announce& m) {
-                   if (announcement_ && announcement_->run == m.run) announcement_->heard = true;
-                 },
-                 [](auto&) {}},
-      message);
+  std::visit(Overloaded{[&](Plan& plan) { start_run(std::move(plan)); }, [&](msg::Abort& m) { drop_run(m.run); },
+                        [&](msg::Release& m) { kept_.release(m.chunks); },
+                        [&](msg::Welcome& m) { info_.name = std::move(m.name); },
+                        [&](msg::InfoRequest& m) { actions_.emplace_back(Report{msg::Info{m.request, {info()}}}); },
+                        [&](msg::Announce& m) {
+                          if (announcement_ && announcement_->run == m.run) announcement_->heard = true;
+                        },
+                        [](auto&) {}},
+             message);
 }
 
 void WorkerState::from_peer(LinkId link, const Message& message) {
@@ -91,14 +91,11 @@ void WorkerState::batch_ended(Lane lane, const std::optional<Error>& error) {
 }
 
 void WorkerState::leave_blocked_lanes() {
-  std::vector<RunId> blocked;
-  for (const auto& [id, run] : runs_) {
+  const auto is_blocked = [this](const Run& run) {
     const auto& lane = batches_[run.lane()];
-    if (!lane.empty() && !runs_.contains(lane.front().run)) blocked.push_back(id);
-  }
-  for (const auto id : blocked) {
-    fail_run({id, {Errc::cancelled, "it waited behind a cancelled function"}, msg::Setback::displaced});
-  }
+    return !lane.empty() && !runs_.contains(lane.front().run);
+  };
+  displace_runs(is_blocked, {Errc::cancelled, "it waited behind a cancelled function"});
 }
 
 void WorkerState::transfer_ended(TransferId id, TransferOutcome outcome) {
@@ -136,17 +133,17 @@ void WorkerState::start_run(Plan plan) {
   const auto id = latest_run_ = plan.run;
   memory_.forget_refusals();
   std::vector<ChunkRef> chunks;
-  chunks.reserve(plan.part.nodes.size());
-  for (const auto& node : plan.part.nodes) {
+  chunks.reserve(plan.part.nodes().size());
+  for (const auto& node : plan.part.nodes()) {
     if (node.source != Source::stored) {
-      chunks.push_back(std::make_shared<Chunk>(node.size_bytes));
-    } else if (const auto found = persisted_.find(plan.part.stored[node.item]);
-               found != persisted_.end() && found->second->size_bytes == node.size_bytes) {
-      chunks.push_back(found->second);
+      chunks.push_back(make_chunk(node.size_bytes));
+    } else if (auto* kept = kept_.find(plan.part.stored[node.item]);
+               kept != nullptr && kept->size_bytes == node.size_bytes) {
+      chunks.emplace_back(kept);
     }
   }
-  if (chunks.size() == plan.part.nodes.size()) {
-    for (const auto& keep : plan.keeps) persisted_[{keep.graph, keep.output}] = chunks[keep.node];
+  if (chunks.size() == plan.part.nodes().size()) {
+    for (const auto& keep : plan.keeps) kept_.keep({keep.graph, keep.output}, chunks[keep.node]);
     const auto lane = choose_lane(plan.client);
     runs_of_client_[plan.client].insert(id);
     const auto& run =
@@ -192,12 +189,12 @@ void WorkerState::drop_run(RunId id) {
   runs_.erase(id);
 }
 
-void WorkerState::release(ChunkRange chunks) {
-  auto entry = persisted_.lower_bound({chunks.graph, chunks.first});
-  while (entry != persisted_.end() && entry->first.graph == chunks.graph &&
-         entry->first.output - chunks.first < chunks.count) {
-    entry = persisted_.erase(entry);
+void WorkerState::displace_runs(const std::function<bool(const Run&)>& which, const Error& cause) {
+  std::vector<RunId> chosen;
+  for (const auto& [id, run] : runs_) {
+    if (which(run)) chosen.push_back(id);
   }
+  for (const auto id : chosen) fail_run({id, cause, msg::Setback::displaced});
 }
 
 Run* WorkerState::find_run(RunId id) {

@@ -49,17 +49,6 @@ bool WorkerState::displace_younger_run(const Run& oldest) {
   return false;
 }
 
-// Their peers would see the links close, and count that as a fault.
-void WorkerState::displace_linked_runs() {
-  std::vector<RunId> linked;
-  for (const auto& [id, run] : runs_) {
-    if (!run.asks.empty() || run.client) linked.push_back(id);
-  }
-  for (const auto id : linked) {
-    fail_run({id, {Errc::out_of_memory, "the worker is rearranging its memory"}, msg::Setback::displaced});
-  }
-}
-
 void WorkerState::scratch_wanted(Lane lane, std::uint64_t batch, std::int64_t size_bytes) {
   auto& started = *std::ranges::find(batches_[lane], batch, &Started::id);
   const auto size = ExtentPool::rounded(std::min(size_bytes, max_elements));
@@ -68,7 +57,7 @@ void WorkerState::scratch_wanted(Lane lane, std::uint64_t batch, std::int64_t si
   if (started.scratch && offset + size <= started.scratch->size_bytes) {
     actions_.emplace_back(GrantScratch{lane, started.scratch->bytes().subspan(offset, size_bytes)});
   } else {
-    scratch_wanted_.push_back({lane, batch, std::make_shared<Chunk>(std::min(size_bytes, max_elements))});
+    scratch_wanted_.push_back({lane, batch, make_chunk(std::min(size_bytes, max_elements))});
   }
 }
 

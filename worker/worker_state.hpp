@@ -2,6 +2,7 @@
 
 #include "comm/transfer.hpp"
 #include "worker/chunk_memory.hpp"
+#include "worker/kept_chunks.hpp"
 #include "worker/run.hpp"
 
 #include <array>
@@ -35,6 +36,8 @@ class WorkerState {
   void transfer_failed(TransferId id, const Error& error);
 
   std::vector<Action> advance();
+  // Whether advance() stopped early so that the device can begin, and should be called again without an event.
+  bool has_more() const { return has_more_; }
 
   WorkerInfo info() const;
   std::vector<watch::TasksLeft> tasks_left() const;
@@ -73,7 +76,8 @@ class WorkerState {
   Lane choose_lane(std::uint32_t client) const;
   void fail_run(msg::RunFailed failure);
   void drop_run(RunId id);
-  void release(ChunkRange chunks);
+  // Makes them start again, at no cost to their attempts.
+  void displace_runs(const std::function<bool(const Run&)>& which, const Error& cause);
   Run* find_run(RunId id);
 
   // Starting work: worker_advance.cpp. Those that take a run throw to end it.
@@ -97,7 +101,6 @@ class WorkerState {
   bool make_room(Run& run, ChunkMemory::Chunks needs);
   bool memory_will_change() const;
   bool displace_younger_run(const Run& oldest);
-  void displace_linked_runs();
   bool answer_scratch(const ScratchWanted& wanted);
 
   // Peers map a GPU worker's slabs through cuda_ipc, and write into them on their own.
@@ -112,8 +115,9 @@ class WorkerState {
   ChunkMemory memory_;           // before everything that holds a chunk
   bool memory_claimed_ = false;  // in this round, by a run that younger ones must not overtake
   bool links_closing_ = false;
+  bool has_more_ = false;
   std::vector<ChunkRef> needs_;
-  std::map<ChunkId, ChunkRef> persisted_;
+  KeptChunks kept_;
   std::map<RunId, Run> runs_;
   std::map<std::uint32_t, std::set<RunId>> runs_of_client_;
   std::vector<RunId> active_;  // oldest first

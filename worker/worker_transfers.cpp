@@ -16,13 +16,7 @@ void Worker::carry_out(const SendChunk& send) {
   }
   if (send.rows) return write_result(send);
   const auto chunk = std::get<Bytes>(send.chunk);
-  const bool on_gpu = device_.info().kind == DeviceKind::cuda;
-  if (!on_gpu || !send.to_host) {
-    return network_.send_chunk(
-        send.link, send.asked_as, chunk, on_gpu || send.to_host ? Route::direct : Route::host_to_gpu,
-        recorder_.sending(send.link, std::ssize(chunk),
-                          [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); }));
-  }
+  if (device_.info().kind != DeviceKind::cuda || !send.to_host) return send_bytes(send, chunk, nullptr);
   // The lane that made it is awake, and so the quickest.
   send_from_host(send, send.idle_lane ? lanes_.compute(*send.idle_lane) : lanes_.memory(), [chunk](Device& device) {
     const auto staging = device.allocate_staging(std::ssize(chunk));
@@ -47,27 +41,33 @@ void Worker::write_result(const SendChunk& send) {
           return carry_out(plain);
         }
         stop();
-        network_.send_chunk(
-            send.link, send.asked_as, {}, Route::written,
-            [this, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); });
+        network_.send_chunk(send.link, send.asked_as, {}, Route::written, ending(send.transfer, nullptr));
       });
 }
 
 void Worker::send_from_host(const SendChunk& send, DeviceThread& thread,
                             std::function<SpillStore::InHost(Device&)> prepare) {
   const auto chunk = std::make_shared<SpillStore::InHost>();
-  const auto route = device_.info().kind == DeviceKind::cuda || send.to_host ? Route::direct : Route::host_to_gpu;
-  const auto ended = [this, chunk, id = send.transfer](TransferOutcome outcome) { state_.transfer_ended(id, outcome); };
   on_device(
       thread, [chunk, prepare = std::move(prepare)](Device& device) { *chunk = prepare(device); },
-      [=, this, id = send.transfer, link = send.link, asked_as = send.asked_as](const auto& error) {
-        if (!error)
-          return network_.send_chunk(link, asked_as, chunk->bytes, route,
-                                     recorder_.sending(link, std::ssize(chunk->bytes), ended));
-        network_.send(link, msg::Missing{asked_as});
-        state_.transfer_failed(id, *error);
-        ended(TransferOutcome::missing);
+      [=, this](const auto& error) {
+        if (!error) return send_bytes(send, chunk->bytes, chunk);
+        network_.send(send.link, msg::Missing{send.asked_as});
+        state_.transfer_failed(send.transfer, *error);
+        state_.transfer_ended(send.transfer, TransferOutcome::missing);
       });
+}
+
+void Worker::send_bytes(const SendChunk& send, std::span<const std::byte> bytes, std::shared_ptr<void> owner) {
+  const auto route = device_.info().kind == DeviceKind::cuda || send.to_host ? Route::direct : Route::host_to_gpu;
+  network_.send_chunk(send.link, send.asked_as, bytes, route,
+                      recorder_.sending(send.link, std::ssize(bytes), ending(send.transfer, std::move(owner))));
+}
+
+TransferDone Worker::ending(TransferId transfer, std::shared_ptr<void> buffer) {
+  return [this, transfer, buffer = std::move(buffer)](TransferOutcome outcome) {
+    state_.transfer_ended(transfer, outcome);
+  };
 }
 
 void Worker::carry_out(const FetchChunk& fetch) {

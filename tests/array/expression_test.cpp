@@ -66,25 +66,25 @@ TEST_CASE("a chain of ops over views is one task per chunk") {
   const auto a = normals();
   const auto graph = graph_of((a + a.T()) * 2 - a / 3);
   REQUIRE(graph.kernels.size() == 2);
-  CHECK(graph.nodes.size() == 32);
+  CHECK(graph.nodes().size() == 32);
   CHECK(view_types(decode_kernel(graph.kernels[1])).size() == 3);
 }
 
 TEST_CASE("a reduction takes in the chain before it") {
   const auto a = normals();
-  CHECK(graph_of((a + a.T()).sum()).nodes.size() == graph_of(a.sum()).nodes.size());
+  CHECK(graph_of((a + a.T()).sum()).nodes().size() == graph_of(a.sum()).nodes().size());
 }
 
 TEST_CASE("a result that two programs read is computed once") {
   const auto b = normals() * 2;
-  CHECK(graph_of(b + b.T()).nodes.size() == 48);
+  CHECK(graph_of(b + b.T()).nodes().size() == 48);
 }
 
 TEST_CASE("a chain of 100,000 ops lowers to a few kinds of kernel, and is freed") {
   auto x = arange(4);
   for (int i = 0; i < 100'000; ++i) x = x + i;
   const auto graph = graph_of(x);
-  CHECK(graph.nodes.size() < 2000);
+  CHECK(graph.nodes().size() < 2000);
   std::vector<std::vector<Instruction>> kinds;
   for (const auto& words : graph.kernels) {
     const auto instructions = std::get<Program>(decode_kernel(words)).instructions;

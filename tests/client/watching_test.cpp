@@ -1,4 +1,4 @@
-#include "client/findings.hpp"
+#include "client/traffic.hpp"
 #include "tests/faults/library/faulty.hpp"
 #include "tests/futures/gate.hpp"
 

@@ -46,8 +46,36 @@ TEST_CASE("a damaged message decodes or throws") {
 
 TEST_CASE("a graph with a cycle is refused on receipt") {
   auto graph = test::small_graph();
-  graph.inputs[0] = 1;
+  graph.edit().inputs[0] = 1;
   CHECK_FAILS(invalid_argument, "before its input", decode_message(bytes_of(msg::Submit{1, graph})));
+}
+
+TEST_CASE("a structure that recurs on a link is sent once, for as long as both ends remember it") {
+  SentStructures sent;
+  ReceivedStructures received;
+  std::size_t size_bytes = 0;
+  const auto across = [&](const Graph& graph) {
+    const auto encoded = encode_message(msg::Submit{1, graph}, &sent);
+    size_bytes = encoded.bytes.size();
+    return std::get<msg::Submit>(decode_message(encoded.bytes, &received)).graph;
+  };
+  auto graph = test::small_graph();
+  for (int i = 0; i < 100; ++i) graph.add({});
+  const auto first = across(graph);
+  CHECK(size_bytes > 100 * sizeof(Node));
+
+  graph.kernels = {{8, 9}};
+  for (std::size_t others = 0; others < ReceivedStructures::capacity; ++others) {
+    const auto again = across(graph);
+    CHECK(size_bytes < 10 * sizeof(Node));
+    CHECK(again.structure == first.structure);
+    CHECK(again.kernels == graph.kernels);
+    across(test::small_graph());
+  }
+  CHECK(across(graph).nodes().size() == 102);
+  graph.add({});
+  CHECK(across(graph).nodes().size() == 103);
+  CHECK_FAILS(invalid_argument, "never came", decode_message(encode_message(msg::Submit{1, graph}, &sent).bytes));
 }
 
 TEST_CASE("addresses are read with or without their scheme") {

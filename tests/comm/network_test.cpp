@@ -124,7 +124,7 @@ TEST_CASE("a watched peer that stops answering is lost") {
   const auto link = client.connect(server.address);
   std::promise<void> thaw;
   server.network.post([frozen = thaw.get_future().share()] { frozen.wait(); });
-  client.in_turn([&] { client.network.watch(link, 50ms); });
+  client.in_turn([&] { client.network.monitor(link, 50ms); });
   const bool lost = client.sees([&] { return !client.losses.empty(); });
   thaw.set_value();
   REQUIRE(lost);

@@ -34,7 +34,9 @@ TEST_CASE("what is said to watchers survives the wire") {
 TEST_CASE("a watcher's message with an index or a count out of range is refused") {
   CHECK_FAILS(invalid_argument, "out of range", through_the_wire(watch::Findings{.timeline = {.spans = {Span()}}}));
   CHECK_FAILS(invalid_argument, "out of range", through_the_wire(watch::Progress{3, 2}));
-  CHECK_FAILS(invalid_argument, "", through_the_wire(watch::Rehearse{{.nodes = {Node()}}}));
+  Graph without_its_kernel;
+  without_its_kernel.add({});
+  CHECK_FAILS(invalid_argument, "", through_the_wire(watch::Rehearse{without_its_kernel}));
 }
 
 }  // namespace shoal

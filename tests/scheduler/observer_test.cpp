@@ -22,7 +22,9 @@ struct Observed {
   }
 
   void plan(LinkId link, std::size_t tasks) {
-    observer.sent(link, Plan{.run = 5, .part = {.nodes = std::vector<Node>(tasks)}}, now_ns);
+    Plan plan{.run = 5};
+    plan.part.edit().nodes.resize(tasks);
+    observer.sent(link, plan, now_ns);
   }
   void hear(LinkId link, msg::Watch::Body body) { observer.received(link, msg::Watch{7, std::move(body)}, now_ns); }
   void both_answer() {

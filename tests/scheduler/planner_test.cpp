@@ -1,6 +1,7 @@
 #include "scheduler/planner.hpp"
 
 #include "array/lowering.hpp"
+#include "comm/codec.hpp"
 #include "scheduler/order.hpp"
 
 #include <shoal/creation.hpp>
@@ -44,8 +45,9 @@ Outcome plan(const Graph& graph, WorkerId count, const std::vector<Seat>& stored
     validate(each);
     CHECK(std::ranges::is_sorted(each.priorities));
     CHECK(std::ranges::is_sorted(each.exports, {}, &Export::priority));
-    outcome.tasks.push_back(std::ranges::count(each.part.nodes, Source::task, &Node::source));
-    for (const auto& node : each.part.nodes) outcome.moved_bytes += node.source == Source::remote ? node.size_bytes : 0;
+    outcome.tasks.push_back(std::ranges::count(each.part.nodes(), Source::task, &Node::source));
+    for (const auto& node : each.part.nodes())
+      outcome.moved_bytes += node.source == Source::remote ? node.size_bytes : 0;
   }
   return outcome;
 }
@@ -73,7 +75,7 @@ TEST_CASE("a reduction that is asked for twice reads its input once") {
   const auto a = stored_like(normals(4));
   const auto reads = [](const Array& array) {
     const auto graph = graph_of(array);
-    return std::ranges::count(graph.inputs, Source::stored, [&](NodeId id) { return graph.nodes[id].source; });
+    return std::ranges::count(graph.inputs(), Source::stored, [&](NodeId id) { return graph.nodes()[id].source; });
   };
   CHECK(reads(a.mean(0) / a.std({.axis = 0})) == 2 * 16);
   CHECK(reads(a.mean(1) / a.std({.axis = 0})) == 3 * 16);
@@ -117,16 +119,42 @@ TEST_CASE("contiguous placement gives each worker one run of chunks, made in pla
   CHECK(outcome.moved_bytes == 0);
 }
 
+TEST_CASE("a recurring structure gets the plans that it would get afresh, without being cut again") {
+  const auto a = stored_like(normals(4));
+  auto graph = graph_of((a + a.T()) * normals(4));
+  Seating seating{{0, 1}, std::vector<Seat>(16), {0, 0}};
+  std::fill_n(seating.stored_at.begin(), 8, 1);
+  PlanCache cache;
+  const auto first = cache.plan(1, graph, seating);
+  const auto is_replayed = [&](RequestId id) {
+    const auto planned = cache.plan(id, graph, seating);
+    const auto afresh = plan_graph(id, graph, seating);
+    CHECK(planned.output_at == afresh.output_at);
+    for (const auto seat : {0, 1}) {
+      CHECK(std::ranges::equal(encode_message(planned.plans[seat]).bytes, encode_message(afresh.plans[seat]).bytes));
+    }
+    return planned.plans[0].part.structure == first.plans[0].part.structure;
+  };
+  for (auto& kernel : graph.kernels) ++kernel.back();
+  for (auto& chunk : graph.stored) chunk.graph = 7;
+  CHECK(is_replayed(2));
+  seating.stored_at[0] = 0;
+  CHECK_FALSE(is_replayed(3));
+  seating.stored_at[0] = 1;
+  seating.workers = {0, 2};
+  CHECK_FALSE(is_replayed(4));
+}
+
 TEST_CASE("the order keeps few chunks alive") {
   const auto peak_chunks = [](const Array& array) {
     const auto graph = graph_of(array);
-    std::vector<int> uses(graph.nodes.size());
-    for (const auto input : graph.inputs) ++uses[input];
+    std::vector<int> uses(graph.nodes().size());
+    for (const auto input : graph.inputs()) ++uses[input];
     std::int64_t alive = 0;
     std::int64_t peak = 0;
     for (const auto id : depth_first_order(graph)) {
-      peak = std::max(peak, alive += graph.nodes[id].size_bytes);
-      for (const auto input : graph.inputs_of(id)) alive -= --uses[input] == 0 ? graph.nodes[input].size_bytes : 0;
+      peak = std::max(peak, alive += graph.nodes()[id].size_bytes);
+      for (const auto input : graph.inputs_of(id)) alive -= --uses[input] == 0 ? graph.nodes()[input].size_bytes : 0;
     }
     return peak / chunk_bytes;
   };

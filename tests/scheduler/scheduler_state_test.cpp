@@ -28,7 +28,8 @@ struct Running {
     state.received(second_worker, msg::WorkerJoin{});
     request = sent_to<msg::Welcome>(client, state.received(client, msg::ClientJoin{})).at(0).first_request;
     Graph graph{.kernels = {{}}};
-    for (const auto index : {0U, 1U}) graph.outputs.push_back({graph.add({.size_bytes = 8}), Fate::keep, index, 2});
+    for (const auto index : {0U, 1U})
+      graph.edit().outputs.push_back({graph.add({.size_bytes = 8}), Fate::keep, index, 2});
     run = sent_to<Plan>(second_worker, state.received(client, msg::Submit{request, graph})).at(0).run;
   }
 
@@ -67,7 +68,7 @@ TEST_CASE_METHOD(Running, "only the chunks that were lost are made again") {
   CHECK(sent_to<Plan>(second_worker, state.lost(first_worker, reset)).empty());
   const auto plan =
       sent_to<Plan>(second_worker, state.received(client, msg::WhoHas{request + 1, {request, 0, 2}})).at(0);
-  CHECK(plan.part.nodes.size() == 1);
+  CHECK(plan.part.nodes().size() == 1);
   CHECK(sent_to<msg::Holders>(client, state.received(second_worker, msg::RunDone{plan.run})).size() == 1);
 }
 
@@ -86,7 +87,8 @@ TEST_CASE_METHOD(Running, "a link that keeps failing ends the call, with the cau
 TEST_CASE_METHOD(Running, "many workers that are lost together cost few attempts") {
   for (LinkId link = 10; link < 50; ++link) state.received(link, msg::WorkerJoin{});
   Graph wide{.kernels = {{}}};
-  for (std::uint32_t i = 0; i < 200; ++i) wide.outputs.push_back({wide.add({.size_bytes = 8}), Fate::keep, i, 200});
+  for (std::uint32_t i = 0; i < 200; ++i)
+    wide.edit().outputs.push_back({wide.add({.size_bytes = 8}), Fate::keep, i, 200});
   state.received(client, msg::Submit{request + 1, wide});
   SchedulerState::Instant now;
   for (LinkId link = 10; link < 50; ++link) {

@@ -48,8 +48,14 @@ void SimulatedClient::act() {
   if (next_request_ == 0) return;
   const auto choice = world_.below(20);
   if (choice < 11) {
-    submit(random_workload(world_, appetite_, world_.one_in(6) ? shared_ : held_));
+    // A repeat has the same structure, so its plans may be earlier ones.
+    if (!repeatable_ || !world_.one_in(3))
+      repeatable_ = random_workload(world_, appetite_, world_.one_in(6) ? shared_ : held_);
+    auto workload = *repeatable_;
+    workload.excuses = std::make_shared<Excuses>(*workload.excuses);
+    submit(std::move(workload));
   } else if (choice < 17 && !held_.empty()) {
+    repeatable_.reset();
     // The oldest go first, as in a loop.
     const auto count = world_.between(1, std::ssize(held_));
     for (auto i = 0; i < count; ++i) tell(msg::Release{{held_[i].chunk.graph, held_[i].chunk.output, 1}});
@@ -76,7 +82,7 @@ void SimulatedClient::submit(Workload workload) {
 
 void SimulatedClient::hold_outputs(RequestId request, const Workload& workload) {
   for (std::size_t i = 0; i < workload.values.size(); ++i) {
-    if (workload.graph.outputs[i].fate == Fate::fetch) continue;
+    if (workload.graph.outputs()[i].fate == Fate::fetch) continue;
     // What is shared is released only when its client goes.
     auto& list = calls_.contains(request) && world_.one_in(8) ? shared_ : held_;
     list.push_back({{request, i}, workload.values[i], workload.excuses, workload.inherited, workload.doomed});
@@ -178,7 +184,7 @@ void SimulatedClient::finish_if_complete(RequestId request) {
   const auto& workload = call->workload;
   expect(!workload.doomed, "a call succeeded that cannot");
   for (std::size_t i = 0; i < workload.values.size(); ++i) {
-    expect(workload.graph.outputs[i].fate != Fate::fetch || call->results[i] == workload.values[i],
+    expect(workload.graph.outputs()[i].fate != Fate::fetch || call->results[i] == workload.values[i],
            "a result is wrong");
   }
   ++weather_.seen["right results"];

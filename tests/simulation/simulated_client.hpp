@@ -57,6 +57,7 @@ class SimulatedClient final : public Process {
   std::map<RequestId, std::shared_ptr<Call>> calls_;
   std::map<RequestId, Workload> questions_;
   std::vector<Persisted> held_;
+  std::optional<Workload> repeatable_;  // the latest, until its inputs may have been released
   std::map<RequestId, std::shared_ptr<const std::vector<Value>>> uploads_;
   std::map<RunId, Offered> offered_;
 };

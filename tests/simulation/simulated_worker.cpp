@@ -58,6 +58,7 @@ void SimulatedWorker::after_event() {
     std::visit([this](auto& chosen) { carry_out(chosen); }, action);
   }
   if (state_.info().memory.used_bytes > slab_bytes_) throw Violation("more is in use than the slabs hold");
+  if (state_.has_more()) after_event();
 }
 
 void SimulatedWorker::check_in_slab(Bytes bytes, bool shared_with_peer) {
@@ -144,7 +145,7 @@ void SimulatedWorker::run_lane(Lane lane) {
       scribble_on(*std::exchange(scratch, {}));
     }
     const auto inputs =
-        std::span(batch.inputs).subspan(call.first_input, batch.plan->part.nodes[call.node].input_count);
+        std::span(batch.inputs).subspan(call.first_input, batch.plan->part.nodes()[call.node].input_count);
     for (const auto input : inputs) {
       check_in_slab(input);
       expect(input.size() < 8 || std::ranges::count(input, scribble) < std::ssize(input),

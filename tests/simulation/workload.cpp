@@ -34,7 +34,7 @@ class Builder {
   }
 
   void add_output(const Output& output) {
-    workload_.graph.outputs.push_back(output);
+    workload_.graph.edit().outputs.push_back(output);
     workload_.values.push_back(values_[output.node]);
   }
 
@@ -42,19 +42,19 @@ class Builder {
   Workload judge(std::int64_t memory_bytes) && {
     const auto& graph = workload_.graph;
     std::vector<bool> needed(size());
-    for (const auto& output : graph.outputs) needed[output.node] = true;
+    for (const auto& output : graph.outputs()) needed[output.node] = true;
     std::int64_t largest = 0;
     std::int64_t scratch = 0;
     for (auto id = size(); id-- > 0;) {
       if (!needed[id]) continue;
       if (sources_.contains(id)) inherit(*sources_.at(id));
-      auto bytes = ExtentPool::rounded(graph.nodes[id].size_bytes);
+      auto bytes = ExtentPool::rounded(graph.nodes()[id].size_bytes);
       for (const auto input : std::set(graph.inputs_of(id).begin(), graph.inputs_of(id).end())) {
         needed[input] = true;
-        bytes += ExtentPool::rounded(graph.nodes[input].size_bytes);
+        bytes += ExtentPool::rounded(graph.nodes()[input].size_bytes);
       }
       largest = std::max(largest, bytes);
-      if (graph.nodes[id].source != Source::task) continue;
+      if (graph.nodes()[id].source != Source::task) continue;
       const auto task = Task::of(graph, id);
       scratch = std::max(scratch, ExtentPool::rounded(task.scratch_bytes));
       if (task.temper != Temper::sound) workload_.excuses->insert(Errc::task_failed);

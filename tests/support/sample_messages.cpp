@@ -5,7 +5,7 @@ namespace shoal::test {
 Graph small_graph() {
   Graph graph{.kernels = {{1, 2}}, .stored = {{7, 3}}};
   const auto stored = graph.add({.size_bytes = 8, .source = Source::stored});
-  graph.outputs.push_back({graph.add({.size_bytes = 16}, {&stored, 1}, Words{4, 5}), Fate::keep});
+  graph.edit().outputs.push_back({graph.add({.size_bytes = 16}, {&stored, 1}, Words{4, 5}), Fate::keep});
   return graph;
 }
 
@@ -34,7 +34,7 @@ std::vector<Message> one_of_each_message() {
           msg::RunFailed{1, error, msg::Setback::scratch, 2},
           msg::Abort{1},
           msg::Offer{1},
-          msg::Fetch{1, 2, 3, msg::Destination::client_gpu},
+          msg::Fetch{1, 2, 3, msg::Destination::client_gpu, SharedRows{4, 5, 6, 7, 8, 9}},
           msg::Missing{1},
           msg::Retire{},
           msg::Dismiss{error},

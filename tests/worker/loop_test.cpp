@@ -16,7 +16,7 @@ TEST_CASE("a queue of steps, each reading the one before, takes the memory of on
       plan.part.stored = {{run - 1, 0}};
       plan.priorities.push_back(plan.part.add({.size_bytes = 1024, .source = Source::stored}));
     }
-    const auto output = plan.part.add({.size_bytes = 1024}, std::vector<NodeId>(plan.part.nodes.size(), 0));
+    const auto output = plan.part.add({.size_bytes = 1024}, std::vector<NodeId>(plan.part.nodes().size(), 0));
     plan.priorities.push_back(output);
     plan.keeps = {{run, 0, output}};
     state.from_scheduler(plan);

@@ -18,8 +18,8 @@ struct SmallWorker {
   static Plan chain(RunId run, const std::vector<Source>& sources) {
     Plan plan{.run = run, .part = {.kernels = {{}}}, .remotes = {{1, 0}}};
     for (const auto source : sources) {
-      const auto before = static_cast<NodeId>(plan.part.nodes.size() - 1);
-      const bool reads = source == Source::task && !plan.part.nodes.empty();
+      const auto before = static_cast<NodeId>(plan.part.nodes().size() - 1);
+      const bool reads = source == Source::task && !plan.part.nodes().empty();
       plan.priorities.push_back(plan.part.add({.size_bytes = 1024, .source = source}, {&before, reads ? 1U : 0U}));
     }
     return plan;

@@ -1,28 +1,10 @@
-#include "client/findings.hpp"
-
+#include "client/ask_call.hpp"
 #include "client/calling.hpp"
 #include "client/trace_file.hpp"
 #include "comm/background.hpp"
 
 namespace shoal {
 namespace {
-
-class AskCall final : public CallFor<watch::Findings> {
- public:
-  AskCall(detail::Session& /*session*/, watch::Question question) : question_(question) {}
-
-  void start(detail::Session& session) override { session.tell_scheduler(msg::Watch{request, watch::Ask{question_}}); }
-
-  void receive(detail::Session& session, LinkId /*link*/, Message message) override {
-    auto* findings = watch_body<watch::Findings>(message);
-    if (findings == nullptr) return;
-    result = std::move(*findings);
-    session.finish(request);
-  }
-
- private:
-  watch::Question question_;
-};
 
 // The file is opened first, so that a bad path does not lose the trace.
 void save_trace(const Client& client, const std::filesystem::path& path, const std::stop_token& stop) {
@@ -32,10 +14,6 @@ void save_trace(const Client& client, const std::filesystem::path& path, const s
 }
 
 }  // namespace
-
-std::vector<watch::Traffic> traffic_between_workers(const Client& client) {
-  return wait_for_call<AskCall>(client, {}, as_it_is, watch::Question::traffic).traffic;
-}
 
 void Client::start_trace() const { wait_for_call<AskCall>(*this, {}, as_it_is, watch::Question::start_trace); }
 

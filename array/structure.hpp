@@ -1,0 +1,23 @@
+#pragma once
+
+#include "array/fusion.hpp"
+#include "core/graph.hpp"
+
+namespace shoal {
+
+// All that a graph's structure is built from.
+struct Outline {
+  struct Step {
+    Stage stage;
+    std::uint32_t item = 0;               // of its first node
+    const Expression* same_as = nullptr;  // an earlier stage whose chunks it takes for its own
+  };
+
+  std::vector<Step> steps{};
+  std::vector<std::pair<const Expression*, Fate>> roots{};
+};
+
+// A node for each chunk of each stage. StructureCache's key must cover whatever this reads of an expression.
+SharedStructure build_structure(const Outline& outline);
+
+}  // namespace shoal
