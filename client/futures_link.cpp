@@ -1,7 +1,6 @@
 // The futures' side of the session's thread: results, and the transfers of values.
 #include "client/futures.hpp"
 #include "client/session.hpp"
-#include "comm/task_buffers.hpp"
 
 #include <utility>
 
@@ -118,7 +117,7 @@ void Futures::fetch(tasks::TaskId id, const tasks::Value& place) {
                            {place.stored_as, tasks::value_item, next_transfer_++, msg::Destination::client_host},
                            std::as_writable_bytes(std::span(*bytes)),
                            [self = shared_from_this(), id, place, bytes](TransferOutcome outcome) {
-                             tasks::hold_back(self->session_.network(), bytes, outcome);
+                             self->session_.network().hold_back(bytes, outcome);
                              self->fetched(id, place, outcome == TransferOutcome::done ? bytes : nullptr);
                            });
 }

@@ -24,6 +24,8 @@ target_link_libraries(shoal PUBLIC $<BUILD_INTERFACE:Boost::headers> Threads::Th
 file(CONFIGURE OUTPUT exports.map CONTENT "{ local: *5boost*; };\n")
 target_link_options(shoal PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined
   LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+# Calls within the library go straight to their functions.
+target_link_options(shoal PRIVATE LINKER:-Bsymbolic-functions)
 
 # Some linkers do not follow a library's run path to the libraries that it needs.
 target_link_options(shoal INTERFACE LINKER:--allow-shlib-undefined)

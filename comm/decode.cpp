@@ -1,4 +1,5 @@
 #include "comm/codec.hpp"
+#include "comm/flat.hpp"
 #include "comm/watch_codec.hpp"
 #include "wire_generated.h"
 
@@ -7,17 +8,10 @@
 namespace shoal {
 namespace {
 
-[[noreturn]] void malformed(const char* what) { fail(Errc::invalid_argument, "malformed message: {}", what); }
+using flat::get_rows;
+using flat::malformed;
 
 std::string text(const flatbuffers::String* string) { return flatbuffers::GetString(string); }
-
-template <class Row, class Wire>
-std::vector<Row> rows(const flatbuffers::Vector<Wire>* vector) {
-  static_assert(sizeof(std::remove_pointer_t<Wire>) == sizeof(Row) && std::is_trivially_copyable_v<Row>);
-  std::vector<Row> values(vector != nullptr ? vector->size() : 0);
-  if (!values.empty()) std::memcpy(static_cast<void*>(values.data()), vector->Data(), values.size() * sizeof(Row));
-  return values;
-}
 
 template <class Table, class Get>
 auto tables(const flatbuffers::Vector<flatbuffers::Offset<Table>>* vector, Get get) {
@@ -43,15 +37,15 @@ SharedStructure structure_of(const wire::Graph& graph, ReceivedStructures* recei
     return *known;
   }
   SharedStructure structure =
-      std::make_shared<Structure>(rows<Node>(sent->nodes()), rows<NodeId>(sent->inputs()),
-                                  rows<std::int64_t>(sent->arguments()), rows<Output>(sent->outputs()));
+      std::make_shared<Structure>(get_rows<Node>(sent->nodes()), get_rows<NodeId>(sent->inputs()),
+                                  get_rows<std::int64_t>(sent->arguments()), get_rows<Output>(sent->outputs()));
   if (number != 0) received->add(number, structure);
   return structure;
 }
 
 Graph get(const wire::Graph& graph, ReceivedStructures* received) {
-  return {tables(graph.kernels(), [](const wire::Kernel& kernel) { return rows<std::int64_t>(kernel.words()); }),
-          rows<ChunkId>(graph.stored()), structure_of(graph, received)};
+  return {tables(graph.kernels(), [](const wire::Kernel& kernel) { return get_rows<std::int64_t>(kernel.words()); }),
+          get_rows<ChunkId>(graph.stored()), structure_of(graph, received)};
 }
 
 WorkerInfo get(const wire::WorkerInfo& info) {
@@ -95,14 +89,14 @@ Message get(const wire::Submit& m, ReceivedStructures* received) {
   return submit;
 }
 Message get(const wire::Placed& m) {
-  return msg::Placed{m.request(), m.run(), rows<msg::Delivery>(m.deliveries()), rows<WorkerId>(m.upload_to())};
+  return msg::Placed{m.request(), m.run(), get_rows<msg::Delivery>(m.deliveries()), get_rows<WorkerId>(m.upload_to())};
 }
 Message get(const wire::Finished& m) { return msg::Finished{m.request()}; }
 Message get(const wire::Failed& m) { return msg::Failed{m.request(), get(*m.error())}; }
 Message get(const wire::Cancel& m) { return msg::Cancel{m.request()}; }
 Message get(const wire::Release& m) { return msg::Release{get(*m.chunks())}; }
 Message get(const wire::WhoHas& m) { return msg::WhoHas{m.request(), get(*m.chunks())}; }
-Message get(const wire::Holders& m) { return msg::Holders{m.request(), rows<WorkerId>(m.workers())}; }
+Message get(const wire::Holders& m) { return msg::Holders{m.request(), get_rows<WorkerId>(m.workers())}; }
 Message get(const wire::InfoRequest& m) { return msg::InfoRequest{m.request()}; }
 Message get(const wire::Info& m) {
   return msg::Info{m.request(), tables(m.workers(), [](const wire::WorkerInfo& info) { return get(info); })};
@@ -110,10 +104,10 @@ Message get(const wire::Info& m) {
 Message get(const wire::Plan& m, ReceivedStructures* received) {
   Plan plan{m.run(),
             get(*m.part(), received),
-            rows<std::uint32_t>(m.priorities()),
-            rows<Remote>(m.remotes()),
-            rows<Export>(m.exports()),
-            rows<Keep>(m.keeps()),
+            get_rows<std::uint32_t>(m.priorities()),
+            get_rows<Remote>(m.remotes()),
+            get_rows<Export>(m.exports()),
+            get_rows<Keep>(m.keeps()),
             m.client(),
             m.announced(),
             m.scratch_bytes()};
@@ -136,12 +130,12 @@ Message get(const wire::Missing& m) { return msg::Missing{m.transfer()}; }
 Message get(const wire::Retire& /*m*/) { return msg::Retire{}; }
 Message get(const wire::Dismiss& m) { return m.error() != nullptr ? msg::Dismiss{get(*m.error())} : msg::Dismiss{}; }
 Message get(const wire::Shutdown& /*m*/) { return msg::Shutdown{}; }
-Message get(const wire::Tasks& m) { return msg::Tasks{rows<std::byte>(m.bytes())}; }
+Message get(const wire::Tasks& m) { return msg::Tasks{get_rows<std::byte>(m.bytes())}; }
 Message get(const wire::Received& m) { return msg::Received{m.request()}; }
 Message get(const wire::Forget& m) { return msg::Forget{m.request()}; }
 Message get(const wire::Announce& m) { return msg::Announce{m.run(), m.starting(), m.priority(), text(m.function())}; }
 Message get(const wire::Watch& m, ReceivedStructures* received) {
-  msg::Watch message{m.request(), decode_watch(rows<std::uint8_t>(m.bytes()))};
+  msg::Watch message{m.request(), decode_watch(get_rows<std::uint8_t>(m.bytes()))};
   if (auto* rehearsal = std::get_if<watch::Rehearse>(&message.body); rehearsal != nullptr && m.graph() != nullptr) {
     validate(rehearsal->graph = get(*m.graph(), received));
   }

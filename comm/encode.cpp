@@ -1,4 +1,5 @@
 #include "comm/codec.hpp"
+#include "comm/flat.hpp"
 #include "comm/watch_codec.hpp"
 #include "wire_generated.h"
 
@@ -6,6 +7,8 @@
 
 namespace shoal {
 namespace {
+
+using flat::put_rows;
 
 struct Builder : flatbuffers::FlatBufferBuilder {
   Builder(std::size_t first_bytes, SentStructures* structures)
@@ -28,12 +31,6 @@ std::size_t expected_bytes(const Message& message) {
          std::span(plan->exports).size_bytes() + std::span(plan->keeps).size_bytes();
 }
 
-template <class Wire, class Row>
-auto rows(Builder& builder, const std::vector<Row>& values) {
-  static_assert(sizeof(Wire) == sizeof(Row) && std::has_unique_object_representations_v<Row>);
-  return builder.CreateVectorOfStructs(reinterpret_cast<const Wire*>(values.data()), values.size());
-}
-
 template <class Range, class Put>
 auto tables(Builder& builder, const Range& values, Put put) {
   std::vector<decltype(put(*values.begin()))> offsets;
@@ -47,14 +44,14 @@ auto put(Builder& b, const Error& error) {
 }
 
 auto put(Builder& b, const Structure& structure) {
-  return wire::CreateStructure(b, rows<wire::Node>(b, structure.nodes), b.CreateVector(structure.inputs),
-                               b.CreateVector(structure.arguments), rows<wire::Output>(b, structure.outputs));
+  return wire::CreateStructure(b, put_rows<wire::Node>(b, structure.nodes), b.CreateVector(structure.inputs),
+                               b.CreateVector(structure.arguments), put_rows<wire::Output>(b, structure.outputs));
 }
 
 auto put(Builder& b, const Graph& graph) {
   const auto kernels =
       tables(b, graph.kernels, [&](const Words& words) { return wire::CreateKernelDirect(b, &words); });
-  const auto stored = rows<wire::ChunkId>(b, graph.stored);
+  const auto stored = put_rows<wire::ChunkId>(b, graph.stored);
   if (b.sent == nullptr || !graph.structure->is_worth_keeping()) {
     return wire::CreateGraph(b, kernels, stored, put(b, *graph.structure));
   }
@@ -93,7 +90,8 @@ auto put(Builder& b, const msg::PeerLeft& m) {
 }
 auto put(Builder& b, const msg::Submit& m) { return wire::CreateSubmit(b, m.request, put(b, m.graph)); }
 auto put(Builder& b, const msg::Placed& m) {
-  return wire::CreatePlaced(b, m.request, m.run, rows<wire::Delivery>(b, m.deliveries), b.CreateVector(m.upload_to));
+  return wire::CreatePlaced(b, m.request, m.run, put_rows<wire::Delivery>(b, m.deliveries),
+                            b.CreateVector(m.upload_to));
 }
 auto put(Builder& b, const msg::Finished& m) { return wire::CreateFinished(b, m.request); }
 auto put(Builder& b, const msg::Failed& m) { return wire::CreateFailed(b, m.request, put(b, m.error)); }
@@ -112,8 +110,8 @@ auto put(Builder& b, const msg::Info& m) {
   return wire::CreateInfo(b, m.request, tables(b, m.workers, [&](const WorkerInfo& info) { return put(b, info); }));
 }
 auto put(Builder& b, const Plan& m) {
-  return wire::CreatePlan(b, m.run, put(b, m.part), b.CreateVector(m.priorities), rows<wire::Remote>(b, m.remotes),
-                          rows<wire::Export>(b, m.exports), rows<wire::Keep>(b, m.keeps), m.client, m.announced,
+  return wire::CreatePlan(b, m.run, put(b, m.part), b.CreateVector(m.priorities), put_rows<wire::Remote>(b, m.remotes),
+                          put_rows<wire::Export>(b, m.exports), put_rows<wire::Keep>(b, m.keeps), m.client, m.announced,
                           m.scratch_bytes);
 }
 auto put(Builder& b, const msg::RunDone& m) { return wire::CreateRunDone(b, m.run); }

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstring>
+#include <list>
 #include <set>
 
 namespace shoal {
@@ -95,6 +96,7 @@ class Network::Impl {
   }
 
   void monitor_the_rest(std::chrono::milliseconds timeout) {
+    peer_timeout = timeout;
     monitor_of_the_rest = after(ping_interval(timeout), [=, this] {
       for (const auto& [id, entry] : links) {
         auto& link = *entry.link;
@@ -133,6 +135,8 @@ class Network::Impl {
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
   std::shared_ptr<void> monitor_of_the_rest;
+  std::chrono::milliseconds peer_timeout = 60s;
+  std::list<std::shared_ptr<void>> held_back;
   LinkId next_link = 1;
   bool closing = false;
 
@@ -234,6 +238,21 @@ void Network::send_chunk(LinkId link, TransferId transfer, std::span<const std::
 void Network::fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done) {
   if (auto* found = impl_->find(link)) return found->fetch(request, into, std::move(done));
   impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
+}
+
+std::chrono::milliseconds Network::time_to_drain(TransferOutcome outcome) const {
+  // For the copies that a sender had started when it died or closed its link.
+  if (outcome == TransferOutcome::cut_off) return 200ms;
+  // By twice the timeout, a sender that may be alive has either seen the link close or been evicted.
+  const auto timeout = std::min<std::chrono::milliseconds>(impl_->peer_timeout, std::chrono::years(1));
+  return outcome == TransferOutcome::abandoned ? 2 * timeout : 0ms;
+}
+
+void Network::hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome) {
+  const auto time = time_to_drain(outcome);
+  if (time == 0ms) return;
+  const auto timer = impl_->held_back.emplace(impl_->held_back.end());
+  *timer = after(time, [this, timer, buffer = std::move(buffer)] { impl_->held_back.erase(timer); });
 }
 
 void Network::post(std::function<void()> work) {

@@ -46,6 +46,10 @@ class Network {
   // Buffers are host or device memory, and stay in use until `done`.
   void send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, Route route, TransferDone done);
   void fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
+  // For how long the sender of a fetch that ended so may still write to its buffer. Zero if it cannot.
+  std::chrono::milliseconds time_to_drain(TransferOutcome outcome) const;
+  // Keeps the buffer for that long.
+  void hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome);
 
   // Runs `work` on the network's thread, unless it stops first. From any thread.
   void post(std::function<void()> work);

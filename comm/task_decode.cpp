@@ -1,3 +1,4 @@
+#include "comm/flat.hpp"
 #include "comm/task_messages.hpp"
 #include "task_wire_generated.h"
 
@@ -7,7 +8,7 @@ namespace {
 namespace wire = task_wire;
 
 void require(bool holds, const char* otherwise) {
-  if (!holds) fail(Errc::invalid_argument, "malformed message: {}", otherwise);
+  if (!holds) flat::malformed(otherwise);
 }
 
 template <class Enum>

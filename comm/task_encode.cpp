@@ -1,3 +1,4 @@
+#include "comm/flat.hpp"
 #include "comm/task_messages.hpp"
 #include "task_wire_generated.h"
 
@@ -30,9 +31,7 @@ class Writer {
   }
 
   Offset<flatbuffers::Vector<const wire::Miss*>> put(const std::vector<Miss>& misses) {
-    static_assert(sizeof(Miss) == sizeof(wire::Miss));
-    if (misses.empty()) return 0;
-    return b_.CreateVectorOfStructs(reinterpret_cast<const wire::Miss*>(misses.data()), misses.size());
+    return misses.empty() ? 0 : flat::put_rows<wire::Miss>(b_, misses);
   }
 
   Offset<flatbuffers::Vector<Offset<flatbuffers::String>>> put(const std::vector<std::string>& texts) {

@@ -1,22 +1,18 @@
 #include "comm/watch_codec.hpp"
 
+#include "comm/flat.hpp"
 #include "watch_wire_generated.h"
 
 #include <bit>
-#include <cstring>
 
 namespace shoal {
 namespace {
 
 namespace wire = watch_wire;
 using Builder = flatbuffers::FlatBufferBuilder;
+using flat::get_rows;
+using flat::put_rows;
 using flatbuffers::GetString;
-
-template <class Wire, class Row>
-auto put_rows(Builder& b, const std::vector<Row>& rows) {
-  static_assert(sizeof(Wire) == sizeof(Row) && std::has_unique_object_representations_v<Row>);
-  return b.CreateVectorOfStructs(reinterpret_cast<const Wire*>(rows.data()), rows.size());
-}
 
 auto put(Builder& b, const Timeline& timeline) {
   return wire::CreateTimeline(b, b.CreateVectorOfStrings(timeline.names), put_rows<wire::Span>(b, timeline.spans),
@@ -56,17 +52,8 @@ auto envelope(Builder& builder, flatbuffers::Offset<Table> body) {
   return wire::CreateEnvelope(builder, wire::BodyTraits<Table>::enum_value, body.Union());
 }
 
-// A damaged vector may be misaligned, so its bytes are copied.
-template <class Row, class Wire>
-std::vector<Row> get_rows(const flatbuffers::Vector<Wire>& vector) {
-  static_assert(sizeof(std::remove_pointer_t<Wire>) == sizeof(Row));
-  std::vector<Row> rows(vector.size());
-  if (!rows.empty()) std::memcpy(static_cast<void*>(rows.data()), vector.Data(), rows.size() * sizeof(Row));
-  return rows;
-}
-
 Timeline get(const wire::Timeline& m) {
-  Timeline timeline{.spans = get_rows<Span>(*m.spans()), .dropped = m.dropped()};
+  Timeline timeline{.spans = get_rows<Span>(m.spans()), .dropped = m.dropped()};
   for (const auto* name : *m.names()) timeline.names.push_back(name->str());
   validate(timeline);
   return timeline;
@@ -91,12 +78,11 @@ std::vector<std::uint8_t> encode_watch(const msg::Watch::Body& body) {
 
 msg::Watch::Body decode_watch(const std::vector<std::uint8_t>& bytes) {
   flatbuffers::Verifier verifier(bytes.data(), bytes.size());
-  if (!wire::VerifyEnvelopeBuffer(verifier))
-    fail(Errc::invalid_argument, "malformed message: it does not match the schema");
+  if (!wire::VerifyEnvelopeBuffer(verifier)) flat::malformed("it does not match the schema");
   const auto& e = *wire::GetEnvelope(bytes.data());
   if (const auto* m = e.body_as_Poll()) return watch::Poll{m->record()};
   if (const auto* m = e.body_as_Sample(); m != nullptr && m->clock_ns() >= 0) {
-    return watch::Sample{m->clock_ns(), std::bit_cast<watch::Load>(*m->load()), get_rows<watch::TasksLeft>(*m->runs()),
+    return watch::Sample{m->clock_ns(), std::bit_cast<watch::Load>(*m->load()), get_rows<watch::TasksLeft>(m->runs()),
                          get(*m->traffic()), get(*m->timeline())};
   }
   if (const auto* m = e.body_as_Introduce()) return watch::Introduce{GetString(m->name())};
@@ -108,8 +94,8 @@ msg::Watch::Body decode_watch(const std::vector<std::uint8_t>& bytes) {
   if (const auto* m = e.body_as_Findings()) return watch::Findings{get(*m->traffic()), get(*m->timeline())};
   if (e.body_as_Rehearse() != nullptr) return watch::Rehearse{};
   if (const auto* m = e.body_as_Rehearsed())
-    return watch::Rehearsed{m->moved_bytes(), get_rows<std::int64_t>(*m->tasks())};
-  fail(Errc::invalid_argument, "malformed message: an unknown kind, or a number out of range");
+    return watch::Rehearsed{m->moved_bytes(), get_rows<std::int64_t>(m->tasks())};
+  flat::malformed("an unknown kind, or a number out of range");
 }
 
 }  // namespace shoal

@@ -6,6 +6,7 @@ namespace shoal {
 
 void Catalogue::add(RequestId id, const Graph& graph) {
   auto& kept = graphs_[id];
+  kept.entries.reserve(graph.outputs().size());
   for (const auto& output : graph.outputs()) {
     kept.entries.push_back({.size_bytes = graph.nodes()[output.node].size_bytes, .wanted = output.fate != Fate::fetch});
     kept.uses += kept.entries.back().wanted ? 1 : 0;
@@ -62,7 +63,7 @@ void Catalogue::discard(ChunkId chunk) {
 }
 
 std::vector<Catalogue::Freed> Catalogue::take_freed() {
-  std::ranges::sort(freed_);
+  if (!std::ranges::is_sorted(freed_)) std::ranges::sort(freed_);
   std::vector<Freed> ranges;
   for (const auto& [chunk, holder] : std::exchange(freed_, {})) {
     const auto follows = [&](const ChunkRange& last) { return ChunkId{last.graph, last.first + last.count} == chunk; };

@@ -14,7 +14,9 @@ std::int64_t bytes_of(const auto& vector) { return static_cast<std::int64_t>(std
 
 const Lineage::Recipe& Lineage::add(RequestId id, std::shared_ptr<const Graph> graph, std::span<const ChunkId> inputs) {
   std::set<RequestId> parents;
-  for (const auto chunk : inputs) parents.insert(chunk.graph);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (i == 0 || inputs[i].graph != inputs[i - 1].graph) parents.insert(inputs[i].graph);
+  }
   for (const auto parent : parents) ++recipes_.at(parent).children;
 
   Recipe recipe{std::move(graph), next_serial(), {parents.begin(), parents.end()}};
@@ -73,13 +75,14 @@ bool Lineage::enter_history(RequestId id, Recipe& recipe) {
 
 std::vector<ChunkId> inputs_for(const Graph& graph, std::span<const std::uint32_t> outputs) {
   if (graph.stored.empty()) return {};
-  std::vector<bool> needed(graph.nodes().size());
-  for (const auto output : outputs) needed[graph.outputs()[output].node] = true;
+  std::vector<std::uint8_t> needed(graph.nodes().size());
+  for (const auto output : outputs) needed[graph.outputs()[output].node] = 1;
   std::vector<ChunkId> inputs;
+  inputs.reserve(graph.stored.size());
   for (auto id = static_cast<NodeId>(graph.nodes().size()); id-- > 0;) {
-    if (!needed[id]) continue;
+    if (needed[id] == 0) continue;
     if (graph.nodes()[id].source == Source::stored) inputs.push_back(graph.stored[graph.nodes()[id].item]);
-    for (const auto input : graph.inputs_of(id)) needed[input] = true;
+    for (const auto input : graph.inputs_of(id)) needed[input] = 1;
   }
   return inputs;
 }

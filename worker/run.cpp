@@ -18,9 +18,11 @@ std::int64_t with_chunk(std::int64_t sum_bytes, std::int64_t size_bytes) {
 
 Run::Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane lane)
     : plan_(std::move(plan)),
+      nodes_(plan_->part.nodes()),
       chunks_(std::move(chunks)),
       lane_(lane),
       uses_left_(chunks_.size(), 1),
+      weights_(chunks_.size()),
       is_kept_(chunks_.size()),
       is_open_(chunks_.size()),
       exports_(plan_->exports.size()),
@@ -53,15 +55,19 @@ void Run::measure() {
   std::vector<NodeId> counted_for(chunks_.size());
   std::int64_t alive = 0;
   for (NodeId id = 0; id < chunks_.size(); ++id) {
+    --uses[id];
+    if (node(id).source == Source::stored) continue;
     total_bytes_ += own_bytes(id);
     serial_peak_bytes_ = std::max(serial_peak_bytes_, alive += own_bytes(id));
-    auto task_bytes = with_chunk(runs_user_code(id) ? with_chunk(0, plan_->scratch_bytes) : 0, node(id).size_bytes);
+    const auto scratch_bytes = runs_user_code(id) ? plan_->scratch_bytes : 0;
+    auto task_bytes = with_chunk(with_chunk(0, scratch_bytes), node(id).size_bytes);
+    weights_[id] = node(id).size_bytes + scratch_bytes;
     for (const auto input : plan_->part.inputs_of(id)) {
+      weights_[id] = std::min(weights_[id] + node(input).size_bytes, 4 * max_elements);
       alive -= --uses[input] == 0 ? own_bytes(input) : 0;
       if (std::exchange(counted_for[input], id) != id) task_bytes = with_chunk(task_bytes, node(input).size_bytes);
     }
-    if (node(id).source != Source::stored && task_bytes > largest_.size_bytes) largest_ = {id, task_bytes};
-    --uses[id];
+    if (task_bytes > largest_.size_bytes) largest_ = {id, task_bytes};
   }
 }
 
@@ -104,7 +110,7 @@ void Run::close(NodeId id) {
   if (node(id).source == Source::task) --tasks_left_;
   open_bytes_ -= weight(id);
   add_pins(id, -1);
-  scratch_.erase(id);
+  if (!scratch_.empty()) scratch_.erase(id);
   for (const auto input : plan_->part.inputs_of(id)) use_up(input);
   use_up(id);
 }
@@ -119,13 +125,6 @@ void Run::add_pins(NodeId id, int count) {
 ChunkRef Run::scratch(NodeId id) const {
   const auto found = scratch_.find(id);
   return found != scratch_.end() ? found->second : nullptr;
-}
-
-std::int64_t Run::weight(NodeId id) const {
-  if (node(id).source == Source::stored) return 0;
-  auto bytes = node(id).size_bytes + (runs_user_code(id) ? plan_->scratch_bytes : 0);
-  for (const auto input : plan_->part.inputs_of(id)) bytes += node(input).size_bytes;
-  return bytes;
 }
 
 bool Run::accept(const Ask& ask) {

@@ -25,7 +25,7 @@ class Run {
   RunId id() const { return plan_->run; }
   Lane lane() const { return lane_; }
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
-  const Node& node(NodeId id) const { return plan_->part.nodes()[id]; }
+  const Node& node(NodeId id) const { return nodes_[id]; }
   const ChunkRef& chunk(NodeId id) const { return chunks_[id]; }
   bool runs_user_code(NodeId id) const { return node(id).source == Source::task && user_code_[node(id).item]; }
   // Of a node that has yet to close: how often its chunk is read, exported or kept.
@@ -38,7 +38,7 @@ class Run {
   void open_next();
   void close(NodeId id);
   // The memory that a node keeps busy while it is open.
-  std::int64_t weight(NodeId id) const;
+  std::int64_t weight(NodeId id) const { return weights_[id]; }
   // What was reserved with an open node, if the plan asks for that.
   ChunkRef scratch(NodeId id) const;
 
@@ -79,11 +79,13 @@ class Run {
   std::int64_t export_bytes(std::size_t index) const;
 
   std::shared_ptr<const Plan> plan_;
+  std::span<const Node> nodes_;
   std::vector<ChunkRef> chunks_;  // null after their last use
   Lane lane_;
   std::vector<bool> user_code_;  // of each kernel
   std::map<NodeId, ChunkRef> scratch_;
   std::vector<std::uint32_t> uses_left_;
+  std::vector<std::int64_t> weights_;
   std::vector<bool> is_kept_;
   std::int64_t total_bytes_ = 0;
   std::int64_t serial_peak_bytes_ = 0;

@@ -1,6 +1,5 @@
 #include "worker/task_runner.hpp"
 
-#include "comm/task_buffers.hpp"
 #include "core/log.hpp"
 #include "task/plugins.hpp"
 #include "worker/recorder.hpp"
@@ -65,7 +64,7 @@ class TaskRunner::Impl {
     if (worker != nullptr) recorder.introduce(link);
     network.fetch(link, {fetch.value, value_item, next_transfer++, msg::Destination::cpu_worker},
                   std::as_writable_bytes(std::span(*bytes)), [this, fetch, bytes](TransferOutcome outcome) {
-                    hold_back(network, bytes, outcome);
+                    network.hold_back(bytes, outcome);
                     const bool done = outcome == TransferOutcome::done;
                     if (done && std::holds_alternative<WorkerId>(fetch.holder)) bytes_received += std::ssize(*bytes);
                     change([&](Desk& desk) { desk.fetched(fetch, done ? bytes : nullptr); });

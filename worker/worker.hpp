@@ -82,7 +82,7 @@ class Worker {
   // Keeps the buffer until then.
   TransferDone ending(TransferId transfer, std::shared_ptr<void> buffer);
   void send_from_host(const SendChunk& send, DeviceThread& thread, std::function<SpillStore::InHost(Device&)> prepare);
-  void hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time);
+  void hold_back(TransferId transfer, std::optional<WorkerId> sender, TransferOutcome outcome);
   void peer_left(const msg::PeerLeft& peer);
 
   const Device& device_;
@@ -97,7 +97,6 @@ class Worker {
   WorkerState state_;
   TaskRunner tasks_;
   LinkId scheduler_ = 0;
-  std::chrono::milliseconds timeout_{};  // the cluster's worker_timeout
   std::array<std::shared_ptr<std::promise<std::optional<Bytes>>>, max_lanes> scratch_answers_;
   std::map<TransferId, HeldBack> held_back_;
   std::map<RequestId, std::shared_ptr<void>> cancelled_;  // calls whose functions may still be running

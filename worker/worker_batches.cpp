@@ -44,14 +44,14 @@ bool WorkerState::announce(const Run& run, NodeId id) {
 }
 
 void WorkerState::start_batch(Run& run) {
-  if (batches_[run.lane()].size() >= max_batches_in_flight) return;
+  if (run.waiting.empty() || batches_[run.lane()].size() >= max_batches_in_flight) return;
   const auto& plan = *run.plan();
   Batch batch{run.plan(), batches_started_ + 1, run.lane()};
   Started started{batch.id, run.id(), batch.stopped};
   std::int64_t bytes = 0;
   // Companions go in one batch. The first waits for the last to open only while the lane has other work.
   NodeId companions_end = 0;
-  const NodeId last_open = run.waiting.empty() ? 0 : run.waiting.back();
+  const NodeId last_open = run.waiting.back();
   std::erase_if(run.waiting, [&](NodeId id) {
     const bool is_companion = id < companions_end && !run.runs_user_code(id);
     if ((bytes >= limits_.batch_bytes && !is_companion) || !can_launch(run, id)) return false;
@@ -63,6 +63,13 @@ void WorkerState::start_batch(Run& run) {
     const bool alone = run.runs_user_code(id) && (plan.announced || plan.scratch_bytes > 0);
     if (alone && (!batch.calls.empty() || (plan.announced && !announce(run, id)))) return false;
 
+    if (batch.calls.empty()) {
+      const auto likely = std::min(run.waiting.size(), limits_.opened_together);
+      batch.calls.reserve(likely);
+      batch.inputs.reserve(2 * likely);
+      started.nodes.reserve(likely);
+      started.in_use.reserve(3 * likely);
+    }
     auto& output = *run.chunk(id);
     output.state = ChunkState::launched;
     output.lane = batch.lane;
@@ -83,8 +90,8 @@ void WorkerState::start_batch(Run& run) {
     return true;
   });
   if (batch.calls.empty()) return;
-  std::ranges::stable_sort(batch.calls, {},
-                           [&](const auto& call) { return std::pair(call.wave, run.node(call.node).item); });
+  const auto group = [&](const auto& call) { return std::pair(call.wave, run.node(call.node).item); };
+  if (!std::ranges::is_sorted(batch.calls, {}, group)) std::ranges::stable_sort(batch.calls, {}, group);
   for (const auto& earlier : batches_[run.lane()]) {
     const auto is_its = [&](const Pin& chunk) { return chunk->batch == earlier.id; };
     if (std::ranges::any_of(started.in_use, is_its)) batch.makers_of_inputs.push_back(earlier.stopped);

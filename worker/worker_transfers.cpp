@@ -2,12 +2,6 @@
 #include "worker/worker.hpp"
 
 namespace shoal {
-namespace {
-
-// For the copies that a sender had started when it died or closed its link.
-constexpr std::chrono::milliseconds time_to_drain{200};
-
-}  // namespace
 
 void Worker::carry_out(const SendChunk& send) {
   if (const auto* copy = std::get_if<SpilledCopy>(&send.chunk)) {
@@ -83,14 +77,13 @@ void Worker::carry_out(const FetchChunk& fetch) {
                      return state_.transfer_ended(id, outcome);
                    }
                    state_.transfer_cut_off(id);
-                   // By twice the timeout, a worker that may be alive has either seen the link close or been evicted.
-                   const bool may_live = outcome == TransferOutcome::abandoned && sender && peers_.contains(*sender);
-                   hold_back(id, sender, may_live ? 2 * timeout_ : time_to_drain);
+                   const bool may_live = sender && peers_.contains(*sender);
+                   hold_back(id, sender, may_live ? outcome : TransferOutcome::cut_off);
                  });
 }
 
-void Worker::hold_back(TransferId transfer, std::optional<WorkerId> sender, std::chrono::milliseconds time) {
-  held_back_[transfer] = {sender, network_.after(time, [this, transfer] {
+void Worker::hold_back(TransferId transfer, std::optional<WorkerId> sender, TransferOutcome outcome) {
+  held_back_[transfer] = {sender, network_.after(network_.time_to_drain(outcome), [this, transfer] {
                             held_back_.erase(transfer);
                             state_.transfer_ended(transfer, TransferOutcome::missing);
                           })};
@@ -101,7 +94,7 @@ void Worker::peer_left(const msg::PeerLeft& peer) {
   recorder_.peer_left(peers_.name(peer.worker));
   peers_.left(peer.worker);
   for (const auto& [transfer, held] : held_back_) {
-    if (held.sender == peer.worker) hold_back(transfer, peer.worker, time_to_drain);
+    if (held.sender == peer.worker) hold_back(transfer, peer.worker, TransferOutcome::cut_off);
   }
 }
 

@@ -84,7 +84,8 @@ TEST_ON_BOTH_DEVICES("halos of any depth over any chunks match a serial run") {
       boundary.push_back(boundaries[below(4)]);
     }
     INFO("round " << round << ": shape " << Shape(shape) << ", depth " << Shape(depth));
-    const auto sums = map_blocks(weigh_window, {counting(shape, chunks) + 1}, {.depth = depth, .boundary = boundary});
+    const auto sums = map_blocks(weigh_window, {counting(shape, chunks) + 1},
+                                 {.depth = std::vector(depth.begin(), depth.end()), .boundary = boundary});
     CHECK(sums.chunks() == chunks);
     REQUIRE(test.ints(sums) == weigh_serially(shape, depth, boundary));
   }
