@@ -113,6 +113,7 @@ std::byte value_of(std::int64_t chunk) { return static_cast<std::byte>(1 + chunk
     meet();
     std::vector<ucs_status_ptr_t> sends;
     std::vector<ucs_status_ptr_t> receives;
+    sends.reserve(sent);
     const auto start = std::chrono::steady_clock::now();
     for (std::int64_t chunk = 0; chunk < sent; ++chunk) {
       sends.push_back(ucp_am_send_nbx(endpoint, 0, &chunk, sizeof chunk, outbox + chunk * bytes, bytes, &rendezvous));
