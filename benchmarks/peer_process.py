@@ -37,6 +37,8 @@ SETTINGS = {
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
     "DASK_LOGGING__DISTRIBUTED": "error",
+    # By default a worker gets two tasks at a time, and waits for the scheduler between them.
+    "DASK_DISTRIBUTED__SCHEDULER__WORKER_SATURATION": "inf",
 }
 
 
