@@ -15,6 +15,9 @@ namespace {
 constexpr std::string_view scalar_math =
 #include "embedded/scalar_math.hpp.inc"
     ;
+constexpr std::string_view erfc_overload =
+#include "embedded/erfc.cuh.inc"
+    ;
 constexpr std::string_view tile_walk =
 #include "embedded/tile_walk.cuh.inc"
     ;
@@ -57,6 +60,7 @@ std::string op_functions(const Program& program) {
   }
   std::string source;
   for (const auto op : ops) source += op_function(op);
+  if (ops.contains(Op::erfc)) source += erfc_overload;
   return source;
 }
 
@@ -79,8 +83,31 @@ std::string source_of_view(const Instruction& instruction, const Layout& layout,
                      layout.scalar_slots - std::popcount(layout.drawn_views >> view) * draw_words);
 }
 
-// Defines evaluate() and the lists of reads. Instruction i computes v<i>.
+// A thread evaluates so many of its elements side by side, and they share the coefficients of library functions. More
+// of a long program would cost too many registers, and too long to compile.
+int elements_together(const Program& program) {
+  const auto calls = std::ranges::count_if(program.instructions, [](const Instruction& instruction) {
+    const auto op = instruction.op;
+    return instruction.code == Opcode::apply &&
+           (info(op).domain == Domain::reals || op == Op::pow || op == Op::remainder || op == Op::floor_divide);
+  });
+  if (calls <= 6 && program.instructions.size() <= 64) return 4;
+  return calls <= 12 && program.instructions.size() <= 128 ? 2 : 1;
+}
+
+// Of a cast or an op. Instruction i computes the array v<i>.
+std::string expression_of(const Instruction& instruction, int element) {
+  const auto operands = fmt::format(
+      "v{}[{}]",
+      fmt::join(std::span(instruction.operands).first(instruction.operand_count()), fmt::format("[{}], v", element)),
+      element);
+  if (instruction.code == Opcode::cast) return fmt::format("convert<{}>({})", cpp_name(instruction.dtype), operands);
+  return fmt::format("op_{}({})", info(instruction.op).name, operands);
+}
+
+// Defines evaluate() and the lists of reads.
 std::string evaluate_function(const Program& program, const Layout& layout) {
+  const int together = elements_together(program);
   std::string reads;
   std::string mirror_reads;
   std::string parameters;
@@ -97,34 +124,26 @@ std::string evaluate_function(const Program& program, const Layout& layout) {
       const auto source = layout.mirror_sources[view];
       reads += read;
       mirror_reads += source == 0 ? read : fmt::format(" SHARE({}, {})", view, source);
-      parameters += fmt::format(", {} v{}", type, i);
-    } else if (instruction.code == Opcode::scalar) {
-      body += fmt::format("  const auto v{} = from_bits<{}>(scalars[{}]);\n", i, type, scalar++);
-    } else if (instruction.code == Opcode::cast) {
-      body += fmt::format("  const auto v{} = convert<{}>(v{});\n", i, type, instruction.operands[0]);
-    } else {
-      body += fmt::format("  const auto v{} = op_{}(v{});\n", i, info(instruction.op).name,
-                          fmt::join(std::span(instruction.operands).first(instruction.operand_count()), ", v"));
+      parameters += fmt::format(", const {}* v{}", type, i);
+      continue;
     }
+    const bool is_scalar = instruction.code == Opcode::scalar;
+    std::vector elements(together, is_scalar ? fmt::format("from_bits<{}>(scalars[{}])", type, scalar++) : "");
+    for (int n = 0; !is_scalar && n < together; ++n) elements[n] = expression_of(instruction, n);
+    body += fmt::format("  const {} v{}[]{{{}}};\n", type, i, fmt::join(elements, ", "));
+  }
+  for (int n = 0; n < together; ++n) {
+    body += fmt::format("  results[{0}] = v{1}[{0}];\n", n, program.instructions.size() - 1);
   }
   return fmt::format(
-      "#define SHOAL_READS(READ){}\n#define SHOAL_MIRROR_READS(READ, SHARE){}\n"
-      "Result evaluate(const unsigned long* scalars{}) {{\n{}  return v{};\n}}\n",
-      reads, mirror_reads, parameters, body, program.instructions.size() - 1);
+      "#define SHOAL_READS(READ){}\n#define SHOAL_MIRROR_READS(READ, SHARE){}\nconstexpr int elements_together = {};\n"
+      "__forceinline__ void evaluate(Result* results, const unsigned long* scalars{}) {{\n{}}}\n",
+      reads, mirror_reads, together, parameters, body);
 }
 
 // It waits for memory, and has registers to spare.
 bool is_short(const Program& program, const Layout& layout) {
   return layout.views <= 3 && program.instructions.size() <= 8 && layout.drawn_views == 0;
-}
-
-// Its code is too long to repeat for each of a thread's elements.
-bool is_long(const Program& program) {
-  const auto calls_library = [](const Instruction& instruction) {
-    return instruction.code == Opcode::apply &&
-           (info(instruction.op).domain == Domain::reals || instruction.op == Op::pow);
-  };
-  return program.instructions.size() > 64 || std::ranges::count_if(program.instructions, calls_library) > 1;
 }
 
 }  // namespace
@@ -179,7 +198,6 @@ Layout layout_of(const Launch& launch, const Piece& piece, const Tiling& tiling)
 std::string fused_source(const Program& program, const Layout& layout) {
   const auto fold = program.reduction.value_or(Op::add);
   const int tiles_in_flight = is_short(program, layout) && layout.transposed_views == 0 ? 2 : 1;
-  const int elements_unrolled = is_long(program) ? 1 : 4;
   // Left to itself, the compiler gives this kernel so many registers that too few reads are in flight.
   const int min_blocks = is_short(program, layout) && layout.mirrored() && layout.in_squares ? 4 : 0;
   return fmt::format(
@@ -191,7 +209,7 @@ constexpr int views = {}, scalar_slots = {}, argument_words = {}, tile_columns =
 constexpr int outer_kept_rank = {}, outer_reduced_rank = {}, row_rank = {}, column_rank = {};
 constexpr bool reduces = {}, rows_reduced = {}, columns_reduced = {};
 constexpr bool transposes = {}, mirrored = {}, in_squares = {};
-constexpr int tiles_in_flight = {}, elements_unrolled = {}, min_blocks = {}, square_tiles = {};
+constexpr int tiles_in_flight = {}, min_blocks = {}, square_tiles = {};
 constexpr unsigned long square_walk = {}UL, identity = {}UL;
 template <class T> T from_bits(unsigned long bits) {{ T value; memcpy(&value, &bits, sizeof value); return value; }}
 {}Result combine(Result a, Result b) {{ return op_{}(a, b); }}
@@ -201,7 +219,7 @@ static_assert(sizeof(Walk) == {} * sizeof(long));
       scalar_math, layout.wide_indexes ? "long" : "int", cpp_name(program.dtype()), layout.views, layout.scalar_slots,
       layout.argument_words(), layout.tile_columns, layout.ranks[0], layout.ranks[1], layout.ranks[2], layout.ranks[3],
       program.reduction.has_value(), layout.rows_reduced, layout.columns_reduced, layout.transposed_views != 0,
-      layout.mirrored(), layout.in_squares, tiles_in_flight, elements_unrolled, min_blocks, square_tiles, square_walk,
+      layout.mirrored(), layout.in_squares, tiles_in_flight, min_blocks, square_tiles, square_walk,
       identity_bits(fold, program.dtype()), op_functions(program), info(fold).name, evaluate_function(program, layout),
       tile_walk, layout.drawn_views != 0 ? drawing_source() : "", tile_values, fused_kernel, layout.walk_words());
 }

@@ -18,8 +18,8 @@ namespace shoal::cuda {
 namespace {
 
 // A contracted multiply-add would round differently from the same ops in separate kernels.
-constexpr std::array fixed_options{"--std=c++20", "--fmad=false", "--device-as-default-execution-space",
-                                   "--device-int128"};
+constexpr std::array fixed_options{"--std=c++20",     "--fmad=false", "--device-as-default-execution-space",
+                                   "--device-int128", "--minimal",    "--no-cache"};
 
 const SharedLibrary& library() {
   static const SharedLibrary loaded(fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000));

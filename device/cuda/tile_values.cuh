@@ -61,23 +61,24 @@ void straighten(Values& values, Values& mirror_values) {
   }
 }
 
+// Moves the elements that are next to the front. A loop cannot index registers.
 template <class T>
-void shift_in(T (&values)[per_thread], T last) {
+void shift(T (&values)[per_thread]) {
 #pragma unroll
-  for (int i = 0; i + 1 < per_thread; ++i) values[i] = values[i + 1];
-  values[per_thread - 1] = last;
+  for (int i = 0; i + elements_together < per_thread; ++i) values[i] = values[i + elements_together];
 }
 
-// Calls use(i, result) for each of this thread's elements. A loop cannot index registers, so it shifts them.
+// Calls use(i, result) for each of this thread's elements.
 template <class Use>
 void for_each_result(const Tile& tile, Values values, const unsigned long* scalars, Use use) {
-#define SHOAL_PASS(view, ...) , values.of##view[0]
-#define SHOAL_SHIFT(view, ...) shift_in(values.of##view, values.of##view[per_thread - 1]);
-  if (elements_unrolled < per_thread && !tile.has(place_of(0))) return;
+#define SHOAL_PASS(view, ...) , values.of##view
+#define SHOAL_SHIFT(view, ...) shift(values.of##view);
+  if (elements_together < per_thread && !tile.has(place_of(0))) return;
   Result results[per_thread]{};
-#pragma unroll elements_unrolled
-  for (int i = 0; i < per_thread; ++i) {
-    shift_in(results, evaluate(scalars SHOAL_READS(SHOAL_PASS)));
+#pragma unroll 1
+  for (int i = 0; i < per_thread; i += elements_together) {
+    shift(results);
+    evaluate(results + per_thread - elements_together, scalars SHOAL_READS(SHOAL_PASS));
     SHOAL_READS(SHOAL_SHIFT)
   }
 #pragma unroll

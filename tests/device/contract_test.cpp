@@ -158,6 +158,44 @@ TEST_ON_BOTH_DEVICES("a kernel wraps integers and never contracts a multiply-add
   CHECK(run_on<double>(on, square_less_one, {{1 + 0x1p-30}, {1 - 0x1p-30}})[0] == 0);
 }
 
+TEST_ON_BOTH_DEVICES("a kernel's erfc is within 6 ulp, down to subnormal results") {
+  std::vector<double> xs{0, NAN, INFINITY, -INFINITY, 1e300, -1e300, 1e-300};
+  for (const auto value : noise<double>(200'000)) xs.insert(xs.end(), {value * 28e-6, value * 1e-6});
+  const TestDevice on(device);
+  const auto count = std::ssize(xs);
+  auto* output = on.poisoned(count * 8);
+  on.run(Program{{{Opcode::load}, {Opcode::apply, DType::float64, Op::erfc}}},
+         {{{count}, {{0, {1}, 0, output}, {0, {1}, 0, on.upload(xs)}}}});
+  const auto results = on.download<double>(output, count);
+  CHECK(results[0] == 1);
+  CHECK(std::isnan(results[1]));
+  std::int64_t wrong = 0;
+  for (std::int64_t i = 2; i < count; ++i) {
+    const auto exact = std::erfc(static_cast<long double>(xs[i]));
+    const auto ulp = std::nextafter(static_cast<double>(exact), 3.0) - static_cast<double>(exact);
+    wrong += std::abs(results[i] - exact) <= 6 * ulp ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_ON_BOTH_DEVICES("a kernel gives every element of a long program its own result") {
+  constexpr std::int64_t count = 2500;
+  const TestDevice on(device);
+  const auto xs = noise<double>(count);
+  // The longer it is, the fewer elements a GPU's thread evaluates side by side.
+  for (const int additions : {10, 100, 200}) {
+    Program program{{{Opcode::load}}};
+    auto expected = xs;
+    for (int i = 0; i < additions; ++i) {
+      program.instructions.push_back({Opcode::apply, DType::float64, Op::add, {static_cast<std::uint8_t>(i), 0}});
+      std::ranges::transform(expected, xs, expected.begin(), std::plus());
+    }
+    auto* output = on.poisoned(count * 8);
+    on.run(program, {{{count}, {{0, {1}, 0, output}, {0, {1}, 0, on.upload(xs)}}}});
+    CHECK((on.download<double>(output, count) == expected));
+  }
+}
+
 TEST_ON_BOTH_DEVICES("a kernel casts floats that no integer holds as NumPy does on x86") {
   const TestDevice on(device);
   const std::vector<double> values{-2.7, 300.5, 1e30, NAN};
