@@ -32,7 +32,8 @@ inline std::optional<NodeId> mirror_ahead(const Graph& graph, NodeId id) {
 inline NodeId last_companion(const Graph& graph, NodeId id) {
   auto reader = id;
   while (graph.nodes()[reader].input_count == 0) {
-    if (++reader == graph.nodes().size() || reader - id > max_companion_inputs) return id;
+    ++reader;
+    if (reader == graph.nodes().size() || reader - id > max_companion_inputs) return id;
   }
   return mirror_ahead(graph, reader).value_or(reader);
 }
