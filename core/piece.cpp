@@ -5,9 +5,12 @@ namespace {
 
 __extension__ using Wide = __int128;
 
-Dims read_dims(WordReader& reader, std::size_t rank) {
-  const auto words = reader.take(rank);
-  return {words.begin(), words.end()};
+// A piece is its rank under its reduced axes, its segments and its shape. Then come its views, each as its input
+// (but for the output), its offset and its strides.
+constexpr int rank_bits = 8;
+
+void read_dims(WordReader& reader, std::size_t rank, Dims& dims) {
+  for (const auto word : reader.take(rank)) dims.push_back(word);
 }
 
 // A view that only counts positions has no buffer, but its sums must not overflow.
@@ -34,10 +37,11 @@ std::int64_t Piece::kept_size() const {
 
 void append(Words& arguments, const Piece& piece) {
   arguments.insert(arguments.end(),
-                   {std::ssize(piece.shape), static_cast<std::int64_t>(piece.reduced_axes), piece.segments});
+                   {static_cast<std::int64_t>(piece.reduced_axes << rank_bits | piece.shape.size()), piece.segments});
   arguments.insert(arguments.end(), piece.shape.begin(), piece.shape.end());
   for (const auto& view : piece.views) {
-    arguments.insert(arguments.end(), {static_cast<std::int64_t>(view.input), view.offset});
+    if (&view != piece.views.data()) arguments.push_back(static_cast<std::int64_t>(view.input));
+    arguments.push_back(view.offset);
     arguments.insert(arguments.end(), view.strides.begin(), view.strides.end());
   }
 }
@@ -46,10 +50,13 @@ void bind_pieces(std::span<const std::int64_t> arguments, std::span<const ViewTy
                  std::span<const Bytes> inputs, std::vector<Piece>& pieces) {
   for (WordReader reader(arguments); !reader.done();) {
     auto& piece = pieces.emplace_back();
-    const auto rank = reader.next_up_to(max_rank + 1);  // partial results have an axis of their own
-    piece.reduced_axes = reader.next_bits();
+    const auto axes = reader.next_bits();
+    const auto rank = axes % (1U << rank_bits);
+    // Partial results have an axis of their own.
+    if (rank > max_rank + 1) fail(Errc::invalid_argument, "malformed task: {} axes", rank);
+    piece.reduced_axes = axes >> rank_bits;
     piece.segments = reader.next();
-    piece.shape = read_dims(reader, rank);
+    read_dims(reader, rank, piece.shape);
     Wide elements = 1;
     for (const auto length : piece.shape) {
       elements *= length;
@@ -61,9 +68,9 @@ void bind_pieces(std::span<const std::int64_t> arguments, std::span<const ViewTy
     for (const auto& type : types) {
       const bool is_output = piece.views.empty();
       auto& view = piece.views.emplace_back();
-      view.input = reader.next_bits();
+      if (!is_output) view.input = reader.next_bits();
       view.offset = reader.next();
-      view.strides = read_dims(reader, rank);
+      read_dims(reader, rank, view.strides);
       if (!type.in_memory) {
         check_bounds(piece, view, 0, -max_position, max_position);
         continue;
