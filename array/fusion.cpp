@@ -1,7 +1,9 @@
 #include "array/fusion.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <memory_resource>
 #include <ranges>
 #include <unordered_map>
 
@@ -57,7 +59,7 @@ class Fuser {
   };
 
   void collect(const Expression& root) {
-    std::vector<std::pair<const Expression*, std::size_t>> path;
+    std::pmr::vector<std::pair<const Expression*, std::size_t>> path(&memory_);
     if (nodes_.try_emplace(&root).second) path.emplace_back(&root, 0);
     while (!path.empty()) {
       auto& [node, next_input] = path.back();
@@ -148,13 +150,19 @@ class Fuser {
     return emitted_[{&node, read.map}] = static_cast<std::uint8_t>(instructions.size() - 1);
   }
 
-  std::unordered_map<const Expression*, Facts> nodes_;
-  std::vector<const Expression*> order_;  // inputs first
+  // Every call of a loop is fused anew, and a short expression fits in here.
+  std::array<std::byte, 8192> first_memory_;
+  std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size()};
+  std::pmr::unordered_map<const Expression*, Facts> nodes_{&memory_};
+  std::pmr::vector<const Expression*> order_{&memory_};  // inputs first
   std::map<Use, std::uint8_t> emitted_;
 };
 
 }  // namespace
 
-std::vector<Stage> fuse(std::span<const Expr> roots) { return Fuser().fuse(roots); }
+std::vector<Stage> fuse(std::span<const Expr> roots) {
+  Fuser fuser;
+  return fuser.fuse(roots);
+}
 
 }  // namespace shoal

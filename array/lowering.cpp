@@ -39,8 +39,11 @@ std::size_t add_items(Lowered& lowered, const Stage& stage, std::uint64_t cluste
     const auto& chunks = stored->chunks_on(cluster);
     const auto count = static_cast<std::uint64_t>(chunk_count(node.grid));
     lowered.stored_owners.push_back(stored->owner);
-    for (std::uint64_t chunk = 0; chunk < count; ++chunk) graph.stored.push_back({chunks.graph, chunks.first + chunk});
-    return graph.stored.size() - count;
+    const auto first = graph.stored.size();
+    graph.stored.resize(first + count);
+    for (std::uint64_t chunk = 0; chunk < count; ++chunk)
+      graph.stored[first + chunk] = {chunks.graph, chunks.first + chunk};
+    return first;
   }
   if (const auto* host = node.as<expr::Host>()) {
     const auto count = chunk_count(node.grid);
@@ -65,7 +68,9 @@ std::size_t add_items(Lowered& lowered, const Stage& stage, std::uint64_t cluste
 Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uint64_t cluster, StructureCache* cache) {
   Lowered lowered;
   Outline outline;
-  for (auto& stage : fuse(roots)) outline.steps.push_back({std::move(stage)});
+  auto stages = fuse(roots);
+  outline.steps.reserve(stages.size());
+  for (auto& stage : stages) outline.steps.push_back({std::move(stage)});
   Reductions reductions;
   for (auto& [stage, item, same_as] : outline.steps) {
     same_as = find_same(reductions, stage);

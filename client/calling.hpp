@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/session.hpp"
-#include "core/system.hpp"
+#include "core/spin.hpp"
 
 #include <shoal/client.hpp>
 
@@ -29,7 +29,7 @@ inline auto canceller(const detail::Session& session, const Call& call) {
 template <class Kind, class Pick, class... Arguments>
 auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick, const Arguments&... arguments) {
   struct Outcome {
-    std::atomic_flag ready;
+    std::atomic<bool> ready = false;
     std::exception_ptr error;
     typename Kind::Result result;
   };
@@ -39,15 +39,13 @@ auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick,
   call->ended = [outcome](Call& ended, std::exception_ptr error) {
     outcome->error = std::move(error);
     outcome->result = std::move(static_cast<Kind&>(ended).result);
-    outcome->ready.test_and_set();
+    outcome->ready = true;
     outcome->ready.notify_one();
   };
   session.begin(call);
 
   const std::stop_callback on_stop(stop, canceller(session, *call));
-  const auto sleep_at = std::chrono::steady_clock::now() + spin_time();
-  while (!outcome->ready.test() && std::chrono::steady_clock::now() < sleep_at) std::this_thread::yield();
-  outcome->ready.wait(false);
+  if (!spin_until(outcome->ready)) outcome->ready.wait(false);
   if (outcome->error) std::rethrow_exception(std::exchange(outcome->error, {}));
   return pick(std::exchange(outcome->result, {}));
 }

@@ -1,10 +1,9 @@
 #include "client/futures.hpp"
-#include "core/system.hpp"
+#include "core/spin.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <thread>
 #include <utility>
 
 namespace shoal::detail {
@@ -29,9 +28,7 @@ class Blocked final : public Completion<Outcome> {
 
   // False, and the wait is cancelled, if the deadline passes.
   bool wait(std::optional<Clock::time_point> deadline = {}) {
-    const auto sleep_at = std::min(deadline.value_or(Clock::time_point::max()), Clock::now() + spin_time());
-    while (!ready_ && Clock::now() < sleep_at) std::this_thread::yield();
-    if (ready_) return true;
+    if (spin_until(ready_, deadline.value_or(Clock::time_point::max()))) return true;
     std::unique_lock lock(mutex_);
     const auto ready = [this] { return ready_.load(); };
     if (!deadline) changed_.wait(lock, ready);

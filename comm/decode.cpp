@@ -3,6 +3,8 @@
 #include "comm/watch_codec.hpp"
 #include "wire_generated.h"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace shoal {
@@ -148,11 +150,14 @@ Message get(const auto& m, ReceivedStructures* /*received*/) { return get(m); }
 template <class... Tables>
 Message get_body(const wire::Envelope& envelope, ReceivedStructures* received) {
   static_assert(sizeof...(Tables) == std::variant_size_v<Message> && sizeof...(Tables) == wire::Body_MAX);
-  Message message;
-  const bool known = (... || (envelope.body_type() == wire::BodyTraits<Tables>::enum_value &&
-                              (message = get(*static_cast<const Tables*>(envelope.body()), received), true)));
-  if (!known) malformed("an unknown kind");
-  return message;
+  using Get = Message (*)(const void*, ReceivedStructures*);
+  // By kind, less one.
+  static constexpr std::array<Get, sizeof...(Tables)> getters{
+      [](const void* body, ReceivedStructures* known) { return get(*static_cast<const Tables*>(body), known); }...};
+  static_assert(std::ranges::is_sorted(std::array{wire::BodyTraits<Tables>::enum_value...}));
+  const auto index = static_cast<std::size_t>(envelope.body_type()) - 1;
+  if (index >= getters.size()) malformed("an unknown kind");
+  return getters[index](envelope.body(), received);
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "comm/event_loop.hpp"
 
-#include "core/system.hpp"
+#include "core/spin.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
 
-#include <thread>
 #include <utility>
 
 namespace shoal {
@@ -17,30 +17,58 @@ EventLoop::~EventLoop() { wake_.release(); }
 void EventLoop::run(const std::function<void()>& after_events) {
   using Clock = std::chrono::steady_clock;
   const auto keep_running = boost::asio::make_work_guard(io_);
-  auto last_event = Clock::now();
+  Spin spin;
+  auto next_look_at_timers = Clock::now();
   while (!stopped_) {
-    bool happened = io_.poll() > 0;
+    bool happened = run_posted();
+    if (const auto now = Clock::now(); now >= next_look_at_timers) {
+      next_look_at_timers = now + std::chrono::microseconds(200);
+      happened = io_.poll() > 0 || happened;
+    }
     happened = worker_.progress() || happened;
     if (!happened) {
-      if (Clock::now() - last_event < spin_time() || !worker_.arm()) {
-        std::this_thread::yield();
-        continue;
-      }
+      if (spin.again() || !worker_.arm()) continue;
       saw_work_ = saw_work_ || worker_.busy();
       if (!sleep()) continue;
     }
     after_events();
-    const auto now = Clock::now();
-    if (std::exchange(saw_work_, false) || now - last_event < spin_time()) last_event = now;
+    if (std::exchange(saw_work_, false) || spin.is_young()) spin = {};
   }
+}
+
+void EventLoop::post(std::function<void()> work) {
+  {
+    const std::scoped_lock lock(posting_);
+    posted_.push_back(std::move(work));
+  }
+  has_posted_ = true;
+  if (asleep_.exchange(false)) boost::asio::post(io_, [] {});
+}
+
+bool EventLoop::run_posted() {
+  if (!has_posted_) return false;
+  has_posted_ = false;
+  {
+    const std::scoped_lock lock(posting_);
+    running_.swap(posted_);
+  }
+  saw_work_ = true;
+  for (auto& work : running_) std::exchange(work, {})();
+  running_.clear();
+  return true;
 }
 
 bool EventLoop::sleep() {
   if (!std::exchange(waiting_, true)) {
     wake_.async_wait(boost::asio::posix::descriptor_base::wait_read, [this](const auto&) { waiting_ = false; });
   }
+  // A poster sets its flag and then reads this one, so one of the two sees the other.
+  asleep_ = true;
   // Not every transport signals every step of a transfer, so look again soon while one is in flight.
-  return (worker_.busy() ? io_.run_one_for(std::chrono::milliseconds(1)) : io_.run_one()) > 0;
+  const bool woken =
+      !has_posted_ && (worker_.busy() ? io_.run_one_for(std::chrono::milliseconds(1)) : io_.run_one()) > 0;
+  asleep_ = false;
+  return woken;
 }
 
 }  // namespace shoal

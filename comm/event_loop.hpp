@@ -5,6 +5,9 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 
+#include <atomic>
+#include <mutex>
+
 namespace shoal {
 
 // Drives a UCP worker and an io_context from one thread. It polls for a short while after work, and then sleeps on
@@ -18,16 +21,25 @@ class EventLoop {
 
   // Returns after stop(). `after_events` follows every round in which something happened.
   void run(const std::function<void()>& after_events);
+  // From any thread.
+  void post(std::function<void()> work);
   // From a handler of this loop.
   void note_work() { saw_work_ = true; }  // as opposed to a timer or a heartbeat, after which nothing more is expected
   void stop() { stopped_ = true; }
 
  private:
+  bool run_posted();
   bool sleep();
 
   UcxWorker& worker_;
   boost::asio::io_context io_{1};
   boost::asio::posix::stream_descriptor wake_;
+  // Polling Asio is a system call, so posted work has a queue of its own, and Asio only wakes the loop for it.
+  std::mutex posting_;
+  std::vector<std::function<void()>> posted_;
+  std::vector<std::function<void()>> running_;
+  std::atomic<bool> has_posted_ = false;
+  std::atomic<bool> asleep_ = false;
   bool waiting_ = false;
   bool saw_work_ = false;
   bool stopped_ = false;

@@ -72,11 +72,12 @@ void Link::send_signal(Frame::Kind kind) {
   worker_.send(endpoint_, &frame, sizeof frame, nullptr, 0, 0, [](ucs_status_t) {});
 }
 
-void Link::arrived(const Frame& frame, void* arrival, std::size_t size_bytes) {
+void Link::arrived(const Frame& frame, void* arrival, std::size_t size_bytes, bool is_here) {
   unanswered_pings_ = 0;
   const bool listening = endpoint_ != nullptr && !refused_;
   const bool understood = listening && frame.version == protocol_version;
-  if (understood && frame.kind == Frame::Kind::message) return receive_message(frame.number, arrival, size_bytes);
+  if (understood && frame.kind == Frame::Kind::message)
+    return receive_message(frame.number, arrival, size_bytes, is_here);
   if (understood && frame.kind == Frame::Kind::chunk) return receive_chunk(frame.number, arrival, size_bytes);
 
   ucp_am_data_release(worker_.get(), arrival);
@@ -93,11 +94,17 @@ void Link::arrived(const Frame& frame, void* arrival, std::size_t size_bytes) {
   trusted() ? lose(mismatch) : refuse(mismatch);
 }
 
-void Link::receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes) {
+void Link::receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes, bool is_here) {
   // Messages behind the Hello may be large, and may arrive first, but they cannot come before it in the sequence.
   if (size_bytes > (!trusted() && number == 0 ? max_hello_bytes : max_message_bytes)) {
     ucp_am_data_release(worker_.get(), arrival);
     return lose(make_error(Errc::invalid_argument, "the peer sent a message of {} bytes, past the limit", size_bytes));
+  }
+  if (is_here) {
+    const auto* start = static_cast<const std::byte*>(arrival);
+    received_.try_emplace(number, start, start + size_bytes);
+    ucp_am_data_release(worker_.get(), arrival);
+    return deliver_in_order();
   }
   auto bytes = std::make_shared<std::vector<std::byte>>(size_bytes);
   worker_.receive(arrival, bytes->data(), size_bytes, [self = shared_from_this(), number, bytes](ucs_status_t status) {

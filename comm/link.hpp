@@ -45,8 +45,8 @@ class Link : public std::enable_shared_from_this<Link> {
   // Whether this end needs the peer to be alive: a transfer is in flight, or nothing shows that a message got through.
   bool awaits_peer() const { return transfers_ > 0 || !expected_.empty() || sent_since_ping_ || unanswered_pings_ > 0; }
 
-  // Takes over UCX's descriptor of the data.
-  void arrived(const Frame& frame, void* arrival, std::size_t size_bytes);
+  // Takes over UCX's descriptor of the data, which is the data itself if that `is_here` already.
+  void arrived(const Frame& frame, void* arrival, std::size_t size_bytes, bool is_here);
 
   // Ends the transfers, then reports the loss.
   void lose(const Error& reason);
@@ -59,7 +59,7 @@ class Link : public std::enable_shared_from_this<Link> {
 
   void break_down(ucs_status_t status);
   void send_signal(Frame::Kind kind);
-  void receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes);
+  void receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes, bool is_here);
   void receive_chunk(TransferId transfer, void* arrival, std::size_t size_bytes);
   void deliver_in_order();
   void deliver(Message message);

@@ -5,7 +5,6 @@
 #include "comm/link.hpp"
 #include "core/log.hpp"
 
-#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include <array>
@@ -152,7 +151,9 @@ class Network::Impl {
     Frame frame;
     std::memcpy(static_cast<void*>(&frame), header, sizeof frame);
     if (frame.kind != Frame::Kind::ping && frame.kind != Frame::Kind::pong) self.loop.note_work();
-    self.worker.defer([=, link = self.links.at(found->second).link] { link->arrived(frame, arrival, size_bytes); });
+    const bool is_here = (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0;
+    self.worker.defer(
+        [=, link = self.links.at(found->second).link] { link->arrived(frame, arrival, size_bytes, is_here); });
     // UCS_OK would drop a rendezvous while its sender sees success.
     return UCS_INPROGRESS;
   }
@@ -255,12 +256,7 @@ void Network::hold_back(std::shared_ptr<const void> buffer, TransferOutcome outc
   *timer = after(time, [this, timer, buffer = std::move(buffer)] { impl_->held_back.erase(timer); });
 }
 
-void Network::post(std::function<void()> work) {
-  boost::asio::post(impl_->loop.io(), [&loop = impl_->loop, work = std::move(work)] {
-    loop.note_work();
-    work();
-  });
-}
+void Network::post(std::function<void()> work) { impl_->loop.post(std::move(work)); }
 
 std::shared_ptr<void> Network::after(std::chrono::milliseconds delay, std::function<void()> work) {
   return impl_->after(delay, std::move(work));

@@ -89,7 +89,9 @@ std::vector<ViewType> view_types(const Kernel& kernel) {
   if (const auto* draw = std::get_if<Draw>(&kernel)) return {{draw->dtype, true}, {DType::int64, false}};
   if (!std::holds_alternative<Program>(kernel)) return {};
   const auto& program = std::get<Program>(kernel);
-  std::vector<ViewType> types{{program.dtype(), true}};
+  std::vector<ViewType> types;
+  types.reserve(max_reads + 1);
+  types.push_back({program.dtype(), true});
   for (const auto& instruction : program.instructions) {
     if (instruction.reads_view()) types.push_back({instruction.dtype, instruction.code == Opcode::load});
   }
@@ -98,6 +100,7 @@ std::vector<ViewType> view_types(const Kernel& kernel) {
 
 Words encode(const Kernel& kernel) {
   Words words;
+  words.reserve(64);
   put(words, kernel.index());
   std::visit([&](const auto& alternative) { put_kernel(words, alternative); }, kernel);
   return words;

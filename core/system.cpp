@@ -51,9 +51,4 @@ std::uint64_t random_word() {
   return std::uniform_int_distribution<std::uint64_t>()(entropy);
 }
 
-std::chrono::microseconds spin_time() {
-  static const std::chrono::microseconds time(usable_cpus() >= 8 ? 1000 : 50);
-  return time;
-}
-
 }  // namespace shoal

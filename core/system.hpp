@@ -18,8 +18,4 @@ std::string birth_of(int pid);
 // From the system's entropy.
 std::uint64_t random_word();
 
-// How long a thread polls for its next job before it sleeps. Waking a thread costs as much as a small computation,
-// but on a small machine a polling thread takes the core from one with work to do.
-std::chrono::microseconds spin_time();
-
 }  // namespace shoal

@@ -1,6 +1,6 @@
 #include "device/device_thread.hpp"
 
-#include "core/system.hpp"
+#include "core/spin.hpp"
 
 namespace shoal {
 
@@ -13,23 +13,21 @@ void DeviceThread::submit(Job job, Done done) {
   {
     const std::scoped_lock lock(mutex_);
     submitted_.push_back({std::move(job), std::move(done)});
-    ++submitted_count_;
   }
+  // Only now, or the thread would find the mutex taken and go to sleep on it.
+  ++submitted_count_;
   wake_.notify_one();
 }
 
 void DeviceThread::run(const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
   device_.attach_thread();
-  auto last_active = Clock::now();
+  Spin spin;
   while (!stop.stop_requested() || !started_.empty()) {
     if (!started_.empty() && finish_oldest()) {
-      last_active = Clock::now();
+      spin = {};
     } else if (submitted_count_ > 0 && !stop.stop_requested()) {
       start_next();
-    } else if (!started_.empty() || Clock::now() - last_active < spin_time()) {
-      std::this_thread::yield();
-    } else {
+    } else if (!spin.again() && started_.empty()) {
       std::unique_lock lock(mutex_);
       wake_.wait(lock, stop, [this] { return !submitted_.empty(); });
     }

@@ -3,9 +3,14 @@
 #include <algorithm>
 
 namespace shoal {
+namespace {
+
+ChunkId end_of(const ChunkRange& chunks) { return {chunks.graph, chunks.first + chunks.count}; }
+
+}  // namespace
 
 void Catalogue::add(RequestId id, const Graph& graph) {
-  auto& kept = graphs_[id];
+  auto& kept = *graphs_.emplace(id, std::make_unique<Kept>()).first->second;
   kept.entries.reserve(graph.outputs().size());
   for (const auto& output : graph.outputs()) {
     kept.entries.push_back({.size_bytes = graph.nodes()[output.node].size_bytes, .wanted = output.fate != Fate::fetch});
@@ -13,15 +18,24 @@ void Catalogue::add(RequestId id, const Graph& graph) {
   }
 }
 
-const Catalogue::Entry* Catalogue::find(ChunkId chunk) const {
-  const auto found = graphs_.find(chunk.graph);
-  if (found == graphs_.end() || chunk.output >= found->second.entries.size()) return nullptr;
-  return &found->second.entries[chunk.output];
+void Catalogue::erase(RequestId id) {
+  graphs_.erase(id);
+  last_kept_ = nullptr;
+}
+
+Catalogue::Kept* Catalogue::look_up(RequestId id) const {
+  const auto found = graphs_.find(id);
+  return found != graphs_.end() ? found->second.get() : nullptr;
+}
+
+std::int64_t& Catalogue::bytes_of(WorkerId worker) {
+  if (worker >= bytes_at_.size()) bytes_at_.resize(worker + 1);
+  return bytes_at_[worker];
 }
 
 template <class Change>
 void Catalogue::update(ChunkId chunk, Change change) {
-  auto& kept = graphs_.at(chunk.graph);
+  auto& kept = *kept_of(chunk.graph);
   auto& entry = kept.entries[chunk.output];
   kept.uses -= entry.needed() ? 1 : 0;
   change(entry);
@@ -29,16 +43,16 @@ void Catalogue::update(ChunkId chunk, Change change) {
   if (kept.uses == 0) idle_.insert(chunk.graph);
 }
 
-void Catalogue::set_maker(ChunkId chunk, JobId maker) {
-  update(chunk, [=](Entry& entry) { entry.maker = maker; });
+void Catalogue::set_maker(std::span<const ChunkId> chunks, JobId maker) {
+  for (const auto chunk : chunks) update(chunk, [=](Entry& entry) { entry.maker = maker; });
 }
 
-void Catalogue::add_readers(ChunkId chunk, int count) {
-  update(chunk, [=](Entry& entry) { entry.readers += count; });
+void Catalogue::add_readers(std::span<const ChunkId> chunks, int count) {
+  for (const auto chunk : chunks) update(chunk, [=](Entry& entry) { entry.readers += count; });
 }
 
 void Catalogue::add_jobs(RequestId id, int count) {
-  graphs_.at(id).uses += count;
+  graphs_.at(id)->uses += count;
   if (!in_use(id)) idle_.insert(id);
 }
 
@@ -49,40 +63,42 @@ void Catalogue::release(ChunkRange chunks) {
 }
 
 void Catalogue::place(ChunkId chunk, std::optional<WorkerId> holder) {
-  auto& entry = graphs_.at(chunk.graph).entries[chunk.output];
-  if (entry.holder) bytes_at_[*entry.holder] -= entry.size_bytes;
+  auto& entry = kept_of(chunk.graph)->entries[chunk.output];
+  if (entry.holder) bytes_of(*entry.holder) -= entry.size_bytes;
   entry.holder = holder;
-  if (entry.holder) bytes_at_[*entry.holder] += entry.size_bytes;
+  if (entry.holder) bytes_of(*entry.holder) += entry.size_bytes;
 }
 
 void Catalogue::discard(ChunkId chunk) {
   const auto holder = find(chunk)->holder;
   if (!holder) return;
-  freed_.emplace_back(chunk, *holder);
+  if (freed_.empty() || end_of(freed_.back().chunks) != chunk) freed_.push_back({{chunk.graph, chunk.output, 0}, {}});
+  ++freed_.back().chunks.count;
+  freed_.back().holders.insert(*holder);
   place(chunk, {});
 }
 
 std::vector<Catalogue::Freed> Catalogue::take_freed() {
-  if (!std::ranges::is_sorted(freed_)) std::ranges::sort(freed_);
+  std::ranges::sort(freed_, {}, [](const Freed& freed) { return ChunkId{freed.chunks.graph, freed.chunks.first}; });
   std::vector<Freed> ranges;
-  for (const auto& [chunk, holder] : std::exchange(freed_, {})) {
-    const auto follows = [&](const ChunkRange& last) { return ChunkId{last.graph, last.first + last.count} == chunk; };
-    if (ranges.empty() || !follows(ranges.back().chunks)) ranges.push_back({{chunk.graph, chunk.output, 0}, {}});
-    ++ranges.back().chunks.count;
-    ranges.back().holders.insert(holder);
+  for (auto& next : std::exchange(freed_, {})) {
+    if (ranges.empty() || end_of(ranges.back().chunks) != ChunkId{next.chunks.graph, next.chunks.first}) {
+      ranges.push_back(std::move(next));
+    } else {
+      ranges.back().chunks.count += next.chunks.count;
+      ranges.back().holders.merge(next.holders);
+    }
   }
   return ranges;
 }
 
-std::int64_t Catalogue::bytes_at(WorkerId worker) const {
-  return bytes_at_.contains(worker) ? bytes_at_.at(worker) : 0;
-}
+std::int64_t Catalogue::bytes_at(WorkerId worker) const { return worker < bytes_at_.size() ? bytes_at_[worker] : 0; }
 
 std::vector<ChunkId> Catalogue::held_by(WorkerId worker) const {
   std::vector<ChunkId> held;
   for (const auto& [graph, kept] : graphs_) {
-    for (std::size_t i = 0; i < kept.entries.size(); ++i) {
-      if (kept.entries[i].holder == worker) held.push_back({graph, i});
+    for (std::size_t i = 0; i < kept->entries.size(); ++i) {
+      if (kept->entries[i].holder == worker) held.push_back({graph, i});
     }
   }
   return held;

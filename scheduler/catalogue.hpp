@@ -3,6 +3,7 @@
 #include "core/graph.hpp"
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <utility>
@@ -30,18 +31,21 @@ class Catalogue {
 
   // Records the outputs that a graph keeps, as wanted.
   void add(RequestId id, const Graph& graph);
-  void erase(RequestId id) { graphs_.erase(id); }
+  void erase(RequestId id);
   // Null if there is no such chunk.
-  const Entry* find(ChunkId chunk) const;
+  const Entry* find(ChunkId chunk) const {
+    const auto* kept = kept_of(chunk.graph);
+    return kept != nullptr && chunk.output < kept->entries.size() ? &kept->entries[chunk.output] : nullptr;
+  }
   // Whether it has a job or a needed chunk.
-  bool in_use(RequestId id) const { return graphs_.at(id).uses > 0; }
+  bool in_use(RequestId id) const { return graphs_.at(id)->uses > 0; }
 
-  void set_maker(ChunkId chunk, JobId maker);
+  void set_maker(std::span<const ChunkId> chunks, JobId maker);
   // A former holder gets no word of this.
   void place(ChunkId chunk, std::optional<WorkerId> holder);
   // Frees it at its holder, needed or not.
   void discard(ChunkId chunk);
-  void add_readers(ChunkId chunk, int count);
+  void add_readers(std::span<const ChunkId> chunks, int count);
   void add_jobs(RequestId id, int count);
   // Its client no longer wants whichever of these chunks it knows.
   void release(ChunkRange chunks);
@@ -64,12 +68,21 @@ class Catalogue {
     std::int64_t uses = 0;       // jobs and needed chunks
   };
 
+  // Null if there is none. Chunks are mostly asked for an array at a time, so the last answer is remembered.
+  Kept* kept_of(RequestId id) const {
+    if (last_kept_ == nullptr || last_id_ != id) last_kept_ = look_up(last_id_ = id);
+    return last_kept_;
+  }
+  Kept* look_up(RequestId id) const;
+  std::int64_t& bytes_of(WorkerId worker);
   template <class Change>
   void update(ChunkId chunk, Change change);
 
-  std::map<RequestId, Kept> graphs_;
-  std::map<WorkerId, std::int64_t> bytes_at_;
-  std::vector<std::pair<ChunkId, WorkerId>> freed_;
+  std::map<RequestId, std::unique_ptr<Kept>> graphs_;
+  mutable RequestId last_id_ = 0;
+  mutable Kept* last_kept_ = nullptr;
+  std::vector<std::int64_t> bytes_at_;  // by worker
+  std::vector<Freed> freed_;
   std::set<RequestId> idle_;
 };
 

@@ -84,6 +84,8 @@ std::vector<ChunkId> inputs_for(const Graph& graph, std::span<const std::uint32_
     if (graph.nodes()[id].source == Source::stored) inputs.push_back(graph.stored[graph.nodes()[id].item]);
     for (const auto input : graph.inputs_of(id)) needed[input] = 1;
   }
+  // In their order, so that those which are freed together make ranges.
+  std::ranges::reverse(inputs);
   return inputs;
 }
 

@@ -46,7 +46,7 @@ void SchedulerState::start_handover(WorkerId leaver) {
     taking.priorities.push_back(i);
     taking.keeps.push_back({chunk.graph, static_cast<std::uint32_t>(chunk.output), node});
     handover.moves.emplace_back(chunk, workers[heir]);
-    catalogue_.add_readers(chunk, 1);
+    catalogue_.add_readers({&chunk, 1}, 1);
   }
   handover.attempt = start_attempt(workers, std::move(plans));
   handovers_.emplace(handover.attempt.run, std::move(handover));
@@ -57,7 +57,7 @@ void SchedulerState::end_handover(RunId id, const std::optional<Error>& error) {
   end_attempt(handover.attempt);
   for (const auto& [chunk, heir] : handover.moves) {
     error ? tell(heir, msg::Release{{chunk.graph, chunk.output, 1}}) : catalogue_.place(chunk, heir);
-    catalogue_.add_readers(chunk, -1);
+    catalogue_.add_readers({&chunk, 1}, -1);
   }
   wake_stalled();
   if (const auto leaver = workers_.find(handover.leaver); error && leaver != workers_.end()) {

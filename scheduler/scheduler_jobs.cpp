@@ -46,8 +46,9 @@ void SchedulerState::require_wanted(std::span<const ChunkId> chunks) const {
 void SchedulerState::add_job(Job job) {
   const auto id = next_job_++;
   if (job.graph) catalogue_.add_jobs(job.source, 1);
-  for (const auto chunk : job.keeps()) {
-    catalogue_.set_maker(chunk, id);
+  const auto keeps = job.keeps();
+  catalogue_.set_maker(keeps, id);
+  for (const auto chunk : keeps) {
     job.kept_bytes = std::min(job.kept_bytes + catalogue_.find(chunk)->size_bytes, max_elements);
   }
   set_inputs(job, std::exchange(job.inputs, {}));
@@ -57,8 +58,8 @@ void SchedulerState::add_job(Job job) {
 }
 
 void SchedulerState::set_inputs(Job& job, std::vector<ChunkId> inputs) {
-  for (const auto chunk : inputs) catalogue_.add_readers(chunk, 1);
-  for (const auto chunk : std::exchange(job.inputs, std::move(inputs))) catalogue_.add_readers(chunk, -1);
+  catalogue_.add_readers(inputs, 1);
+  catalogue_.add_readers(std::exchange(job.inputs, std::move(inputs)), -1);
 }
 
 // A result counts only once the runs that it read from have finished everywhere. Until then one of them may yet fail
@@ -92,7 +93,7 @@ void SchedulerState::run_done(WorkerId worker, RunId run) {
 void SchedulerState::finish_job(JobId id) {
   auto& job = jobs_.at(id);
   end_attempt(job.attempt);
-  for (const auto chunk : job.keeps()) catalogue_.set_maker(chunk, 0);
+  catalogue_.set_maker(job.keeps(), 0);
   std::erase_if(job.outputs, [&](auto output) { return job.graph->outputs()[output].fate != Fate::fetch; });
   job.stage = Job::Stage::delivering;
   wake_followers(id);
@@ -106,7 +107,7 @@ void SchedulerState::finish_job(JobId id) {
 // Unless it is running.
 void SchedulerState::remove_job(JobId id) {
   auto job = std::move(jobs_.extract(id).mapped());
-  for (const auto chunk : job.keeps()) catalogue_.set_maker(chunk, 0);
+  catalogue_.set_maker(job.keeps(), 0);
   set_inputs(job, {});
   if (job.graph) catalogue_.add_jobs(job.source, -1);
   job_of_run_.erase(job.attempt.run);

@@ -13,7 +13,7 @@ struct WorkerLimits {
   std::int64_t memory_bytes;
   std::int64_t batch_bytes;  // read and written by the tasks that start together, or their cost if that is more
   std::int64_t first_slab_bytes = 32 << 20;
-  std::size_t opened_together = 512;  // nodes of a run, before their tasks go to the device
+  std::size_t batch_tasks = 256;  // so that the device works on some while the next are prepared
 };
 
 // Gives chunks their places on the device, within the limit, and takes places back from cold ones.

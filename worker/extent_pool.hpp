@@ -28,6 +28,8 @@ class ExtentPool {
 
   void add_slab(std::byte* start, std::int64_t size_bytes);
   std::optional<Extent> reserve(std::int64_t size_bytes);
+  // Files the extents that have been dropped, which the next reserve() would otherwise do.
+  void free_returned();
 
   // A peer may have mapped the slab of this extent, and freeing it then frees nothing until their link closes.
   void share_slab_of(Bytes extent);
@@ -42,7 +44,6 @@ class ExtentPool {
   using ByStart = std::map<std::byte*, std::int64_t>;
 
   void give_back(std::byte* start, std::int64_t size_bytes);
-  void free_returned();
   void join_free(std::byte* start, std::int64_t size_bytes);
   void insert_free(std::byte* start, std::int64_t size_bytes);
   void erase_free(ByStart::iterator extent);

@@ -2,6 +2,7 @@
 
 #include "comm/task_arguments.hpp"
 #include "core/byte_size.hpp"
+#include "core/spin.hpp"
 #include "core/system.hpp"
 #include "core/unfinished_span.hpp"
 #include "device/cuda/nvtx.hpp"
@@ -11,8 +12,6 @@
 
 namespace shoal::tasks {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t max_threads = 64;
 constexpr std::size_t max_error_bytes = 16384;
@@ -54,8 +53,7 @@ std::optional<Desk::Job> Lanes::wait_for_job(std::unique_lock<std::mutex>& lock,
     startable_ = false;
     ++polling_;
     lock.unlock();
-    const auto sleep_at = Clock::now() + spin_time();
-    while (!startable_ && Clock::now() < sleep_at) std::this_thread::yield();
+    spin_until(startable_);
     lock.lock();
     --polling_;
     wake_.wait(lock, stop, [this] { return desk_.startable() > 0; });

@@ -100,9 +100,10 @@ void WorkerState::open_nodes(Run& run) {
     if (ready) run.close(id);
     return ready;
   });
+  // A batch's worth at a time, counting a source for each task.
   const auto window = window_bytes();
   for (std::size_t opened = 0; const auto id = run.next_to_open(window); ++opened) {
-    if (opened == limits_.opened_together) {
+    if (opened == 2 * limits_.batch_tasks) {
       has_more_ = true;
       break;
     }

@@ -54,7 +54,8 @@ void WorkerState::start_batch(Run& run) {
   const NodeId last_open = run.waiting.back();
   std::erase_if(run.waiting, [&](NodeId id) {
     const bool is_companion = id < companions_end && !run.runs_user_code(id);
-    if ((bytes >= limits_.batch_bytes && !is_companion) || !can_launch(run, id)) return false;
+    const bool is_full = bytes >= limits_.batch_bytes || batch.calls.size() >= limits_.batch_tasks;
+    if ((is_full && !is_companion) || !can_launch(run, id)) return false;
     if (!is_companion && !run.runs_user_code(id)) {
       const auto last = last_companion(plan.part, id);
       if (last > last_open && !(batches_[run.lane()].empty() && batch.calls.empty())) return false;
@@ -64,7 +65,7 @@ void WorkerState::start_batch(Run& run) {
     if (alone && (!batch.calls.empty() || (plan.announced && !announce(run, id)))) return false;
 
     if (batch.calls.empty()) {
-      const auto likely = std::min(run.waiting.size(), limits_.opened_together);
+      const auto likely = std::min(run.waiting.size(), limits_.batch_tasks);
       batch.calls.reserve(likely);
       batch.inputs.reserve(2 * likely);
       started.nodes.reserve(likely);

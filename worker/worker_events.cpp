@@ -38,7 +38,10 @@ std::vector<watch::TasksLeft> WorkerState::tasks_left() const {
 
 void WorkerState::from_scheduler(Message message) {
   std::visit(Overloaded{[&](Plan& plan) { start_run(std::move(plan)); }, [&](msg::Abort& m) { drop_run(m.run); },
-                        [&](msg::Release& m) { kept_.release(m.chunks); },
+                        [&](msg::Release& m) {
+                          kept_.release(m.chunks);
+                          memory_.pool().free_returned();
+                        },
                         [&](msg::Welcome& m) { info_.name = std::move(m.name); },
                         [&](msg::InfoRequest& m) { actions_.emplace_back(Report{msg::Info{m.request, {info()}}}); },
                         [&](msg::Announce& m) {
