@@ -29,9 +29,10 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
     : contact_(contact),
       timeout_(timeout),
       gpu_(std::move(gpu)),
-      network_(
-          client_settings(contact, gpu_.get()), contact.token,
-          {.message = std::bind_front(&Session::on_message, this), .lost = std::bind_front(&Session::on_lost, this)}),
+      network_(client_settings(contact, gpu_.get()), contact.token,
+               {.message = std::bind_front(&Session::on_message, this),
+                .lost = std::bind_front(&Session::on_lost, this),
+                .has_work_in_flight = [this] { return !calls_.empty(); }}),
       peers_(network_),
       uploads_(network_, peers_, std::bind_front(&Session::tell_scheduler, this)),
       mailbox_(std::make_shared<Mailbox>(network_, *this)),

@@ -14,7 +14,7 @@ EventLoop::EventLoop(UcxWorker& worker) : worker_(worker), wake_(io_, worker.des
 // The descriptor is UCX's to close.
 EventLoop::~EventLoop() { wake_.release(); }
 
-void EventLoop::run(const std::function<void()>& after_events) {
+void EventLoop::run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight) {
   using Clock = std::chrono::steady_clock;
   const auto keep_running = boost::asio::make_work_guard(io_);
   Spin spin;
@@ -27,7 +27,7 @@ void EventLoop::run(const std::function<void()>& after_events) {
     }
     happened = worker_.progress() || happened;
     if (!happened) {
-      if (spin.again() || !worker_.arm()) continue;
+      if (spin.again(has_work_in_flight()) || !worker_.arm()) continue;
       saw_work_ = saw_work_ || worker_.busy();
       if (!sleep()) continue;
     }

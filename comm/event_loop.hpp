@@ -20,7 +20,7 @@ class EventLoop {
   boost::asio::io_context& io() { return io_; }
 
   // Returns after stop(). `after_events` follows every round in which something happened.
-  void run(const std::function<void()>& after_events);
+  void run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight);
   // From any thread.
   void post(std::function<void()> work);
   // From a handler of this loop.

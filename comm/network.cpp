@@ -263,7 +263,7 @@ std::shared_ptr<void> Network::after(std::chrono::milliseconds delay, std::funct
 }
 
 void Network::run() {
-  impl_->loop.run(impl_->events.after_events);
+  impl_->loop.run(impl_->events.after_events, impl_->events.has_work_in_flight);
   impl_->close_everything();
 }
 

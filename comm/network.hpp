@@ -18,6 +18,7 @@ class Network {
     std::function<void(LinkId, Message)> message;
     std::function<void(LinkId, const Error&)> lost;  // once for each link, after its fetches that had not begun
     std::function<void()> after_events = [] {};
+    std::function<bool()> has_work_in_flight = [] { return false; };  // then the thread stays awake for longer
   };
 
   Network(UcxSettings chosen, std::string token, Events events);

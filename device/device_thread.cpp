@@ -27,7 +27,7 @@ void DeviceThread::run(const std::stop_token& stop) {
       spin = {};
     } else if (submitted_count_ > 0 && !stop.stop_requested()) {
       start_next();
-    } else if (!spin.again() && started_.empty()) {
+    } else if (!spin.again(false) && started_.empty()) {
       std::unique_lock lock(mutex_);
       wake_.wait(lock, stop, [this] { return !submitted_.empty(); });
     }

@@ -19,7 +19,8 @@ Scheduler::Scheduler(const SchedulerConfig& config)
       network_(config.ucx, config.token,
                {.message = std::bind_front(&Scheduler::on_message, this),
                 .lost = std::bind_front(&Scheduler::on_lost, this),
-                .after_events = [this] { tick(); }}),
+                .after_events = [this] { tick(); },
+                .has_work_in_flight = [this] { return state_.has_runs(); }}),
       address_(network_.listen(config.host, config.port)),
       dashboard_(open_dashboard()),
       thread_([this] {

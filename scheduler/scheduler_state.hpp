@@ -23,6 +23,7 @@ class SchedulerState {
   bool is_worker(LinkId link) const { return worker_of_.contains(link); }
   // What the worker on this link said of itself.
   msg::WorkerJoin worker_on(LinkId link) const;
+  bool has_runs() const { return !job_of_run_.empty(); }
   // Whether work waits for time to pass, so that the next tick should come soon.
   bool is_waiting() const { return !stalled_.empty(); }
   // Whether workers would be held up if this client stopped answering.

@@ -53,7 +53,8 @@ std::optional<Desk::Job> Lanes::wait_for_job(std::unique_lock<std::mutex>& lock,
     startable_ = false;
     ++polling_;
     lock.unlock();
-    spin_until(startable_);
+    for (Spin spin; !startable_ && spin.again(false);) {
+    }
     lock.lock();
     --polling_;
     wake_.wait(lock, stop, [this] { return desk_.startable() > 0; });

@@ -23,7 +23,7 @@ WorkerInfo describe(const DeviceInfo& device, std::string address, const UcxSett
 
 // A GPU wants large launches. A CPU gains nothing from them, and loses its cache.
 WorkerLimits limits_for(DeviceKind kind, std::int64_t memory_bytes) {
-  const std::int64_t batch_bytes = kind == DeviceKind::cuda ? std::int64_t{2} << 30 : 8 << 20;
+  const std::int64_t batch_bytes = kind == DeviceKind::cuda ? std::int64_t{4} << 30 : 8 << 20;
   return {memory_bytes, std::clamp<std::int64_t>(memory_bytes / 16, 1, batch_bytes)};
 }
 
@@ -38,7 +38,8 @@ Worker::Worker(Device& device, const WorkerConfig& config)
       network_(config.ucx, config.token,
                {.message = std::bind_front(&Worker::on_message, this),
                 .lost = std::bind_front(&Worker::on_lost, this),
-                .after_events = [this] { carry_out_actions(); }}),
+                .after_events = [this] { carry_out_actions(); },
+                .has_work_in_flight = [this] { return state_.has_runs(); }}),
       peers_(network_),
       state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
              limits_for(device.info().kind, config.memory_limit_bytes)),

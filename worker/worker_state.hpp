@@ -39,6 +39,7 @@ class WorkerState {
   // Whether advance() stopped early so that the device can begin, and should be called again without an event.
   bool has_more() const { return has_more_; }
 
+  bool has_runs() const { return !runs_.empty(); }
   WorkerInfo info() const;
   std::vector<watch::TasksLeft> tasks_left() const;
 

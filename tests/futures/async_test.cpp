@@ -56,6 +56,7 @@ TEST_CASE("cancelling a wait leaves the task and its future as they were") {
   CHECK_FAILS(cancelled, "the call", gate.future.async_get(soon()).get());
   CHECK_FAILS(cancelled, "the call", futures.async_next(soon()).get());
   CHECK_FAILS(cancelled, "the call", on.client.async_run(sum_of, gate.future, 1, soon()).get());
+  on.client.info();  // by its answer, the scheduler has heard that the run was dropped
   gate.open();
   CHECK(futures.next()->get() == gate.pid());
   CHECK(on.total(&WorkerInfo::tasks_run) == 1);
