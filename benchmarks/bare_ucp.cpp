@@ -1,6 +1,6 @@
 // Two processes send each other chunks with nothing but ucp: rendezvous active messages, all in flight together, into
 // buffers that are ready, with busy polling. Only UCX's settings and the allocator are shoal's. Each sender prints its
-// mean time in ms from its first send until its last has completed, over the iterations after the first.
+// median time in ms from its first send until its last has completed, over the iterations after the first.
 //
 // usage: bare_ucp cpu|cuda TRANSPORTS CHUNK_BYTES CHUNKS_FORTH CHUNKS_BACK ITERATIONS
 #include "comm/ucx_worker.hpp"
@@ -75,11 +75,12 @@ std::byte value_of(std::int64_t chunk) { return static_cast<std::byte>(1 + chunk
   if (outbox == nullptr) throw std::runtime_error("there is no room for the chunks");
   auto* inbox = outbox + sent * bytes;
   std::vector<std::byte> host(bytes);
-  for (std::int64_t chunk = 0; chunk < sent + received; ++chunk) {
-    std::ranges::fill(host, chunk < sent ? value_of(chunk) : std::byte());
-    device->copy(outbox + chunk * bytes, host.data(), bytes);
+  const auto fill = [&](std::byte* chunk, std::byte value) {
+    std::ranges::fill(host, value);
+    device->copy(chunk, host.data(), bytes);
     device->finish();
-  }
+  };
+  for (std::int64_t chunk = 0; chunk < sent; ++chunk) fill(outbox + chunk * bytes, value_of(chunk));
 
   const UcxWorker owner(settings_in_force({{"TLS", job.transports}}));
   auto* worker = owner.get();
@@ -108,8 +109,10 @@ std::byte value_of(std::int64_t chunk) { return static_cast<std::byte>(1 + chunk
   auto rendezvous = plain;
   rendezvous.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
   rendezvous.flags = UCP_AM_SEND_FLAG_RNDV | UCP_AM_SEND_FLAG_COPY_HEADER;
-  std::chrono::duration<double, std::milli> total{};
+  std::vector<std::chrono::duration<double, std::milli>> times;
   for (std::int64_t iteration = 0; iteration <= job.iterations; ++iteration) {
+    // What is checked must come from a timed iteration.
+    for (std::int64_t chunk = 0; iteration == 1 && chunk < received; ++chunk) fill(inbox + chunk * bytes, {});
     meet();
     std::vector<ucs_status_ptr_t> sends;
     std::vector<ucs_status_ptr_t> receives;
@@ -124,7 +127,8 @@ std::byte value_of(std::int64_t chunk) { return static_cast<std::byte>(1 + chunk
         receives.push_back(ucp_am_recv_data_nbx(worker, descriptor, inbox + chunk * bytes, bytes, &plain));
         --awaited;
       }
-      if (!sends.empty() && completed(sends) && iteration > 0) total += std::chrono::steady_clock::now() - start;
+      if (!sends.empty() && completed(sends) && iteration > 0)
+        times.emplace_back(std::chrono::steady_clock::now() - start);
     }
   }
   meet();
@@ -134,7 +138,8 @@ std::byte value_of(std::int64_t chunk) { return static_cast<std::byte>(1 + chunk
     device->finish();
     if (std::ranges::count(host, value_of(chunk)) != bytes) throw std::runtime_error("a chunk arrived wrong");
   }
-  if (sent > 0) std::cout << fmt::format("{}\n", total.count() / static_cast<double>(job.iterations)) << std::flush;
+  std::ranges::sort(times);
+  if (sent > 0) std::cout << fmt::format("{}\n", times[times.size() / 2].count()) << std::flush;
   meet();
   _exit(0);  // closing would need the peer
 }

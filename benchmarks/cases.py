@@ -67,6 +67,7 @@ class Result:
     problem: str | None = None  # why there is no time
     sample: list[float] = field(default_factory=list)  # of the last result; not saved
     sent_bytes: int = 0  # by a worker, in each iteration of a transfer
+    sending_ms: float | None = None  # for which that worker has a chunk on its way, as a mean
 
     def __post_init__(self) -> None:
         if self.problem:  # it is published, so a path keeps only its last name

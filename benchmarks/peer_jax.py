@@ -1,4 +1,4 @@
-"""jax.jit on whole arrays, in 64 bits."""
+"""jax.jit on whole arrays, in 64 bits, fetching into pinned memory."""
 
 import itertools
 
@@ -41,9 +41,14 @@ class System(Peer):
 
         def iterate() -> Array:
             result = compute(*inputs) if inputs else compute(next(seeds))
-            return np.asarray(result) if result.ndim == 0 or case.workload == "fetch" else result.block_until_ready()
+            if case.workload == "fetch":
+                result = jax.device_put(result, result.sharding.with_memory_kind("pinned_host"))
+            return np.asarray(result) if result.ndim == 0 else result.block_until_ready()
 
         return iterate
+
+    def sample(self, result: Array, case: Case) -> list[float]:
+        return super().sample(np.asarray(result) if case.workload == "fetch" else result, case)
 
     def rehearse(self, case: Case) -> None:
         self.compile(case)

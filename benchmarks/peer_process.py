@@ -19,6 +19,7 @@ ON_DASK_CUDA = (*ON_ONE_GPU, "exchange", "arange_sum", "submit")
 PEERS = {
     "CuPy": ("peer_cupy", "cuda", ON_ONE_GPU),
     "torch.compile": ("peer_torch", "cuda", ON_ONE_GPU),
+    "torch max-autotune": ("peer_torch_autotuned", "cuda", (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise")),
     "jax.jit": ("peer_jax", "cuda", ON_ONE_GPU),
     "dask-cuda": ("peer_dask_cuda", "cuda", ON_DASK_CUDA),
     "dask-cuda UCXX": ("peer_dask_ucxx", "cuda", ON_DASK_CUDA),

@@ -7,6 +7,7 @@ from peer import Array, Iterate, Peer, formula, stored_inputs
 
 class System(Peer):
     version = str(torch.__version__)
+    mode = "default"
 
     def __init__(self) -> None:
         self.compiled: dict[Case, Array] = {}
@@ -14,6 +15,8 @@ class System(Peer):
     def prepare(self, case: Case) -> Iterate:
         size = case.size
         inputs = stored_inputs(case.workload, torch.arange(size, dtype=torch.float64, device="cuda"))
+        for each in inputs:
+            torch._dynamo.mark_static_address(each, guard=False)  # or a CUDA graph would copy it at each call
 
         def generate() -> Array:
             a = 10 + torch.randn(size, size, dtype=torch.float64, device="cuda")
@@ -24,7 +27,8 @@ class System(Peer):
 
         if case not in self.compiled:
             own = {"generate": generate, "fetch": generate, "standardise": standardise}.get(case.workload)
-            self.compiled[case] = torch.compile(own or formula(case.workload, torch, torch.erfc), dynamic=False)
+            function = own or formula(case.workload, torch, torch.erfc)
+            self.compiled[case] = torch.compile(function, dynamic=False, mode=self.mode)
         compute = self.compiled[case]
 
         def iterate() -> Array:

@@ -9,6 +9,7 @@ COLOURS = {
     "shoal": "#0072b2",
     "CuPy": "#009e73",
     "torch.compile": "#d55e00",
+    "torch max-autotune": "#7f3800",
     "jax.jit": "#cc79a7",
     "dask-cuda": "#e69f00",
     "dask-cuda UCXX": "#56b4e9",
@@ -46,7 +47,7 @@ def cells(run: Run, case: Case) -> dict[str, str]:
         "Median ms": case.label(),
         "floor": figure(ours.floor_ms),
         "shoal": figure(ours.median_ms),
-        "its p99": figure(ours.p99_ms),
+        "its p99": figure(ours.p99_ms if ours.iterations >= 100 else None),
         **{system: figure(ms) for system, ms in peers.items()},
         "shoal / floor": figure(ratio(ours.median_ms, ours.floor_ms)),
         "best Dask / shoal": lead_over("dask"),
@@ -61,11 +62,12 @@ def rates(run: Run, case: Case) -> str | None:
         each = ", ".join(f"{system} {case.size * 1000 / ms:,.0f}" for system, ms in times.items())
         return f"Tasks a second in a {case.label()}: {each}."
     ours = run.find("shoal", case)
-    if ours and ours.sent_bytes and ours.median_ms and ours.floor_ms:
-        shoal, bare = (figure(ours.sent_bytes / ms / 1e6) for ms in (ours.median_ms, ours.floor_ms))
+    if ours and ours.sent_bytes and ours.median_ms and ours.floor_ms and ours.sending_ms:
         return (
-            f"In {case.label()}, whose times are means, a worker sends {figure(ours.sent_bytes / 1e6)} MB at {shoal} "
-            f"GB/s. That is {ours.floor_ms / ours.median_ms:.0%} of the floor, bare ucp's {bare} GB/s."
+            f"In {case.label()} bare ucp sends {figure(ours.sent_bytes / 1e6)} MB at "
+            f"{figure(ours.sent_bytes / ours.floor_ms / 1e6)} GB/s. shoal reaches "
+            f"{ours.floor_ms / ours.sending_ms:.0%} of that while it is sending, and "
+            f"{ours.floor_ms / ours.median_ms:.0%} over the whole call."
         )
     return None
 
@@ -102,7 +104,7 @@ def plot(run: Run, path: Path) -> None:
     page = Figure(figsize=(9, 1.6 + 0.3 * len(ours)), layout="constrained")
     axes = page.subplots()
     axes.axvline(1, color=COLOURS["shoal"], label="shoal")
-    for peer, marker in zip(peers, "osD^vP", strict=False):
+    for peer, marker in zip(peers, "osD^vPX", strict=False):
         points = [(ms / ours[case], row) for row, case in enumerate(ours) if (ms := median(run, peer, case))]
         if points:
             axes.scatter([x for x, _ in points], [y for _, y in points], c=COLOURS[peer], marker=marker, label=peer)

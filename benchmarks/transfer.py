@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -14,7 +13,7 @@ from cases import Case, Result
 def against_bare_ucp(
     arguments: argparse.Namespace, case: Case, row: dict[str, Any], transports: str, deadline: float
 ) -> Result:
-    """Each time is how long a sender has a chunk on its way in an iteration: the mean over iterations and senders."""
+    """shoal's time is the whole call. The floor is the time of bare_ucp's slower sender."""
     pairs = row["pairs"]
     chunk_bytes = 8 * case.chunk_size**2
     if not pairs or any(pair["bytes"] % chunk_bytes for pair in pairs):
@@ -22,12 +21,17 @@ def against_bare_ucp(
     counts = [pair["bytes"] // chunk_bytes for pair in pairs] + [0]
     program = Path(shutil.which(arguments.shoal) or arguments.shoal).with_name("bare_ucp")
     command = [program, arguments.device, transports, chunk_bytes, *counts[:2], row["iterations"]]
-    bare_ms = subprocess.check_output([str(word) for word in command], timeout=max(deadline - time.monotonic(), 0))
+    try:
+        bare_ms = subprocess.check_output([str(word) for word in command], timeout=max(deadline - time.monotonic(), 0))
+    except (OSError, subprocess.SubprocessError) as error:
+        return Result("shoal", case, problem=f"bare_ucp, which is built beside shoal, failed: {type(error).__name__}")
     return Result(
         "shoal",
         case,
-        median_ms=statistics.mean(1000 * pair["bytes"] / pair["bytes_per_second"] for pair in pairs),
-        iterations=row["iterations"],
-        floor_ms=statistics.mean(map(float, bare_ms.split())),
-        sent_bytes=round(statistics.mean(pair["bytes"] for pair in pairs)),
+        row["median_ms"],
+        row["p99_ms"],
+        row["iterations"],
+        floor_ms=max(map(float, bare_ms.split())),
+        sent_bytes=max(pair["bytes"] for pair in pairs),
+        sending_ms=max(1000 * pair["bytes"] / pair["bytes_per_second"] for pair in pairs),
     )

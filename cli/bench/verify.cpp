@@ -116,6 +116,7 @@ void verify_standardised(const Client& client, const Array& a, const Array& resu
     const auto mean = host_sum(column) / static_cast<double>(rows);
     double variance = 0;
     for (const auto value : column) variance += (value - mean) * (value - mean) / static_cast<double>(rows);
+    if (variance == 0) fail(Errc::task_failed, "a column of the input is constant, so its result cannot be checked");
     for (std::int64_t i = 0; i < rows; ++i) {
       require_close(got.values<double>()[first + i] * std::sqrt(variance), column[i] - mean, 1e-9, "a deviation");
     }

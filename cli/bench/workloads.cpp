@@ -67,12 +67,15 @@ Prepared transfer(const Client& client, const Problem& problem) {
           }};
 }
 
+// Results go into buffers that are used again, so each iteration has a seed of its own: old values would not verify.
 Prepared fetch(const Client& client, const Problem& problem) {
-  return {[=] {
-            const auto a = input(problem);
-            return client.evaluate({}, {a + a.T()});
-          },
-          [=](const Evaluated& result) { verify_transpose_add(client.compute(input(problem)), result.values[0]); }};
+  const auto seed = std::make_shared<std::uint64_t>();
+  return {
+      [=] {
+        const auto a = input(problem, ++*seed);
+        return client.evaluate({}, {a + a.T()});
+      },
+      [=](const Evaluated& result) { verify_transpose_add(client.compute(input(problem, *seed)), result.values[0]); }};
 }
 
 Prepared fetch_into(const Client& client, const Problem& problem) {
@@ -80,20 +83,22 @@ Prepared fetch_into(const Client& client, const Problem& problem) {
   const bool on_gpu = worker.device == DeviceKind::cuda && worker.host == host_name();
   const auto device = ClientDevice::of(on_gpu ? std::optional(0) : std::nullopt);
   const auto memory = device->allocate(problem.bytes());
-  return {[=] {
-            std::array shape{problem.size, problem.size};
-            const DLTensor tensor{
-                memory.get(), {on_gpu ? kDLCUDA : kDLCPU, 0}, 2, {kDLFloat, 64, 1}, shape.data(), nullptr, 0};
-            const auto a = input(problem);
-            client.compute_into(a + a.T(), tensor);
-            return Evaluated();
-          },
-          [=](const Evaluated& result) { verify_transpose_add(client.compute(input(problem)), result.values[0]); },
-          [=] {
-            const auto host = device->download({memory.get(), static_cast<std::size_t>(problem.bytes())});
-            return HostArray(std::span(reinterpret_cast<const double*>(host.get()), problem.size * problem.size),
-                             {problem.size, problem.size});
-          }};
+  const auto seed = std::make_shared<std::uint64_t>();
+  return {
+      [=] {
+        std::array shape{problem.size, problem.size};
+        const DLTensor tensor{
+            memory.get(), {on_gpu ? kDLCUDA : kDLCPU, 0}, 2, {kDLFloat, 64, 1}, shape.data(), nullptr, 0};
+        const auto a = input(problem, ++*seed);
+        client.compute_into(a + a.T(), tensor);
+        return Evaluated();
+      },
+      [=](const Evaluated& result) { verify_transpose_add(client.compute(input(problem, *seed)), result.values[0]); },
+      [=] {
+        const auto host = device->download({memory.get(), static_cast<std::size_t>(problem.bytes())});
+        return HostArray(std::span(reinterpret_cast<const double*>(host.get()), problem.size * problem.size),
+                         {problem.size, problem.size});
+      }};
 }
 
 Prepared transpose_sum(const Client& client, const Problem& problem) {
@@ -172,6 +177,7 @@ Prepared product(const Client& client, const Problem& problem) {
 }  // namespace
 
 const std::vector<Workload>& workloads() {
+  constexpr bool only_when_named = false;
   static const std::vector<Workload> all{{"generate", generate},
                                          {"resident", resident},
                                          {"transpose_sum", transpose_sum, Floor::read},
@@ -187,11 +193,11 @@ const std::vector<Workload>& workloads() {
                                          {"standardise", standardise},
                                          {"stencil", stencil},
                                          // A hundred matrix products take CPUs many minutes.
-                                         {"dot", product, Floor::matrix_product, false},
-                                         {"transfer", transfer, Floor::none, false},
-                                         {"fetch_into", fetch_into, Floor::copy, false},
-                                         {"map", map_tasks, Floor::none, false},
-                                         {"submit", submit_task, Floor::none, false}};
+                                         {"dot", product, Floor::matrix_product, only_when_named},
+                                         {"transfer", transfer, Floor::none, only_when_named},
+                                         {"fetch_into", fetch_into, Floor::copy, only_when_named},
+                                         {"map", map_tasks, Floor::none, only_when_named},
+                                         {"submit", submit_task, Floor::none, only_when_named}};
   return all;
 }
 
