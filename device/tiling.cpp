@@ -126,6 +126,11 @@ Tiling tile(const Piece& piece) {
   return row_axis ? square_tiling(piece, axes, *row_axis) : flat_tiling(piece, axes);
 }
 
+bool walks_alike(const Piece& a, const Piece& b) {
+  return a.shape == b.shape && a.reduced_axes == b.reduced_axes && a.segments == b.segments &&
+         std::ranges::equal(a.views, b.views, {}, &View::strides, &View::strides);
+}
+
 Runs find_runs(const Piece& piece) {
   Runs runs;
   for (const auto axis : axes_longer_than_one(piece)) runs.starts.add(piece, axis);

@@ -60,6 +60,8 @@ struct Tiling {
 };
 
 Tiling tile(const Piece& piece);
+// Whether two pieces differ only in where their views start.
+bool walks_alike(const Piece& a, const Piece& b);
 
 // A piece of a Draw as runs of consecutive positions, which are consecutive in its output too.
 struct Runs {

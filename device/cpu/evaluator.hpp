@@ -6,6 +6,7 @@
 
 namespace shoal::cpu {
 
+// Writes `count` items, each the low bytes of `bits`.
 void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes, std::int64_t count);
 
 // Computes a program's values for a tile. Long rows are done one at a time, so that views are read in place and

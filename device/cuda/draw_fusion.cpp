@@ -12,9 +12,11 @@ namespace {
 
 // Tiles overhang their chunk, and a piece that is its own mirror draws its diagonal twice.
 constexpr double max_values_per_element = 1.5;
+// Each takes the compiler half as long as a plain kernel does.
+constexpr int max_drawn_views = 2;
 
-// Turns a view of a drawn chunk into one of its positions. False unless each axis runs along one of the chunk's.
-bool to_positions(View& view, const Dims& shape, const Piece& drawn) {
+// A view of a drawn chunk as one of its positions. Nothing unless each axis runs along one of the chunk's.
+std::optional<View> to_positions(View view, const Dims& shape, const Piece& drawn) {
   auto rest = view;
   const auto& positions = drawn.views[1];
   view.offset = positions.offset;
@@ -32,10 +34,10 @@ bool to_positions(View& view, const Dims& shape, const Piece& drawn) {
       (step < 0 ? lowest : highest) += step * (shape[axis] - 1);
       view.strides[axis] = step * positions.strides[own];
     }
-    if (drawn.views[0].strides[own] != unit || lowest < 0 || highest >= drawn.shape[own]) return false;
+    if (drawn.views[0].strides[own] != unit || lowest < 0 || highest >= drawn.shape[own]) return {};
     view.offset += first * positions.strides[own];
   }
-  return drawn.views[0].offset == 0 && product(drawn.shape) > 1;
+  return drawn.views[0].offset == 0 && product(drawn.shape) > 1 ? std::optional(view) : std::nullopt;
 }
 
 bool is_broadcast(const View& view, const Dims& shape) {
@@ -106,7 +108,8 @@ class DrawFuser {
 
   void try_to_fuse(const Reader& reader) const {
     const auto is_drawn = [](const Source* source) { return source != nullptr && !source->must_be_stored; };
-    if (std::ranges::none_of(reader.sources, is_drawn)) return;
+    const auto drawn_views = std::ranges::count_if(reader.sources, is_drawn);
+    if (drawn_views == 0 || drawn_views > max_drawn_views) return;
     auto fused = *reader.launch;
     double elements = 0;
     for (std::size_t view = 1; view < reader.sources.size(); ++view) {
@@ -118,7 +121,9 @@ class DrawFuser {
       }
       fused.draws[view] = draw;
       for (auto& piece : fused.pieces) {
-        if (!to_positions(piece.views[view], piece.shape, *chunk_of(piece.views[view]).piece)) return;
+        const auto positions = to_positions(piece.views[view], piece.shape, *chunk_of(piece.views[view]).piece);
+        if (!positions) return;
+        piece.views[view] = *positions;
       }
     }
     if (!draws_whole_pairs(fused)) return;

@@ -17,5 +17,6 @@ constexpr double ln2 = 0.693147180559945309417, pi = 3.14159265358979323846;
 }  // namespace std
 
 namespace shoal {
+// Only to lay a Draw out. No kernel reads it.
 enum class DType : std::uint8_t { float64 };
-}
+}  // namespace shoal

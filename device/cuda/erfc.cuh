@@ -10,8 +10,8 @@ double horner(double x, const double (&coefficients)[count]) {
 }
 
 double op_erfc(double x) {
-  // Both interpolate at Chebyshev nodes. With t = a / (a + 3.5), the first is (a + 3.5) exp(a^2) erfc(a) in powers of
-  // t - 1/2, for a up to 27.5. The second is exp(f) for |f| up to log(2) / 2.
+  // tools/fit_erfc.py makes these. With t = a / (a + 3.5), the first is (a + 3.5) exp(a^2) erfc(a) in powers of t -
+  // 1/2, for a up to 27.5. The second is exp(f) for |f| up to log(2) / 2.
   constexpr double scaled_erfc[]{
       1.08705558926226,      -1.875599449134224,  2.7764545865385775,   -3.482048213735097,    3.6118179463585927,
       -2.95419861243249,     1.6971916724243434,  -0.4066624438454072,  -0.3341708009895505,   0.3658402237844051,

@@ -175,11 +175,6 @@ class CallPlanner {
 
 }  // namespace
 
-bool walks_alike(const Piece& a, const Piece& b) {
-  return a.shape == b.shape && a.reduced_axes == b.reduced_axes && a.segments == b.segments &&
-         std::ranges::equal(a.views, b.views, {}, &View::strides, &View::strides);
-}
-
 std::vector<FusedCall> plan_calls(const Launch& launch) { return CallPlanner(launch).plan(); }
 
 }  // namespace shoal::cuda

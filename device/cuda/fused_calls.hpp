@@ -15,9 +15,6 @@ struct FusedCall {
   std::size_t grid_rows() const { return layout.mirrored() ? pieces / 2 : pieces; }
 };
 
-// Whether two pieces differ only in where their views start.
-bool walks_alike(const Piece& a, const Piece& b);
-
 // Groups a program's pieces into launches.
 //
 // Where one piece reads transposed what another reads directly, as chunks (i, j) and (j, i) of a * a.T do, the second

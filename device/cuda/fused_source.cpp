@@ -65,7 +65,7 @@ std::string drawing_source() {
       if (!line.starts_with("#include") && line != "#pragma once") source.append(line).push_back('\n');
     }
   }
-  return source;
+  return source + fmt::format("static_assert(sizeof(shoal::Draw) == {});\n", sizeof(Draw));
 }
 
 std::string source_of_view(const Instruction& instruction, const Layout& layout, std::size_t view) {

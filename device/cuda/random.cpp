@@ -1,7 +1,6 @@
 #include "device/cuda/random.hpp"
 
 #include "device/cuda/check.hpp"
-#include "device/cuda/fused_calls.hpp"
 #include "device/cuda/random_kernel.hpp"
 #include "device/tiling.hpp"
 

@@ -1,5 +1,7 @@
 #include "tests/support/test_cluster.hpp"
 
+#include <catch2/generators/catch_generators.hpp>
+
 #include <functional>
 
 namespace shoal {
@@ -21,6 +23,18 @@ TEST_ON_BOTH_DEVICES("an expression has the same bits on a random array as on it
     }
     const auto kept = on.client.evaluate({a, a + 1}, {}).kept;
     CHECK((on.reals(kept[0]) == on.reals(stored)));
+  }
+}
+
+TEST_ON_BOTH_DEVICES("two random arrays in one expression keep their own values") {
+  const test::TestCluster on(device, GENERATE(1, 2));
+  RandomState random(7);
+  const auto a = random.normal(10, 1, {512, 512}, {.chunks = 256});
+  for (const auto& b :
+       {random.normal(10, 1, a.shape(), {.chunks = 256}), random.uniform(0, 1, a.shape(), {.chunks = 256})}) {
+    const auto stored = on.client.evaluate({a, b}, {}).kept;
+    CHECK((on.reals(2 * a - b.T()) == on.reals(2 * stored[0] - stored[1].T())));
+    CHECK((on.reals(a / b) == on.reals(stored[0] / stored[1])));
   }
 }
 
