@@ -161,7 +161,7 @@ class Fuser {
 }  // namespace
 
 std::vector<Stage> fuse(std::span<const Expr> roots) {
-  Fuser fuser;
+  Fuser fuser;  // Fuser() would zero its memory
   return fuser.fuse(roots);
 }
 

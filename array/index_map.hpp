@@ -1,7 +1,9 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
+#include <compare>
 #include <cstdint>
-#include <vector>
 
 namespace shoal {
 
@@ -17,7 +19,7 @@ struct AxisMap {
 };
 
 // A map for each inner axis. Transposes, slices and broadcasts are all of this form, and so is any chain of them.
-using IndexMap = std::vector<AxisMap>;
+using IndexMap = boost::container::small_vector<AxisMap, 2>;
 
 IndexMap identity_map(std::size_t rank);
 

@@ -77,7 +77,8 @@ Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uin
     if (same_as == nullptr) item = static_cast<std::uint32_t>(add_items(lowered, stage, cluster));
   }
   for (std::size_t i = 0; i < roots.size(); ++i) outline.roots.emplace_back(roots[i].get(), fates[i]);
-  lowered.graph.structure = cache != nullptr ? cache->get(outline) : build_structure(outline);
+  lowered.graph.structure =
+      cache != nullptr ? cache->get(outline) : std::make_shared<Structure>(build_structure(outline));
   return lowered;
 }
 

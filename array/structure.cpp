@@ -123,7 +123,7 @@ class StageLowerer {
 
 }  // namespace
 
-SharedStructure build_structure(const Outline& outline) {
+Structure build_structure(const Outline& outline) {
   Graph graph;
   StageNodes nodes;
   for (const auto& [stage, item, same_as] : outline.steps) {
@@ -135,7 +135,7 @@ SharedStructure build_structure(const Outline& outline) {
     for (std::uint32_t index = 0; index < count; ++index)
       graph.edit().outputs.push_back({chunks[index], fate, index, count});
   }
-  return std::move(graph.structure);
+  return std::move(graph.edit());
 }
 
 }  // namespace shoal

@@ -18,6 +18,6 @@ struct Outline {
 };
 
 // A node for each chunk of each stage. StructureCache's key must cover whatever this reads of an expression.
-SharedStructure build_structure(const Outline& outline);
+Structure build_structure(const Outline& outline);
 
 }  // namespace shoal

@@ -7,6 +7,9 @@
 namespace shoal {
 namespace {
 
+// About 16,000 tasks. The scheduler and the workers keep as much again.
+constexpr std::int64_t max_kept_bytes = 4 << 20;
+
 // Writes an outline as words, with stages by their places. Every list follows its length, so no two come out alike.
 class KeyWriter {
  public:
@@ -45,6 +48,7 @@ class KeyWriter {
     const auto* reduce = node.as<expr::Reduce>();
     if (reduce != nullptr) put(reduce->axes);
     if (reduce != nullptr || node.as<expr::Rechunk>() != nullptr) put_grid(node.inputs[0]->grid);
+    // A program that only loads may need no task.
     put(stage.program.instructions.size());
     for (const auto& instruction : stage.program.instructions) put(instruction.code);
     put(stage.reads.size());
@@ -64,13 +68,14 @@ class KeyWriter {
 
 SharedStructure StructureCache::get(const Outline& outline) {
   auto key = KeyWriter().write(outline);
-  if (!key) return build_structure(outline);
+  if (!key) return std::make_shared<Structure>(build_structure(outline));
   std::unique_lock lock(mutex_);
   if (const auto* known = structures_.find(*key)) return *known;
   lock.unlock();
-  auto structure = build_structure(outline);
+  const auto structure = std::make_shared<Structure>(build_structure(outline));
+  structure->may_recur = structure->size_bytes() <= max_kept_bytes;
   lock.lock();
-  if (structure->is_worth_keeping()) structures_.add(std::move(*key), structure);
+  if (structure->may_recur) structures_.add(std::move(*key), structure);
   return structure;
 }
 

@@ -145,6 +145,7 @@ void Computation::fetch(detail::Session& session, const msg::Delivery& delivery)
                         self = shared_from_this()](TransferOutcome outcome) {
     const bool is_here = outcome == TransferOutcome::done || outcome == TransferOutcome::written;
     if (shared && (is_here || outcome == TransferOutcome::missing)) shared->offer_answered();
+    session.network().hold_back(packed ? packed : root.values, outcome);
     if (!session.pending(request)) return;
     lost_a_fetch_ = lost_a_fetch_ || !is_here;
     const bool counts = collection_.ended(run, bytes, is_here);

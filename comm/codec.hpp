@@ -15,8 +15,8 @@ struct Encoded {
   std::shared_ptr<const void> owner;
 };
 
-// The structures that have lately crossed a link in one direction, as its two ends remember them. One that recurs is
-// sent as its number, and arrives as the same object as before.
+// The structures that have lately crossed a link in one direction, as its two ends remember them. One that may recur is
+// sent as its number the next time, and arrives as the same object as before.
 struct SentStructures {
   Recent<SharedStructure, std::uint64_t> numbers{};
   std::uint64_t count = 0;

@@ -38,9 +38,9 @@ SharedStructure structure_of(const wire::Graph& graph, ReceivedStructures* recei
     if (known == nullptr) malformed("a graph has the structure of one that never came");
     return *known;
   }
-  SharedStructure structure =
-      std::make_shared<Structure>(get_rows<Node>(sent->nodes()), get_rows<NodeId>(sent->inputs()),
-                                  get_rows<std::int64_t>(sent->arguments()), get_rows<Output>(sent->outputs()));
+  SharedStructure structure = std::make_shared<Structure>(
+      get_rows<Node>(sent->nodes()), get_rows<NodeId>(sent->inputs()), get_rows<std::int64_t>(sent->arguments()),
+      get_rows<Output>(sent->outputs()), number != 0);
   if (number != 0) received->add(number, structure);
   return structure;
 }

@@ -52,7 +52,7 @@ auto put(Builder& b, const Graph& graph) {
   const auto kernels =
       tables(b, graph.kernels, [&](const Words& words) { return wire::CreateKernelDirect(b, &words); });
   const auto stored = put_rows<wire::ChunkId>(b, graph.stored);
-  if (b.sent == nullptr || !graph.structure->is_worth_keeping()) {
+  if (b.sent == nullptr || !graph.structure->may_recur) {
     return wire::CreateGraph(b, kernels, stored, put(b, *graph.structure));
   }
   if (const auto* number = b.sent->numbers.find(graph.structure))

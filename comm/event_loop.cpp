@@ -16,13 +16,14 @@ EventLoop::~EventLoop() { wake_.release(); }
 
 void EventLoop::run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight) {
   using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds timer_precision(200);
   const auto keep_running = boost::asio::make_work_guard(io_);
   Spin spin;
   auto next_look_at_timers = Clock::now();
   while (!stopped_) {
     bool happened = run_posted();
     if (const auto now = Clock::now(); now >= next_look_at_timers) {
-      next_look_at_timers = now + std::chrono::microseconds(200);
+      next_look_at_timers = now + timer_precision;
       happened = io_.poll() > 0 || happened;
     }
     happened = worker_.progress() || happened;
@@ -36,22 +37,22 @@ void EventLoop::run(const std::function<void()>& after_events, const std::functi
   }
 }
 
+// All of it is under the mutex, since the loop may be gone once the work has run.
 void EventLoop::post(std::function<void()> work) {
-  {
-    const std::scoped_lock lock(posting_);
-    posted_.push_back(std::move(work));
-  }
+  const std::scoped_lock lock(posting_);
+  posted_.push_back(std::move(work));
   has_posted_ = true;
   if (asleep_.exchange(false)) boost::asio::post(io_, [] {});
 }
 
 bool EventLoop::run_posted() {
   if (!has_posted_) return false;
+  // To wait for the poster would be to sleep.
+  std::unique_lock lock(posting_, std::try_to_lock);
+  if (!lock) return false;
   has_posted_ = false;
-  {
-    const std::scoped_lock lock(posting_);
-    running_.swap(posted_);
-  }
+  running_.swap(posted_);
+  lock.unlock();
   saw_work_ = true;
   for (auto& work : running_) std::exchange(work, {})();
   running_.clear();

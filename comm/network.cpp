@@ -95,7 +95,7 @@ class Network::Impl {
   }
 
   void monitor_the_rest(std::chrono::milliseconds timeout) {
-    peer_timeout = timeout;
+    peer_timeout = std::min<std::chrono::milliseconds>(timeout, std::chrono::years(1));  // twice that must not overflow
     monitor_of_the_rest = after(ping_interval(timeout), [=, this] {
       for (const auto& [id, entry] : links) {
         auto& link = *entry.link;
@@ -245,13 +245,14 @@ std::chrono::milliseconds Network::time_to_drain(TransferOutcome outcome) const 
   // For the copies that a sender had started when it died or closed its link.
   if (outcome == TransferOutcome::cut_off) return 200ms;
   // By twice the timeout, a sender that may be alive has either seen the link close or been evicted.
-  const auto timeout = std::min<std::chrono::milliseconds>(impl_->peer_timeout, std::chrono::years(1));
-  return outcome == TransferOutcome::abandoned ? 2 * timeout : 0ms;
+  return outcome == TransferOutcome::abandoned ? 2 * impl_->peer_timeout : 0ms;
 }
 
 void Network::hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome) {
-  const auto time = time_to_drain(outcome);
-  if (time == 0ms) return;
+  if (time_to_drain(outcome) == 0ms) return;
+  // Nobody waits for such a buffer, and nobody evicts a client that has stopped, so it stays for longer.
+  const auto time =
+      std::max<std::chrono::milliseconds>(time_to_drain(outcome), outcome == TransferOutcome::cut_off ? 1s : 120s);
   const auto timer = impl_->held_back.emplace(impl_->held_back.end());
   *timer = after(time, [this, timer, buffer = std::move(buffer)] { impl_->held_back.erase(timer); });
 }

@@ -49,7 +49,7 @@ class Network {
   void fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
   // For how long the sender of a fetch that ended so may still write to its buffer. Zero if it cannot.
   std::chrono::milliseconds time_to_drain(TransferOutcome outcome) const;
-  // Keeps the buffer for that long.
+  // Keeps the buffer for at least that long.
   void hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome);
 
   // Runs `work` on the network's thread, unless it stops first. From any thread.

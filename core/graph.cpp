@@ -39,7 +39,7 @@ Structure& Graph::edit() {
 }
 
 NodeId Graph::add(Node node, std::span<const NodeId> node_inputs, std::span<const std::int64_t> node_arguments) {
-  auto& [nodes, inputs, arguments, outputs] = edit();
+  auto& [nodes, inputs, arguments, outputs, may_recur] = edit();
   if (std::ssize(nodes) >= max_graph_nodes || arguments.size() + inputs.size() + node_arguments.size() > max_words) {
     fail(Errc::invalid_argument,
          "the computation is past the limit of {} tasks, or of {} MB to describe them; use larger chunks, or persist "

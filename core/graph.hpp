@@ -51,10 +51,9 @@ struct Structure {
   std::vector<NodeId> inputs{};
   Words arguments{};
   std::vector<Output> outputs{};
+  bool may_recur = false;  // its maker has kept it, so links and the scheduler keep it too
 
   std::int64_t size_bytes() const;
-  // Whether it is small enough to keep in case it recurs, with what was worked out from it.
-  bool is_worth_keeping() const { return size_bytes() <= 4 << 20; }
 };
 
 // One that is shared never changes, so its address stands for its contents.

@@ -1,20 +1,22 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
+#include <list>
 
 namespace shoal {
 
-// The values that were added last, by key. Two of these that get the same additions hold the same.
+// The values that were added or found last, by key. Two of these that get the same calls hold the same.
 template <class Key, class Value>
 class Recent {
  public:
   static constexpr std::size_t capacity = 16;
 
   // Null if it was never added, or has been pushed out.
-  const Value* find(const Key& key) const {
+  const Value* find(const Key& key) {
     const auto found = std::ranges::find(entries_, key, &Entry::key);
-    return found != entries_.end() ? &found->value : nullptr;
+    if (found == entries_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, found);
+    return &found->value;
   }
 
   void add(Key key, Value value) {
@@ -28,7 +30,7 @@ class Recent {
     Value value;
   };
 
-  std::deque<Entry> entries_;
+  std::list<Entry> entries_;
 };
 
 }  // namespace shoal

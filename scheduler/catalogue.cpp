@@ -28,6 +28,12 @@ Catalogue::Kept* Catalogue::look_up(RequestId id) const {
   return found != graphs_.end() ? found->second.get() : nullptr;
 }
 
+Catalogue::Kept& Catalogue::existing(RequestId id) {
+  auto* kept = kept_of(id);
+  invariant(kept != nullptr, "a chunk's graph is in the catalogue");
+  return *kept;
+}
+
 std::int64_t& Catalogue::bytes_of(WorkerId worker) {
   if (worker >= bytes_at_.size()) bytes_at_.resize(worker + 1);
   return bytes_at_[worker];
@@ -35,7 +41,7 @@ std::int64_t& Catalogue::bytes_of(WorkerId worker) {
 
 template <class Change>
 void Catalogue::update(ChunkId chunk, Change change) {
-  auto& kept = *kept_of(chunk.graph);
+  auto& kept = existing(chunk.graph);
   auto& entry = kept.entries[chunk.output];
   kept.uses -= entry.needed() ? 1 : 0;
   change(entry);
@@ -63,7 +69,7 @@ void Catalogue::release(ChunkRange chunks) {
 }
 
 void Catalogue::place(ChunkId chunk, std::optional<WorkerId> holder) {
-  auto& entry = kept_of(chunk.graph)->entries[chunk.output];
+  auto& entry = existing(chunk.graph).entries[chunk.output];
   if (entry.holder) bytes_of(*entry.holder) -= entry.size_bytes;
   entry.holder = holder;
   if (entry.holder) bytes_of(*entry.holder) += entry.size_bytes;

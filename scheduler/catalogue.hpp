@@ -74,6 +74,7 @@ class Catalogue {
     return last_kept_;
   }
   Kept* look_up(RequestId id) const;
+  Kept& existing(RequestId id);
   std::int64_t& bytes_of(WorkerId worker);
   template <class Change>
   void update(ChunkId chunk, Change change);

@@ -174,10 +174,11 @@ Planned plan_graph(RequestId id, const Graph& graph, const Seating& seating) {
 }
 
 Planned PlanCache::plan(RequestId id, const Graph& graph, const Seating& seating) {
-  if (!graph.structure->is_worth_keeping()) return plan_graph(id, graph, seating);
+  if (!graph.structure->may_recur) return plan_graph(id, graph, seating);
   const std::pair key(graph.structure, seating);
   if (const auto* blank = blanks_.find(key)) return filled_in(*blank, id, graph);
   auto blank = blank_plans(graph, seating);
+  for (auto& plan : blank.plans) plan.part.edit().may_recur = true;
   blanks_.add(key, blank);
   return filled_in(std::move(blank), id, graph);
 }

@@ -10,7 +10,7 @@ namespace shoal {
 inline constexpr std::size_t max_companion_inputs = 16;
 
 // The task just ahead that runs the same kernel with two of this one's inputs swapped, as chunk (j, i) of a + a.T does
-// for chunk (i, j). A GPU reads those inputs once if both tasks are in one batch.
+// for chunk (i, j). A device reads those inputs once if both tasks are in one batch.
 inline std::optional<NodeId> mirror_ahead(const Graph& graph, NodeId id) {
   const auto own = graph.inputs_of(id);
   if (own.size() < 2 || own.size() > max_companion_inputs) return {};

@@ -88,8 +88,7 @@ void Worker::welcome(const msg::Welcome& greeting) {
   state_.from_scheduler(greeting);
   recorder_.joined(greeting.name);
   set_this_worker(state_.info());
-  const auto timeout =
-      std::min<std::chrono::milliseconds>(std::chrono::milliseconds(greeting.timeout_ms), std::chrono::years(1));
+  const std::chrono::milliseconds timeout(greeting.timeout_ms);
   network_.monitor_the_rest(timeout);
   // A scheduler is silent while it places a large graph.
   network_.monitor(scheduler_, std::max<std::chrono::milliseconds>(timeout, std::chrono::seconds(10)),

@@ -104,7 +104,7 @@ void WorkerState::open_nodes(Run& run) {
   const auto window = window_bytes();
   for (std::size_t opened = 0; const auto id = run.next_to_open(window); ++opened) {
     if (opened == 2 * limits_.batch_tasks) {
-      has_more_ = true;
+      has_more_ = memory_claimed_ = true;
       break;
     }
     const auto source = run.node(*id).source;

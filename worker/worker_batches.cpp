@@ -49,7 +49,9 @@ void WorkerState::start_batch(Run& run) {
   Batch batch{run.plan(), batches_started_ + 1, run.lane()};
   Started started{batch.id, run.id(), batch.stopped};
   std::int64_t bytes = 0;
-  // Companions go in one batch. The first waits for the last to open only while the lane has other work.
+  // Companions go in one batch. The first waits for the last to open only behind a batch of this run, whose
+  // end makes room for the last.
+  const bool has_batch = std::ranges::count(batches_[run.lane()], run.id(), &Started::run) > 0;
   NodeId companions_end = 0;
   const NodeId last_open = run.waiting.back();
   std::erase_if(run.waiting, [&](NodeId id) {
@@ -57,8 +59,8 @@ void WorkerState::start_batch(Run& run) {
     const bool is_full = bytes >= limits_.batch_bytes || batch.calls.size() >= limits_.batch_tasks;
     if ((is_full && !is_companion) || !can_launch(run, id)) return false;
     if (!is_companion && !run.runs_user_code(id)) {
-      const auto last = last_companion(plan.part, id);
-      if (last > last_open && !(batches_[run.lane()].empty() && batch.calls.empty())) return false;
+      const auto last = on_gpu() ? last_companion(plan.part, id) : mirror_ahead(plan.part, id).value_or(id);
+      if (last > last_open && (has_batch || !batch.calls.empty())) return false;
       companions_end = last + 1;
     }
     const bool alone = run.runs_user_code(id) && (plan.announced || plan.scratch_bytes > 0);

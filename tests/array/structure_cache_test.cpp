@@ -61,6 +61,9 @@ TEST_CASE("an expression never gets the structure of one that differs in more th
                                   a[Slice{1, 3}],
                                   a[Slice{0, 4, 2}],
                                   a[Slice{0, 4}],
+                                  a[Slice{.step = -1}],
+                                  normals(1, {.chunks = 5}),
+                                  from_array(std::vector<double>(64), {8, 8}, {.chunks = 4}),
                                   a.sum(0),
                                   a.sum(1),
                                   a.T().sum(1),
@@ -81,6 +84,7 @@ TEST_CASE("an expression never gets the structure of one that differs in more th
       lower_through(cache, first);
       lower_through(cache, second);
       lower_through(cache, second, Fate::fetch);
+      lower_through(cache, second, Fate::keep_contiguous);
     }
   }
 }

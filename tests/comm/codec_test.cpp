@@ -59,20 +59,27 @@ TEST_CASE("a structure that recurs on a link is sent once, for as long as both e
     size_bytes = encoded.bytes.size();
     return std::get<msg::Submit>(decode_message(encoded.bytes, &received)).graph;
   };
-  auto graph = test::small_graph();
-  for (int i = 0; i < 100; ++i) graph.add({});
+  const auto new_graph = [](bool may_recur) {
+    auto graph = test::small_graph();
+    for (int i = 0; i < 100; ++i) graph.add({});
+    graph.edit().may_recur = may_recur;
+    return graph;
+  };
+  auto graph = new_graph(true);
   const auto first = across(graph);
   CHECK(size_bytes > 100 * sizeof(Node));
 
   graph.kernels = {{8, 9}};
   for (std::size_t others = 0; others < ReceivedStructures::capacity; ++others) {
+    for (std::size_t i = 0; i < others; ++i) across(new_graph(true));
+    CHECK(across(new_graph(false)).structure.use_count() == 1);
     const auto again = across(graph);
     CHECK(size_bytes < 10 * sizeof(Node));
     CHECK(again.structure == first.structure);
     CHECK(again.kernels == graph.kernels);
-    across(test::small_graph());
   }
-  CHECK(across(graph).nodes().size() == 102);
+  for (std::size_t i = 0; i < ReceivedStructures::capacity; ++i) across(new_graph(true));
+  CHECK(across(graph).structure != first.structure);
   graph.add({});
   CHECK(across(graph).nodes().size() == 103);
   CHECK_FAILS(invalid_argument, "never came", decode_message(encode_message(msg::Submit{1, graph}, &sent).bytes));

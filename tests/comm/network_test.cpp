@@ -55,6 +55,40 @@ class Party {
 
 }  // namespace
 
+TEST_CASE("posted work runs whether the loop is polling, falling asleep or asleep") {
+  Party party;
+  int count = 0;
+  const auto post_at_every_pace = [&] {
+    for (int i = 0; i < 300; ++i) {
+      party.in_turn([&] { return ++count; });
+      std::this_thread::sleep_for(i * 5us);  // past both lengths of a spin
+    }
+  };
+  post_at_every_pace();
+  auto other = std::async(std::launch::async, post_at_every_pace);
+  post_at_every_pace();
+  other.get();
+  CHECK(count == 900);
+}
+
+TEST_CASE("the buffer of a fetch is held back only if its sender may still write to it, and not for ever") {
+  Party party;
+  const auto held_after = [&](TransferOutcome outcome) {
+    return party.in_turn([&] {
+      const auto buffer = std::make_shared<int>();
+      party.network.hold_back(buffer, outcome);
+      return std::weak_ptr(buffer);
+    });
+  };
+  for (const auto outcome : {TransferOutcome::done, TransferOutcome::missing, TransferOutcome::lost}) {
+    CHECK(held_after(outcome).expired());
+  }
+  const auto abandoned = held_after(TransferOutcome::abandoned);
+  const auto cut_off = held_after(TransferOutcome::cut_off);
+  CHECK(test::eventually([&] { return cut_off.expired(); }));
+  CHECK_FALSE(abandoned.expired());
+}
+
 TEST_CASE("small messages do not overtake large ones") {
   const auto* transports = GENERATE("tcp", "tcp,sm");
   Party server(transports);

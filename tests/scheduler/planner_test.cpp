@@ -124,6 +124,7 @@ TEST_CASE("a recurring structure gets the plans that it would get afresh, withou
   auto graph = graph_of((a + a.T()) * normals(4));
   Seating seating{{0, 1}, std::vector<Seat>(16), {0, 0}};
   std::fill_n(seating.stored_at.begin(), 8, 1);
+  graph.edit().may_recur = true;
   PlanCache cache;
   const auto first = cache.plan(1, graph, seating);
   const auto is_replayed = [&](RequestId id) {
@@ -143,6 +144,10 @@ TEST_CASE("a recurring structure gets the plans that it would get afresh, withou
   seating.stored_at[0] = 1;
   seating.workers = {0, 2};
   CHECK_FALSE(is_replayed(4));
+  seating = {{0, 1}, seating.stored_at, {1, 0}};
+  CHECK_FALSE(is_replayed(5));
+  seating = {{0, 1}, seating.stored_at, {0, 0}, {0, 1}};
+  CHECK_FALSE(is_replayed(6));
 }
 
 TEST_CASE("the order keeps few chunks alive") {

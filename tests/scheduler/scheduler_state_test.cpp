@@ -97,6 +97,20 @@ TEST_CASE_METHOD(Running, "many workers that are lost together cost few attempts
   }
 }
 
+TEST_CASE_METHOD(Running, "the steps of a loop get the same plans, though the workers fill up") {
+  finish();
+  Graph step{.kernels = {{}}};
+  for (const auto index : {0U, 1U}) step.edit().outputs.push_back({step.add({.size_bytes = 8}), Fate::keep, index, 2});
+  step.edit().may_recur = true;
+  std::set<SharedStructure> structures;
+  for (RequestId next = request + 1; next < request + 5; ++next) {
+    const auto plan = sent_to<Plan>(first_worker, state.received(client, msg::Submit{next, step})).at(0);
+    CHECK(plan.keeps.at(0).graph == next);
+    structures.insert(plan.part.structure);
+  }
+  CHECK(structures.size() == 1);
+}
+
 TEST_CASE_METHOD(Running, "a cancel that crosses the result still frees it") {
   finish();
   CHECK(sent_to<msg::Release>(first_worker, state.received(client, msg::Cancel{request})).size() == 1);

@@ -125,7 +125,9 @@ Workload random_workload(World& world, const Appetite& appetite, std::span<const
     const auto node = builder.size() - 1 - static_cast<NodeId>(world.below(std::min(builder.size(), 2 * count)));
     builder.add_output({node, static_cast<Fate>(world.between(fetches ? 0 : 1, 2)), index, count});
   }
-  return std::move(builder).judge(appetite.memory_bytes);
+  auto workload = std::move(builder).judge(appetite.memory_bytes);
+  workload.graph.edit().may_recur = !world.one_in(4);
+  return workload;
 }
 
 Workload fetch_of(const Persisted& persisted) {

@@ -100,6 +100,16 @@ TEST_CASE_METHOD(SmallWorker, "a run spills only when nothing is left to wait fo
   CHECK(std::string(reported<msg::RunFailed>().at(0).error.what()).ends_with("the disk is full"));
 }
 
+TEST_CASE("a source that fills the window does not wait for its reader behind another run's batch") {
+  std::vector<std::byte> memory(1 << 16);
+  WorkerState state({.device = DeviceKind::cuda}, {.memory_bytes = std::ssize(memory), .batch_bytes = 256});
+  state.slab_added(memory.data(), std::ssize(memory));
+  state.from_scheduler(SmallWorker::chain(1, {Source::task}));
+  REQUIRE(all_of_kind<Batch>(state.advance()).size() == 1);
+  state.from_scheduler(SmallWorker::chain(2, {Source::task, Source::task}));
+  CHECK(all_of_kind<Batch>(state.advance()).at(0).plan->run == 2);
+}
+
 TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel does not finish") {
   auto first = chain(1, {Source::task});
   first.keeps = {{1, 0, 0}};
