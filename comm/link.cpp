@@ -21,6 +21,7 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, 
   parameters.err_handler.arg = link.get();
   parameters.err_handler.cb = [](void* failed, ucp_ep_h, ucs_status_t status) {
     auto self = static_cast<Link*>(failed)->shared_from_this();
+    self->has_failed_ = true;
     self->worker_.defer([self, status] { self->break_down(status); });
   };
   check_ucx(ucp_ep_create(worker.get(), &parameters, &link->endpoint_), "connect");
@@ -36,10 +37,10 @@ void Link::send(const Message& message) {
   auto encoded = encode_message(message, &sent_structures_);
   const Frame frame{.number = sent_++};
   sent_since_ping_ = true;
-  worker_.send(endpoint_, &frame, sizeof frame, encoded.bytes.data(), encoded.bytes.size(), 0,
-               [self = shared_from_this(), owner = std::move(encoded.owner)](ucs_status_t status) {
-                 if (status != UCS_OK) self->break_down(status);
-               });
+  send_frame(frame, encoded.bytes, 0,
+             [self = shared_from_this(), owner = std::move(encoded.owner)](ucs_status_t status) {
+               if (status != UCS_OK) self->break_down(status);
+             });
 }
 
 void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Route route, TransferDone done) {
@@ -47,13 +48,12 @@ void Link::send_chunk(TransferId transfer, std::span<const std::byte> chunk, Rou
   const bool eager = chunk.size() <= max_eager_chunk_bytes || route == Route::host_to_gpu;
   const auto flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   ++transfers_;
-  worker_.send(endpoint_, &frame, sizeof frame, chunk.data(), chunk.size(), flags,
-               [self = shared_from_this(), eager, done = std::move(done)](ucs_status_t status) {
-                 --self->transfers_;
-                 if (status == UCS_OK && !eager) self->unanswered_pings_ = 0;
-                 done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost);
-                 if (status != UCS_OK) self->break_down(status);
-               });
+  send_frame(frame, chunk, flags, [self = shared_from_this(), eager, done = std::move(done)](ucs_status_t status) {
+    --self->transfers_;
+    if (status == UCS_OK && !eager) self->unanswered_pings_ = 0;
+    done(status == UCS_OK ? TransferOutcome::done : TransferOutcome::lost);
+    if (status != UCS_OK) self->break_down(status);
+  });
 }
 
 void Link::fetch(const msg::Fetch& request, std::span<std::byte> into, TransferDone done) {
@@ -68,8 +68,13 @@ int Link::ping() {
 }
 
 void Link::send_signal(Frame::Kind kind) {
-  const Frame frame{.kind = kind};
-  worker_.send(endpoint_, &frame, sizeof frame, nullptr, 0, 0, [](ucs_status_t) {});
+  send_frame({.kind = kind}, {}, 0, [](ucs_status_t) {});
+}
+
+void Link::send_frame(const Frame& frame, std::span<const std::byte> body, std::uint32_t flags, UcxWorker::Done done) {
+  // On an endpoint that failed while it was connecting, UCX would try again for ever, inside the call.
+  if (has_failed_) return worker_.defer([done = std::move(done)] { done(UCS_ERR_CONNECTION_RESET); });
+  worker_.send(endpoint_, &frame, sizeof frame, body.data(), body.size(), flags, std::move(done));
 }
 
 void Link::arrived(const Frame& frame, void* arrival, std::size_t size_bytes, bool is_here) {

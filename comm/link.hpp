@@ -59,6 +59,7 @@ class Link : public std::enable_shared_from_this<Link> {
 
   void break_down(ucs_status_t status);
   void send_signal(Frame::Kind kind);
+  void send_frame(const Frame& frame, std::span<const std::byte> body, std::uint32_t flags, UcxWorker::Done done);
   void receive_message(std::uint64_t number, void* arrival, std::size_t size_bytes, bool is_here);
   void receive_chunk(TransferId transfer, void* arrival, std::size_t size_bytes);
   void deliver_in_order();
@@ -70,6 +71,7 @@ class Link : public std::enable_shared_from_this<Link> {
   ucp_ep_h endpoint_ = nullptr;  // null once lost
   std::optional<std::string> expected_token_;
   bool refused_ = false;
+  bool has_failed_ = false;  // as UCX has said, though earlier work may still be ahead of break_down()
   bool broke_down_ = false;  // rather than being closed from here
   int unanswered_pings_ = 0;
   bool sent_since_ping_ = false;

@@ -117,7 +117,6 @@ class Network::Impl {
 
   void close_everything() {
     closing = true;
-    listener.reset();
     const auto deadline = std::chrono::steady_clock::now() + 1s;
     while ((!links.empty() || worker.busy()) && std::chrono::steady_clock::now() < deadline) {
       for (const auto& [id, entry] : links) entry.link->lose({Errc::cancelled, "closed"});
@@ -130,7 +129,6 @@ class Network::Impl {
   Events events;
   UcxWorker worker;
   EventLoop loop;
-  std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener{nullptr, ucp_listener_destroy};
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
   std::shared_ptr<void> monitor_of_the_rest;
@@ -175,15 +173,13 @@ std::string Network::listen(const std::string& host, std::uint16_t port) {
   parameters.sockaddr = {address.get(), address.size_bytes};
   parameters.conn_handler = {[](ucp_conn_request_h request, void* impl) { static_cast<Impl*>(impl)->accept(request); },
                              impl_.get()};
-  ucp_listener_h listener = nullptr;
-  const auto status = ucp_listener_create(impl_->worker.get(), &parameters, &listener);
+  const auto status = impl_->worker.listen(parameters);
   if (status == UCS_ERR_BUSY) fail(Errc::unavailable, "cannot listen on {}: the port is in use", wanted);
   check_ucx(status, "listen on " + wanted);
-  impl_->listener.reset(listener);
 
   ucp_listener_attr_t attributes{};
   attributes.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR;
-  check_ucx(ucp_listener_query(listener, &attributes), "tell its port");
+  check_ucx(ucp_listener_query(impl_->worker.listener(), &attributes), "tell its port");
   return format_address(attributes.sockaddr);
 }
 

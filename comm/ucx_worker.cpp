@@ -1,6 +1,7 @@
 #include "comm/ucx_worker.hpp"
 
 #include "comm/before_ucx.hpp"
+#include "comm/ucx_pause.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "core/system.hpp"
@@ -95,7 +96,21 @@ UcxWorker::UcxWorker(const UcxSettings& settings) {
   worker_.reset(worker);
 }
 
-UcxWorker::~UcxWorker() = default;
+// A socket that the listener has accepted stays open until the worker goes. If its request were read in between, UCX
+// would hand that to the freed listener.
+UcxWorker::~UcxWorker() {
+  if (!listener_) return;
+  const UcxPause pause;
+  listener_.reset();
+  worker_.reset();
+}
+
+ucs_status_t UcxWorker::listen(const ucp_listener_params_t& parameters) {
+  ucp_listener_h listener = nullptr;
+  const auto status = ucp_listener_create(get(), &parameters, &listener);
+  if (status == UCS_OK) listener_.reset(listener);
+  return status;
+}
 
 std::vector<std::string> UcxWorker::resources() const { return resources_of(context_.get()); }
 

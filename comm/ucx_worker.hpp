@@ -29,6 +29,10 @@ class UcxWorker {
   // What UCX found and may use, as "transport/device".
   std::vector<std::string> resources() const;
 
+  // At most once. The listener lasts as long as the worker.
+  ucs_status_t listen(const ucp_listener_params_t& parameters);
+  ucp_listener_h listener() const { return listener_.get(); }
+
   // Whether anything happened.
   bool progress();
   // Prepares descriptor() to become readable. False if there is already more to do.
@@ -61,6 +65,7 @@ class UcxWorker {
   std::deque<std::function<void()>> deferred_;
   std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};
   std::unique_ptr<ucp_worker, decltype(&ucp_worker_destroy)> worker_{nullptr, ucp_worker_destroy};
+  std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener_{nullptr, ucp_listener_destroy};
 };
 
 }  // namespace shoal

@@ -1,5 +1,7 @@
 #include "comm/network.hpp"
 
+#include "comm/address.hpp"
+#include "core/descriptor.hpp"
 #include "tests/support/errors.hpp"
 
 #include <catch2/generators/catch_generators.hpp>
@@ -71,6 +73,45 @@ TEST_CASE("posted work runs whether the loop is polling, falling asleep or aslee
   CHECK(count == 900);
 }
 
+TEST_CASE("sending on a connection that has just been refused returns") {
+  const auto nobody = Party().address;
+  Party party;
+  std::vector<LinkId> links;
+  std::array<std::byte, 8> buffer{};
+  const auto send_on_all = [&](TransferOutcome) {
+    for (const auto link : links) party.network.send(link, msg::InfoRequest{1});
+  };
+  party.in_turn([&] {
+    for (int i = 0; i < 8; ++i) links.push_back(party.network.connect(nobody));
+    std::this_thread::sleep_for(20ms);                // so that the refusals are likely to be found together
+    party.network.fetch(0, {}, buffer, send_on_all);  // of no link, so it ends ahead of the news of those
+  });
+  CHECK(party.sees([&] { return party.losses.size() == links.size(); }));
+}
+
+TEST_CASE("a connection that is half made when its listener goes does no harm") {
+  for (int round = 0; round < 40; ++round) {
+    std::optional<Network> network(std::in_place, UcxSettings{{"TLS", "tcp"}}, "secret", Network::Events{});
+    const auto address = resolve(network->listen("127.0.0.1", 0));
+    const Descriptor socket(::socket(AF_INET, SOCK_STREAM, 0));
+    REQUIRE(connect(socket.get(), address.get(), address.size_bytes) == 0);
+    {
+      const auto stopping = network->after(2ms, [&] { network->stop(); });
+      network->run();
+    }
+
+    const std::array<char, 16> request{};  // UCX's header of one, without any data
+    send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL);
+    std::this_thread::sleep_for(round * 20us);  // so that UCX reads it before, during or after the end
+    network.reset();
+    std::array<char, 64> answer{};
+    CHECK(test::eventually([&] {
+      const auto got = recv(socket.get(), answer.data(), answer.size(), MSG_DONTWAIT);
+      return got == 0 || (got < 0 && errno != EAGAIN);
+    }));
+  }
+}
+
 TEST_CASE("the buffer of a fetch is held back only if its sender may still write to it, and not for ever") {
   Party party;
   const auto held_after = [&](TransferOutcome outcome) {
@@ -100,6 +141,33 @@ TEST_CASE("small messages do not overtake large ones") {
   });
   REQUIRE(server.sees([&] { return server.messages.size() == 20; }));
   for (RequestId i = 0; i < 20; ++i) CHECK(std::get<msg::Holders>(server.messages[i]).request == i);
+}
+
+TEST_CASE("closing a link ends its transfers, though the peer's queue is full and nobody reads it") {
+  const auto* transports = GENERATE("tcp", "tcp,sm");
+  const std::vector<std::byte> chunk(5'000'000);
+  std::optional<TransferOutcome> outcome;
+  Party sender(transports);
+  Party frozen(transports);
+  const auto link = sender.connect(frozen.address);
+  sender.in_turn([&] { sender.network.send(link, msg::InfoRequest{1}); });
+  REQUIRE(frozen.sees([&] { return frozen.messages.size() == 1; }));
+  frozen.in_turn([&] { frozen.network.send(frozen.last_link, msg::InfoRequest{2}); });
+  REQUIRE(sender.sees([&] { return sender.messages.size() == 1; }));
+
+  std::atomic<bool> is_frozen = false;
+  std::promise<void> thaw;  // by going out of scope
+  frozen.network.post([&is_frozen, thawed = thaw.get_future().share()] {
+    is_frozen = true;
+    thawed.wait();
+  });
+  REQUIRE(test::eventually([&] { return is_frozen.load(); }));
+  sender.in_turn([&] {
+    sender.network.send_chunk(link, 1, chunk, Route::direct, [&](auto ended) { outcome = ended; });
+    for (int i = 0; i < 5000; ++i) sender.network.send(link, msg::InfoRequest{3});
+    sender.network.close(link, {Errc::cancelled, "enough"});
+  });
+  CHECK(sender.sees([&] { return outcome == TransferOutcome::lost; }));
 }
 
 TEST_CASE("a fetch ends with the chunk, with missing, or with the link") {
