@@ -13,11 +13,11 @@ Block& block_at(std::vector<Block>& blocks, int i, const char* kind) {
 
 }  // namespace
 
-Block detail::BlockFrame::block(Box box, DType dtype, void* data) const {
+Block detail::BlockFrame::block(const Box& box, DType dtype, void* data) const {
   Block block;
   block.size_ = product(box.shape);
-  block.shape_ = std::move(box.shape);
-  block.offset_ = std::move(box.start);
+  block.shape_ = box.shape;
+  block.offset_ = box.start;
   block.dtype_ = dtype;
   block.device_ = device;
   block.data_ = data;

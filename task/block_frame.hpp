@@ -17,7 +17,7 @@ struct BlockFrame {
   std::vector<Block> inputs{};
   std::vector<Block> outputs{};  // at least one
 
-  Block block(Box box, DType dtype, void* data) const;
+  Block block(const Box& box, DType dtype, void* data) const;
   BlockContext context() { return BlockContext(*this); }
 };
 

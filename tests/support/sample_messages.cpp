@@ -34,7 +34,7 @@ std::vector<Message> one_of_each_message() {
           msg::RunFailed{1, error, msg::Setback::scratch, 2},
           msg::Abort{1},
           msg::Offer{1},
-          msg::Fetch{1, 2, 3, msg::Destination::client_gpu, SharedRows{4, 5, 6, 7, 8, 9}},
+          msg::Fetch{1, 2, 3, msg::Destination::client_gpu, SharedRows{{4, 5, 6}, 7, 8, 9}},
           msg::Missing{1},
           msg::Retire{},
           msg::Dismiss{error},
