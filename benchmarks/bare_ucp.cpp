@@ -82,7 +82,7 @@ std::byte value_of(std::int64_t chunk) { return static_cast<std::byte>(1 + chunk
   };
   for (std::int64_t chunk = 0; chunk < sent; ++chunk) fill(outbox + chunk * bytes, value_of(chunk));
 
-  const UcxWorker owner(settings_in_force({{"TLS", job.transports}}));
+  const UcxWorker owner(open_ucx(settings_in_force({{"TLS", job.transports}})));
   auto* worker = owner.get();
   const auto meet = [&] {
     for (const auto both = (meeting.arrivals++ | 1) + 1; meeting.arrivals < both;) ucp_worker_progress(worker);

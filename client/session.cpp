@@ -40,6 +40,7 @@ Session::Session(const Contact& contact, std::chrono::milliseconds timeout, cons
       scheduler_(network_.connect(contact_.address)) {
   tell_scheduler(msg::ClientJoin{});
   network_.monitor(scheduler_, timeout);
+  network_.keep_later_links_apart();
   thread_ = std::thread([this] {
     if (gpu_) gpu_->device().attach_thread();
     network_.run();

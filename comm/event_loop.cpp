@@ -5,14 +5,18 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace shoal {
 
-EventLoop::EventLoop(UcxWorker& worker) : worker_(worker), wake_(io_, worker.descriptor()) {}
+void EventLoop::add(UcxWorker& worker) {
+  sources_.push_back(std::make_shared<Source>(worker, boost::asio::posix::stream_descriptor(io_, worker.descriptor())));
+}
 
-// The descriptor is UCX's to close.
-EventLoop::~EventLoop() { wake_.release(); }
+void EventLoop::remove(const UcxWorker& worker) {
+  std::erase_if(sources_, [&](const auto& source) { return &source->worker == &worker; });
+}
 
 void EventLoop::run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight) {
   using Clock = std::chrono::steady_clock;
@@ -26,10 +30,10 @@ void EventLoop::run(const std::function<void()>& after_events, const std::functi
       next_look_at_timers = now + timer_precision;
       happened = io_.poll() > 0 || happened;
     }
-    happened = worker_.progress() || happened;
+    for (const auto& source : sources_) happened = source->worker.progress() || happened;
     if (!happened) {
-      if (spin.again(has_work_in_flight()) || !worker_.arm()) continue;
-      saw_work_ = saw_work_ || worker_.busy();
+      if (spin.again(has_work_in_flight()) || !arm()) continue;
+      saw_work_ = saw_work_ || is_busy();
       if (!sleep()) continue;
     }
     after_events();
@@ -59,15 +63,26 @@ bool EventLoop::run_posted() {
   return true;
 }
 
+bool EventLoop::arm() {
+  return std::ranges::all_of(sources_, [](const auto& source) { return source->worker.arm(); });
+}
+
+bool EventLoop::is_busy() const {
+  return std::ranges::any_of(sources_, [](const auto& source) { return source->worker.busy(); });
+}
+
 bool EventLoop::sleep() {
-  if (!std::exchange(waiting_, true)) {
-    wake_.async_wait(boost::asio::posix::descriptor_base::wait_read, [this](const auto&) { waiting_ = false; });
+  for (const auto& source : sources_) {
+    if (std::exchange(source->waiting, true)) continue;
+    source->wake.async_wait(boost::asio::posix::descriptor_base::wait_read,
+                            [weak = std::weak_ptr(source)](const auto&) {
+                              if (const auto woken = weak.lock()) woken->waiting = false;
+                            });
   }
   // A poster sets its flag and then reads this one, so one of the two sees the other.
   asleep_ = true;
   // Not every transport signals every step of a transfer, so look again soon while one is in flight.
-  const bool woken =
-      !has_posted_ && (worker_.busy() ? io_.run_one_for(std::chrono::milliseconds(1)) : io_.run_one()) > 0;
+  const bool woken = !has_posted_ && (is_busy() ? io_.run_one_for(std::chrono::milliseconds(1)) : io_.run_one()) > 0;
   asleep_ = false;
   return woken;
 }

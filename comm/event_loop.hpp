@@ -10,14 +10,15 @@
 
 namespace shoal {
 
-// Drives a UCP worker and an io_context from one thread. It polls for a short while after work, and then sleeps on
-// UCX's descriptor inside Asio.
+// Drives UCP workers and an io_context from one thread. It polls for a short while after work, and then sleeps on
+// UCX's descriptors inside Asio.
 class EventLoop {
  public:
-  explicit EventLoop(UcxWorker& worker);
-  ~EventLoop();
-
   boost::asio::io_context& io() { return io_; }
+
+  // Not from a worker's progress().
+  void add(UcxWorker& worker);
+  void remove(const UcxWorker& worker);
 
   // Returns after stop(). `after_events` follows every round in which something happened.
   void run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight);
@@ -28,19 +29,27 @@ class EventLoop {
   void stop() { stopped_ = true; }
 
  private:
+  struct Source {
+    UcxWorker& worker;
+    boost::asio::posix::stream_descriptor wake;
+    bool waiting = false;
+
+    ~Source() { wake.release(); }  // it is UCX's to close
+  };
+
   bool run_posted();
+  bool arm();
+  bool is_busy() const;
   bool sleep();
 
-  UcxWorker& worker_;
   boost::asio::io_context io_{1};
-  boost::asio::posix::stream_descriptor wake_;
+  std::vector<std::shared_ptr<Source>> sources_;
   // Polling Asio is a system call, so posted work has a queue of its own, and Asio only wakes the loop for it.
   std::mutex posting_;
   std::vector<std::function<void()>> posted_;
   std::vector<std::function<void()>> running_;
   std::atomic<bool> has_posted_ = false;
   std::atomic<bool> asleep_ = false;
-  bool waiting_ = false;
   bool saw_work_ = false;
   bool stopped_ = false;
 };

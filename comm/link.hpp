@@ -33,6 +33,7 @@ class Link : public std::enable_shared_from_this<Link> {
 
   Link(UcxWorker& worker, Events events) : worker_(worker), events_(std::move(events)) {}
 
+  UcxWorker& worker() const { return worker_; }
   ucp_ep_h endpoint() const { return endpoint_; }
   bool trusted() const { return !expected_token_; }
 

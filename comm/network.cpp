@@ -22,21 +22,26 @@ class Network::Impl {
     std::shared_ptr<Link> link;
     std::shared_ptr<void> timer{};
     bool monitored = false;
+    bool is_apart = false;
   };
 
   Impl(UcxSettings chosen, std::string cluster_token, Events handlers)
       : settings(settings_in_force(std::move(chosen))),
         token(std::move(cluster_token)),
         events(std::move(handlers)),
-        worker(settings),
-        loop(worker) {
+        worker(open_ucx(settings)) {
+    attach(worker);
+  }
+
+  void attach(UcxWorker& added) {
     ucp_am_handler_param_t parameters{};
     parameters.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
                             UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
     parameters.flags = UCP_AM_FLAG_WHOLE_MSG | UCP_AM_FLAG_PERSISTENT_DATA;
     parameters.cb = on_active_message;
     parameters.arg = this;
-    check_ucx(ucp_worker_set_am_recv_handler(worker.get(), &parameters), "receive active messages");
+    check_ucx(ucp_worker_set_am_recv_handler(added.get(), &parameters), "receive active messages");
+    loop.add(added);
   }
 
   // The link, unless it has been lost.
@@ -45,18 +50,21 @@ class Network::Impl {
     return found != links.end() && found->second.link->endpoint() != nullptr ? found->second.link.get() : nullptr;
   }
 
-  LinkId open(const ucp_ep_params_t& parameters) {
+  LinkId open(UcxWorker& on, const ucp_ep_params_t& parameters) {
     const auto id = next_link++;
     const auto forward = [this, id](Message message) { events.message(id, std::move(message)); };
-    const auto forget = [this, id](const Error& reason) {
+    const bool is_apart = &on != &worker;
+    const auto forget = [this, id, is_apart](const Error& reason) {
       std::erase_if(by_endpoint, [id](const auto& entry) { return entry.second == id; });
       links.erase(id);
-      if (!closing) events.lost(id, reason);
+      if (closing) return;
+      if (is_apart) checking_apart = after(0ms, [this] { check_links_apart(); });
+      events.lost(id, reason);
     };
     try {
-      auto link = Link::open(worker, parameters, token, {forward, forget});
+      auto link = Link::open(on, parameters, token, {forward, forget});
       by_endpoint[link->endpoint()] = id;
-      links.emplace(id, Entry{std::move(link)});
+      links.emplace(id, Entry{.link = std::move(link), .is_apart = is_apart});
     } catch (const Error& error) {
       worker.defer([forget, error] { forget({Errc::connection_lost, error.what()}); });
     }
@@ -67,7 +75,7 @@ class Network::Impl {
     ucp_ep_params_t parameters{};
     parameters.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST;
     parameters.conn_request = request;
-    const auto id = open(parameters);
+    const auto id = open(worker, parameters);
     if (find(id) == nullptr) return;
     links.at(id).timer = after(60s, [this, id] {
       if (auto* link = find(id); link != nullptr && !link->trusted()) {
@@ -80,9 +88,42 @@ class Network::Impl {
     return std::clamp(timeout / 4, 1ms, 1000ms);
   }
 
-  static void check_alive(Link& link, std::chrono::milliseconds timeout) {
-    if (link.ping() * ping_interval(timeout) < timeout) return;
+  static bool check_alive(Link& link, std::chrono::milliseconds timeout) {
+    if (link.ping() * ping_interval(timeout) < timeout) return true;
     link.lose(make_error(Errc::connection_lost, "no answer for {} ms", timeout.count()));
+    return false;
+  }
+
+  // The peer that was lost may have blocked their queue. Then these pings go unanswered.
+  void check_links_apart() {
+    bool any = false;
+    for (const auto& [id, entry] : links) {
+      if (!entry.is_apart || find(id) == nullptr) continue;
+      if (!entry.link->awaits_peer()) entry.link->ping();
+      any = true;
+    }
+    if (!any) renew_apart();
+  }
+
+  // Gives later links a new queue, and loses those that had the old one.
+  void renew_apart() {
+    std::unique_ptr<UcxWorker> fresh;
+    try {
+      fresh = std::make_unique<UcxWorker>(worker.context());
+      attach(*fresh);
+    } catch (const Error& error) {
+      return logging::warning("the links to workers keep their queue: {}", error.what());
+    }
+    const auto old = std::exchange(apart, std::move(fresh));
+    if (!old) return;
+    loop.remove(*old);
+    for (const auto& [id, entry] : links) {
+      if (entry.is_apart) entry.link->lose({Errc::connection_lost, "another peer has fallen silent"});
+    }
+    const auto deadline = std::chrono::steady_clock::now() + 1s;
+    while ((old->progress() || old->busy()) && std::chrono::steady_clock::now() < deadline) {
+    }
+    checking_apart.reset();
   }
 
   void monitor(LinkId id, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
@@ -97,10 +138,13 @@ class Network::Impl {
   void monitor_the_rest(std::chrono::milliseconds timeout) {
     peer_timeout = std::min<std::chrono::milliseconds>(timeout, std::chrono::years(1));  // twice that must not overflow
     monitor_of_the_rest = after(ping_interval(timeout), [=, this] {
+      bool may_be_blocked = false;
       for (const auto& [id, entry] : links) {
         auto& link = *entry.link;
-        if (!entry.monitored && link.endpoint() != nullptr && link.awaits_peer()) check_alive(link, timeout);
+        if (entry.monitored || link.endpoint() == nullptr || !link.awaits_peer()) continue;
+        if (!check_alive(link, timeout) && entry.is_apart) may_be_blocked = true;
       }
+      if (may_be_blocked) renew_apart();
       monitor_the_rest(timeout);
     });
   }
@@ -118,9 +162,11 @@ class Network::Impl {
   void close_everything() {
     closing = true;
     const auto deadline = std::chrono::steady_clock::now() + 1s;
-    while ((!links.empty() || worker.busy()) && std::chrono::steady_clock::now() < deadline) {
+    while ((!links.empty() || worker.busy() || (apart && apart->busy())) &&
+           std::chrono::steady_clock::now() < deadline) {
       for (const auto& [id, entry] : links) entry.link->lose({Errc::cancelled, "closed"});
       worker.progress();
+      if (apart) apart->progress();
     }
   }
 
@@ -128,10 +174,12 @@ class Network::Impl {
   std::string token;
   Events events;
   UcxWorker worker;
+  std::unique_ptr<UcxWorker> apart;  // see keep_later_links_apart()
   EventLoop loop;
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
   std::shared_ptr<void> monitor_of_the_rest;
+  std::shared_ptr<void> checking_apart;
   std::chrono::milliseconds peer_timeout = 60s;
   std::list<std::shared_ptr<void>> held_back;
   LinkId next_link = 1;
@@ -150,8 +198,8 @@ class Network::Impl {
     std::memcpy(static_cast<void*>(&frame), header, sizeof frame);
     if (frame.kind != Frame::Kind::ping && frame.kind != Frame::Kind::pong) self.loop.note_work();
     const bool is_here = (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0;
-    self.worker.defer(
-        [=, link = self.links.at(found->second).link] { link->arrived(frame, arrival, size_bytes, is_here); });
+    const auto& link = self.links.at(found->second).link;
+    link->worker().defer([=] { link->arrived(frame, arrival, size_bytes, is_here); });
     // UCS_OK would drop a rendezvous while its sender sees success.
     return UCS_INPROGRESS;
   }
@@ -190,8 +238,10 @@ LinkId Network::connect(const std::string& address) {
   parameters.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
   parameters.sockaddr = {resolved.get(), resolved.size_bytes};
   logging::debug("connecting to {}", address);
-  return impl_->open(parameters);
+  return impl_->open(impl_->apart ? *impl_->apart : impl_->worker, parameters);
 }
+
+void Network::keep_later_links_apart() { impl_->renew_apart(); }
 
 std::vector<std::string> Network::transports(LinkId link) const {
   const auto* found = impl_->find(link);

@@ -34,6 +34,9 @@ class Network {
   std::string listen(const std::string& host, std::uint16_t port);
   // Throws if the address is malformed. Any later failure is a lost link.
   LinkId connect(const std::string& address);
+  // The peers on a host write to one queue in shared memory, and one that dies in the middle of a send blocks it for
+  // good. The links that connect() makes from now on share another, which is replaced once any of them falls silent.
+  void keep_later_links_apart();
   void close(LinkId link, const Error& reason);
   void close_all_but(LinkId kept, const Error& reason);
   // Loses the link if its peer stays silent for this long, at a time when it `matters`. Time in which this process is

@@ -33,27 +33,6 @@ ucs_log_func_rc_t forward_log(const char* /*file*/, unsigned /*line*/, const cha
   if (!environment_variable("UCX_DEBUG_SIGNO")) ucs_debug_disable_signal(SIGHUP);
 }
 
-ucp_context_h open_context(const UcxSettings& settings) {
-  [[maybe_unused]] static const bool forwarding = [] {
-    if (!environment_variable("UCX_LOG_LEVEL")) ucs_log_push_handler(forward_log);
-    return true;
-  }();
-  ucp_config_t* config = nullptr;
-  check_ucx(ucp_config_read(nullptr, nullptr, &config), "read its UCX_* variables");
-  const std::unique_ptr<ucp_config_t, decltype(&ucp_config_release)> owner(config, ucp_config_release);
-  for (const auto& [name, value] : settings) {
-    if (environment_variable("UCX_" + name)) continue;
-    check_ucx(ucp_config_modify(config, name.c_str(), value.c_str()), fmt::format("set {}={}", name, value));
-  }
-  ucp_params_t parameters{};
-  parameters.field_mask = UCP_PARAM_FIELD_FEATURES;
-  parameters.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
-  ucp_context_h context = nullptr;
-  check_ucx(ucp_init(&parameters, config, &context),
-            fmt::format("start with TLS={} and NET_DEVICES={}", settings.at("TLS"), settings.at("NET_DEVICES")));
-  return context;
-}
-
 std::vector<std::string> resources_of(ucp_context_h context) {
   // UCP has no query for these, only a report with a line "#  resource 0 : md 0 dev 0 flags -- tcp/lo" for each.
   char* text = nullptr;
@@ -74,20 +53,38 @@ std::vector<std::string> resources_of(ucp_context_h context) {
 
 }  // namespace
 
+UcxContext open_ucx(const UcxSettings& settings) {
+  [[maybe_unused]] static const bool forwarding = [] {
+    if (!environment_variable("UCX_LOG_LEVEL")) ucs_log_push_handler(forward_log);
+    return true;
+  }();
+  ucp_config_t* config = nullptr;
+  check_ucx(ucp_config_read(nullptr, nullptr, &config), "read its UCX_* variables");
+  const std::unique_ptr<ucp_config_t, decltype(&ucp_config_release)> owner(config, ucp_config_release);
+  for (const auto& [name, value] : settings) {
+    if (environment_variable("UCX_" + name)) continue;
+    check_ucx(ucp_config_modify(config, name.c_str(), value.c_str()), fmt::format("set {}={}", name, value));
+  }
+  ucp_params_t parameters{};
+  parameters.field_mask = UCP_PARAM_FIELD_FEATURES;
+  parameters.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
+  ucp_context_h context = nullptr;
+  check_ucx(ucp_init(&parameters, config, &context),
+            fmt::format("start with TLS={} and NET_DEVICES={}", settings.at("TLS"), settings.at("NET_DEVICES")));
+  return {context, ucp_cleanup};
+}
+
 std::string ucx_version() { return ucp_get_version_string(); }
 
 std::vector<std::string> ucx_resources() {
-  const std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context(
-      open_context(settings_in_force({{"TLS", "all"}, {"NET_DEVICES", "all"}})), ucp_cleanup);
-  return resources_of(context.get());
+  return resources_of(open_ucx(settings_in_force({{"TLS", "all"}, {"NET_DEVICES", "all"}})).get());
 }
 
 void check_ucx(ucs_status_t status, const std::string& doing) {
   if (status != UCS_OK) fail(Errc::unavailable, "UCX cannot {}: {}", doing, ucs_status_string(status));
 }
 
-UcxWorker::UcxWorker(const UcxSettings& settings) {
-  context_.reset(open_context(settings));
+UcxWorker::UcxWorker(UcxContext context) : context_(std::move(context)) {
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;  // one thread makes it, another runs it

@@ -14,17 +14,22 @@ namespace shoal {
 
 void check_ucx(ucs_status_t status, const std::string& doing);
 
-// A UCP context and its one worker, with the requests in flight. UCX's callbacks only queue work, which progress()
+using UcxContext = std::shared_ptr<ucp_context>;
+
+UcxContext open_ucx(const UcxSettings& settings);
+
+// A UCP worker, with the requests in flight. UCX's callbacks only queue work, which progress()
 // runs once UCX has returned, so nothing re-enters it.
 class UcxWorker {
  public:
   using Done = std::function<void(ucs_status_t)>;
 
-  explicit UcxWorker(const UcxSettings& settings);
+  explicit UcxWorker(UcxContext context);
   ~UcxWorker();
   UcxWorker(const UcxWorker&) = delete;
   UcxWorker& operator=(const UcxWorker&) = delete;
 
+  const UcxContext& context() const { return context_; }
   ucp_worker_h get() const { return worker_.get(); }
   // What UCX found and may use, as "transport/device".
   std::vector<std::string> resources() const;
@@ -63,7 +68,7 @@ class UcxWorker {
 
   std::list<Request> requests_;  // these own buffers, so they outlive the worker
   std::deque<std::function<void()>> deferred_;
-  std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};
+  UcxContext context_;
   std::unique_ptr<ucp_worker, decltype(&ucp_worker_destroy)> worker_{nullptr, ucp_worker_destroy};
   std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener_{nullptr, ucp_listener_destroy};
 };

@@ -3,6 +3,7 @@
 #include "comm/address.hpp"
 #include "core/descriptor.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/trap_page.hpp"
 
 #include <catch2/generators/catch_generators.hpp>
 
@@ -168,6 +169,44 @@ TEST_CASE("closing a link ends its transfers, though the peer's queue is full an
     sender.network.close(link, {Errc::cancelled, "enough"});
   });
   CHECK(sender.sees([&] { return outcome == TransferOutcome::lost; }));
+}
+
+TEST_CASE("a peer that stops in the middle of a send blocks only the links that are apart, and not for ever") {
+  Party client;
+  Party scheduler;
+  Party healthy;
+  Party stopping;
+  const auto hears = [&](Party& peer, LinkId link) {
+    const auto count = [](Party& party) { return party.in_turn([&] { return party.messages.size(); }); };
+    const auto at_peer = count(peer);
+    const auto at_client = count(client);
+    client.in_turn([&] { client.network.send(link, msg::InfoRequest{1}); });
+    if (!peer.sees([&] { return peer.messages.size() > at_peer; })) return false;
+    peer.in_turn([&] { peer.network.send(peer.last_link, msg::InfoRequest{2}); });
+    return client.sees([&] { return client.messages.size() > at_client; });
+  };
+  const auto to_scheduler = client.connect(scheduler.address);
+  client.in_turn([&] { client.network.keep_later_links_apart(); });
+  const auto to_healthy = client.connect(healthy.address);
+  const auto to_stopping = client.connect(stopping.address);
+  REQUIRE(hears(scheduler, to_scheduler));
+  REQUIRE(hears(healthy, to_healthy));
+  REQUIRE(hears(stopping, to_stopping));
+
+  const test::TrapPage trap;
+  stopping.network.post([&] {
+    stopping.network.send_chunk(stopping.last_link, 1, test::TrapPage::bytes(), Route::direct, [](TransferOutcome) {});
+  });
+  REQUIRE(test::eventually(test::TrapPage::has_caught));
+  CHECK(hears(scheduler, to_scheduler));
+  client.in_turn([&] {
+    client.network.monitor(to_scheduler, 1h);
+    client.network.monitor_the_rest(1s);
+    client.network.close(to_stopping, {Errc::connection_lost, "it has left"});
+  });
+  CHECK(client.sees([&] { return client.losses.size() == 2; }));
+  CHECK(hears(healthy, client.connect(healthy.address)));
+  CHECK(hears(scheduler, to_scheduler));
 }
 
 TEST_CASE("a fetch ends with the chunk, with missing, or with the link") {
