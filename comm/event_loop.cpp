@@ -30,7 +30,7 @@ void EventLoop::run(const std::function<void()>& after_events, const std::functi
       next_look_at_timers = now + timer_precision;
       happened = io_.poll() > 0 || happened;
     }
-    for (const auto& source : sources_) happened = source->worker.progress() || happened;
+    happened = progress() || happened;
     if (!happened) {
       if (spin.again(has_work_in_flight()) || !arm()) continue;
       saw_work_ = saw_work_ || is_busy();
@@ -61,6 +61,12 @@ bool EventLoop::run_posted() {
   for (auto& work : running_) std::exchange(work, {})();
   running_.clear();
   return true;
+}
+
+bool EventLoop::progress() {
+  bool happened = false;
+  for (const auto& source : sources_) happened = source->worker.progress() || happened;
+  return happened;
 }
 
 bool EventLoop::arm() {

@@ -19,6 +19,9 @@ class EventLoop {
   // Not from a worker's progress().
   void add(UcxWorker& worker);
   void remove(const UcxWorker& worker);
+  // These two cover all the workers.
+  bool progress();
+  bool is_busy() const;
 
   // Returns after stop(). `after_events` follows every round in which something happened.
   void run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight);
@@ -39,7 +42,6 @@ class EventLoop {
 
   bool run_posted();
   bool arm();
-  bool is_busy() const;
   bool sleep();
 
   boost::asio::io_context io_{1};

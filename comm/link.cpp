@@ -3,6 +3,9 @@
 #include "comm/token.hpp"
 #include "core/log.hpp"
 
+#include <algorithm>
+#include <array>
+#include <set>
 #include <utility>
 
 namespace shoal {
@@ -31,6 +34,24 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, 
     link->send(msg::Hello{std::move(token)});
   }
   return link;
+}
+
+std::vector<std::string> Link::transports() const {
+  if (endpoint_ == nullptr) return last_transports_;
+  std::array<ucp_transport_entry_t, 64> lanes{};
+  ucp_ep_attr_t attributes{};
+  attributes.field_mask = UCP_EP_ATTR_FIELD_TRANSPORTS;
+  attributes.transports = {lanes.data(), lanes.size(), sizeof(ucp_transport_entry_t)};
+  if (ucp_ep_query(endpoint_, &attributes) != UCS_OK) return {};
+  std::set<std::string> names;
+  for (const auto& lane : std::span(lanes).first(attributes.transports.num_entries)) {
+    if (lane.transport_name != nullptr) names.insert(lane.transport_name);
+  }
+  return {names.begin(), names.end()};
+}
+
+bool Link::uses_shared_memory() const {
+  return std::ranges::any_of(transports(), [](const auto& name) { return name == "posix" || name == "sysv"; });
 }
 
 void Link::send(const Message& message) {
@@ -182,6 +203,7 @@ void Link::break_down(ucs_status_t status) {
 void Link::lose(const Error& reason) {
   if (endpoint_ == nullptr) return;
   auto self = shared_from_this();
+  last_transports_ = transports();
   worker_.close(std::exchange(endpoint_, nullptr), [self](ucs_status_t) {});
   worker_.defer([self, reason] {
     for (auto& [transfer, expected] : std::exchange(self->expected_, {})) expected.done(TransferOutcome::lost);

@@ -35,6 +35,9 @@ class Link : public std::enable_shared_from_this<Link> {
 
   UcxWorker& worker() const { return worker_; }
   ucp_ep_h endpoint() const { return endpoint_; }
+  // Those of its lanes, also once it is lost.
+  std::vector<std::string> transports() const;
+  bool uses_shared_memory() const;
   bool trusted() const { return !expected_token_; }
 
   void send(const Message& message);
@@ -70,6 +73,7 @@ class Link : public std::enable_shared_from_this<Link> {
   UcxWorker& worker_;
   Events events_;
   ucp_ep_h endpoint_ = nullptr;  // null once lost
+  std::vector<std::string> last_transports_;
   std::optional<std::string> expected_token_;
   bool refused_ = false;
   bool has_failed_ = false;  // as UCX has said, though earlier work may still be ahead of break_down()

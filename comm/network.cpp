@@ -7,10 +7,8 @@
 
 #include <boost/asio/steady_timer.hpp>
 
-#include <array>
 #include <cstring>
 #include <list>
-#include <set>
 
 namespace shoal {
 
@@ -22,7 +20,6 @@ class Network::Impl {
     std::shared_ptr<Link> link;
     std::shared_ptr<void> timer{};
     bool monitored = false;
-    bool is_apart = false;
   };
 
   Impl(UcxSettings chosen, std::string cluster_token, Events handlers)
@@ -53,18 +50,17 @@ class Network::Impl {
   LinkId open(UcxWorker& on, const ucp_ep_params_t& parameters) {
     const auto id = next_link++;
     const auto forward = [this, id](Message message) { events.message(id, std::move(message)); };
-    const bool is_apart = &on != &worker;
-    const auto forget = [this, id, is_apart](const Error& reason) {
+    const auto forget = [this, id](const Error& reason) {
       std::erase_if(by_endpoint, [id](const auto& entry) { return entry.second == id; });
-      links.erase(id);
+      const auto gone = links.extract(id);
       if (closing) return;
-      if (is_apart) checking_apart = after(0ms, [this] { check_links_apart(); });
+      if (gone && shares_queue_apart(*gone.mapped().link)) checking_apart = after(0ms, [this] { check_queue_apart(); });
       events.lost(id, reason);
     };
     try {
       auto link = Link::open(on, parameters, token, {forward, forget});
       by_endpoint[link->endpoint()] = id;
-      links.emplace(id, Entry{.link = std::move(link), .is_apart = is_apart});
+      links.emplace(id, Entry{std::move(link)});
     } catch (const Error& error) {
       worker.defer([forget, error] { forget({Errc::connection_lost, error.what()}); });
     }
@@ -94,18 +90,20 @@ class Network::Impl {
     return false;
   }
 
-  // The peer that was lost may have blocked their queue. Then these pings go unanswered.
-  void check_links_apart() {
+  bool shares_queue_apart(const Link& link) const { return &link.worker() == apart.get() && link.uses_shared_memory(); }
+
+  // The peer that was lost may have blocked that queue. Then these pings go unanswered.
+  void check_queue_apart() {
     bool any = false;
     for (const auto& [id, entry] : links) {
-      if (!entry.is_apart || find(id) == nullptr) continue;
+      if (find(id) == nullptr || !shares_queue_apart(*entry.link)) continue;
       if (!entry.link->awaits_peer()) entry.link->ping();
       any = true;
     }
     if (!any) renew_apart();
   }
 
-  // Gives later links a new queue, and loses those that had the old one.
+  // Gives later links a new queue, and loses those of the old one's worker.
   void renew_apart() {
     std::unique_ptr<UcxWorker> fresh;
     try {
@@ -114,16 +112,24 @@ class Network::Impl {
     } catch (const Error& error) {
       return logging::warning("the links to workers keep their queue: {}", error.what());
     }
-    const auto old = std::exchange(apart, std::move(fresh));
-    if (!old) return;
-    loop.remove(*old);
     for (const auto& [id, entry] : links) {
-      if (entry.is_apart) entry.link->lose({Errc::connection_lost, "another peer has fallen silent"});
+      if (&entry.link->worker() == apart.get()) entry.link->lose({Errc::connection_lost, "another peer was lost"});
     }
-    const auto deadline = std::chrono::steady_clock::now() + 1s;
-    while ((old->progress() || old->busy()) && std::chrono::steady_clock::now() < deadline) {
-    }
+    if (apart) retired.push_back(std::move(apart));
+    apart = std::move(fresh);
     checking_apart.reset();
+    if (!retired.empty()) sweep_retired_soon();
+  }
+
+  // Closing a link does not end at once a copy that is under way.
+  void sweep_retired_soon() {
+    sweeping = after(10ms, [this] {
+      std::erase_if(retired, [this](const auto& old) {
+        if (!old->busy()) loop.remove(*old);
+        return !old->busy();
+      });
+      if (!retired.empty()) sweep_retired_soon();
+    });
   }
 
   void monitor(LinkId id, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
@@ -142,7 +148,7 @@ class Network::Impl {
       for (const auto& [id, entry] : links) {
         auto& link = *entry.link;
         if (entry.monitored || link.endpoint() == nullptr || !link.awaits_peer()) continue;
-        if (!check_alive(link, timeout) && entry.is_apart) may_be_blocked = true;
+        if (!check_alive(link, timeout) && shares_queue_apart(link)) may_be_blocked = true;
       }
       if (may_be_blocked) renew_apart();
       monitor_the_rest(timeout);
@@ -162,11 +168,9 @@ class Network::Impl {
   void close_everything() {
     closing = true;
     const auto deadline = std::chrono::steady_clock::now() + 1s;
-    while ((!links.empty() || worker.busy() || (apart && apart->busy())) &&
-           std::chrono::steady_clock::now() < deadline) {
+    while ((!links.empty() || loop.is_busy()) && std::chrono::steady_clock::now() < deadline) {
       for (const auto& [id, entry] : links) entry.link->lose({Errc::cancelled, "closed"});
-      worker.progress();
-      if (apart) apart->progress();
+      loop.progress();
     }
   }
 
@@ -175,11 +179,13 @@ class Network::Impl {
   Events events;
   UcxWorker worker;
   std::unique_ptr<UcxWorker> apart;  // see keep_later_links_apart()
+  std::vector<std::unique_ptr<UcxWorker>> retired;
   EventLoop loop;
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
   std::shared_ptr<void> monitor_of_the_rest;
   std::shared_ptr<void> checking_apart;
+  std::shared_ptr<void> sweeping;
   std::chrono::milliseconds peer_timeout = 60s;
   std::list<std::shared_ptr<void>> held_back;
   LinkId next_link = 1;
@@ -245,16 +251,7 @@ void Network::keep_later_links_apart() { impl_->renew_apart(); }
 
 std::vector<std::string> Network::transports(LinkId link) const {
   const auto* found = impl_->find(link);
-  std::array<ucp_transport_entry_t, 64> lanes{};
-  ucp_ep_attr_t attributes{};
-  attributes.field_mask = UCP_EP_ATTR_FIELD_TRANSPORTS;
-  attributes.transports = {lanes.data(), lanes.size(), sizeof(ucp_transport_entry_t)};
-  if (found == nullptr || ucp_ep_query(found->endpoint(), &attributes) != UCS_OK) return {};
-  std::set<std::string> names;
-  for (const auto& lane : std::span(lanes).first(attributes.transports.num_entries)) {
-    if (lane.transport_name != nullptr) names.insert(lane.transport_name);
-  }
-  return {names.begin(), names.end()};
+  return found != nullptr ? found->transports() : std::vector<std::string>();
 }
 
 void Network::close(LinkId link, const Error& reason) {

@@ -35,7 +35,8 @@ class Network {
   // Throws if the address is malformed. Any later failure is a lost link.
   LinkId connect(const std::string& address);
   // The peers on a host write to one queue in shared memory, and one that dies in the middle of a send blocks it for
-  // good. The links that connect() makes from now on share another, which is replaced once any of them falls silent.
+  // good. The links that connect() makes from now on share another. It is replaced, and they are all lost, when one
+  // that uses it falls silent or the last that does is lost.
   void keep_later_links_apart();
   void close(LinkId link, const Error& reason);
   void close_all_but(LinkId kept, const Error& reason);

@@ -25,7 +25,7 @@ void BlockRunner::run(const BlockCall& call, std::span<const std::int64_t> argum
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     auto box = read_box(reader);
     require(product(box.shape) * item_bytes(call.inputs[i]) <= std::ssize(inputs[i]));
-    frame.inputs.push_back(frame.block(std::move(box), call.inputs[i], inputs[i].data()));
+    frame.inputs.push_back(frame.block(box, call.inputs[i], inputs[i].data()));
   }
   std::int64_t used_bytes = 0;
   for (const auto dtype : call.outputs) {
@@ -33,7 +33,7 @@ void BlockRunner::run(const BlockCall& call, std::span<const std::int64_t> argum
     const auto offset = next_output_offset(used_bytes);
     require(product(box.shape) * item_bytes(dtype) <= std::ssize(output) - offset);
     used_bytes = offset + product(box.shape) * item_bytes(dtype);
-    frame.outputs.push_back(frame.block(std::move(box), dtype, output.data() + offset));
+    frame.outputs.push_back(frame.block(box, dtype, output.data() + offset));
   }
   // CUDA refuses a launch over nothing.
   if (used_bytes == 0) return;
