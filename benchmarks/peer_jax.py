@@ -51,4 +51,6 @@ class System(Peer):
         return super().sample(np.asarray(result) if case.workload == "fetch" else result, case)
 
     def rehearse(self, case: Case) -> None:
-        self.compile(case)
+        """XLA tunes on arrays of the real size and keeps their memory, so large cases wait for their turn."""
+        if case.size <= 10000:
+            self.compile(case)
