@@ -114,7 +114,7 @@ def plot(run: Run, path: Path) -> None:
     axes.set_ylim(max(len(ours), 1) - 0.5, -0.5)
     axes.set_xlabel(f"Median time as a multiple of shoal's, on {run.device}")
     axes.grid(alpha=0.3)
-    page.legend(loc="outside upper center", ncols=len(peers) + 1, frameon=False)
+    page.legend(loc="outside upper center", ncols=4, frameon=False)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "shoal"}):
         page.savefig(path, metadata={"Date": None})
 
