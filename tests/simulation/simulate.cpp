@@ -14,7 +14,8 @@ constexpr std::chrono::milliseconds worker_timeout{3000};
 
 class SimulatedScheduler final : public Process {
  public:
-  SimulatedScheduler(World& world, HistoryLimit history) : world_(world), state_(1, {worker_timeout}, history) {
+  SimulatedScheduler(World& world, Weather& weather, HistoryLimit history)
+      : world_(world), weather_(weather), state_(1, {worker_timeout}, history) {
     name = "scheduler";
   }
 
@@ -31,11 +32,14 @@ class SimulatedScheduler final : public Process {
   void send_all(std::vector<Send> sends) {
     for (auto& [link, message] : sends) {
       if (const auto* plan = std::get_if<Plan>(&message)) validate(*plan);
+      const auto* dismissal = std::get_if<msg::Dismiss>(&message);
+      if (dismissal != nullptr && dismissal->error) weather_.chunks_given_up = true;
       world_.send(*this, link, std::move(message));
     }
   }
 
   World& world_;
+  Weather& weather_;
   SchedulerState state_;
   bool ticking_ = false;
 };
@@ -46,7 +50,7 @@ class Cluster {
       : world_(seed, verbose),
         weather_{
             .failing_disk = world_.one_in(10), .crowded_device = world_.one_in(10), .short_history = world_.one_in(5)},
-        scheduler_(world_, {.graphs = weather_.short_history ? 2U : 1000U}),
+        scheduler_(world_, weather_, {.graphs = weather_.short_history ? 2U : 1000U}),
         limits_{world_.one_in(4) ? 1 << 20 : world_.between(3000, 12000), world_.between(1, 4000),
                 world_.between(256, 4000), world_.one_in(2) ? 256 : static_cast<std::size_t>(world_.between(1, 4))},
         appetite_{limits_.memory_bytes, world_.between(100, 1200), world_.one_in(4)} {}

@@ -15,7 +15,7 @@ bool weather_excuses(const Weather& weather, const Error& error) {
     case Errc::io:
       return weather.failing_disk;
     case Errc::data_lost:
-      return (weather.short_history && says("history") && weather.deaths > 0) ||
+      return (weather.short_history && says("history") && (weather.deaths > 0 || weather.chunks_given_up)) ||
              (weather.clients_lost > 0 && says("has closed"));
     case Errc::unavailable:
       return weather.outage;

@@ -11,7 +11,8 @@ struct Weather {
   bool failing_disk = false;
   bool crowded_device = false;
   bool short_history = false;
-  bool outage = false;  // a time without workers
+  bool outage = false;           // a time without workers
+  bool chunks_given_up = false;  // with a dismissed worker, whose death counts only once it has heard
   int deaths = 0;
   int broken_links = 0;
   int clients_lost = 0;
