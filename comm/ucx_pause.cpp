@@ -13,6 +13,7 @@ UcxPause::UcxPause() : event_(eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK)) {
     if (eventfd_read(event, &count) != 0) return;
     static_cast<UcxPause*>(pause)->began_.release();
     static_cast<UcxPause*>(pause)->ended_.acquire();
+    static_cast<UcxPause*>(pause)->has_left_ = true;
   };
   is_registered_ = event_ && ucs_async_set_event_handler(UCS_ASYNC_MODE_THREAD_MUTEX, event_.get(),
                                                          UCS_EVENT_SET_EVREAD, stay, this, nullptr) == UCS_OK;
@@ -22,6 +23,7 @@ UcxPause::UcxPause() : event_(eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK)) {
 UcxPause::~UcxPause() {
   ended_.release();
   if (is_registered_) ucs_async_remove_handler(event_.get(), 1);
+  (void)has_left_.load();  // UCX has waited for the handler, but by means that a race detector cannot see
 }
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 
 #include "core/descriptor.hpp"
 
+#include <atomic>
 #include <semaphore>
 
 namespace shoal {
@@ -18,6 +19,7 @@ class UcxPause {
  private:
   std::binary_semaphore began_{0};
   std::binary_semaphore ended_{0};
+  std::atomic<bool> has_left_ = false;
   Descriptor event_;
   bool is_registered_ = false;
 };
