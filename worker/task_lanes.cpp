@@ -3,7 +3,6 @@
 #include "comm/task_arguments.hpp"
 #include "core/byte_size.hpp"
 #include "core/spin.hpp"
-#include "core/system.hpp"
 #include "core/unfinished_span.hpp"
 #include "device/cuda/nvtx.hpp"
 #include "task/plugins.hpp"
