@@ -51,6 +51,24 @@ asio::awaitable<void> give_up(Client client) {
   (void)co_await client.async_persist(endless_work(), asio::cancel_after(20ms));
 }
 
+// A pool's executor that is slow to let go of work: it first gives the handler time to start.
+struct LingeringExecutor {
+  asio::thread_pool& context() const noexcept { return *pool; }
+  void on_work_started() const noexcept { ++*work; }
+  void on_work_finished() const noexcept {
+    handler_started.wait_for(200ms);
+    --*work;
+  }
+  void post(auto function, const auto& /*allocator*/) const { asio::post(*pool, std::move(function)); }
+  void dispatch(auto function, const auto& allocator) const { post(std::move(function), allocator); }
+  void defer(auto function, const auto& allocator) const { post(std::move(function), allocator); }
+  bool operator==(const LingeringExecutor& other) const noexcept { return pool == other.pool; }
+
+  asio::thread_pool* pool;
+  std::shared_ptr<std::atomic<int>> work;
+  std::shared_future<int> handler_started;
+};
+
 }  // namespace
 
 TEST_CASE("every call can be awaited, combined and raced") { run(use_everything()); }
@@ -78,6 +96,26 @@ TEST_CASE("a callback without an executor may use the client, and block") {
   on.client.async_persist(arange(5),
                           [&on, total](std::exception_ptr, const Array& a) { total->set_value(on.ints(a.sum())); });
   CHECK(future.get() == Ints{10});
+}
+
+TEST_CASE("a call has let go of its executor by the time that its handler runs") {
+  std::promise<int> work_seen;
+  asio::thread_pool pool(1);
+  const LingeringExecutor executor{&pool, std::make_shared<std::atomic<int>>(), work_seen.get_future().share()};
+  const auto look = [&](std::exception_ptr, const LocalCluster&) { work_seen.set_value(*executor.work); };
+  LocalCluster::async_start({.n_workers = 0}, asio::bind_executor(executor, look));
+  CHECK(executor.handler_started.get() == 0);
+}
+
+TEST_CASE("a call that has ended keeps nothing that its handler captured") {
+  asio::io_context io;
+  const auto captured = std::make_shared<int>();  // const, so a move of the handler copies it
+  auto make_handler = [&] { return asio::bind_executor(io, [captured](std::exception_ptr) { ++*captured; }); };
+  detail::AsioCompletion<decltype(make_handler())> call(make_handler());
+  call.complete({});
+  io.run();
+  CHECK(*captured == 1);
+  CHECK(captured.use_count() == 1);
 }
 
 TEST_CASE("a future carries the result or the error") {

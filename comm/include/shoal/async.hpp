@@ -19,6 +19,8 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include <concepts>
+#include <mutex>
+#include <optional>
 #include <utility>
 
 namespace shoal::detail {
@@ -50,10 +52,10 @@ class AsioCompletion final : public Completion<Result...> {
  public:
   explicit AsioCompletion(AsioHandler handler)
       : handler_(std::move(handler)),
-        work_(boost::asio::get_associated_executor(handler_, boost::asio::system_executor())) {}
+        work_(boost::asio::get_associated_executor(*handler_, boost::asio::system_executor())) {}
 
   void on_cancel(std::function<void()> cancel) override {
-    auto slot = boost::asio::get_associated_cancellation_slot(handler_);
+    auto slot = boost::asio::get_associated_cancellation_slot(*handler_);
     if (!slot.is_connected()) return;
     slot.assign([cancel = std::move(cancel)](boost::asio::cancellation_type type) {
       if (type != boost::asio::cancellation_type::none) cancel();
@@ -61,12 +63,20 @@ class AsioCompletion final : public Completion<Result...> {
   }
 
   void complete(std::exception_ptr error, Result... result) override {
+    // Once it has heard, a program may destroy the executor's context, or exit and so destroy the system's. So the
+    // handler waits until this thread has finished with it. Recursive, in case an executor runs the handler at once.
+    const auto posting = std::make_shared<std::recursive_mutex>();
+    const std::scoped_lock lock(*posting);
     const auto work = std::move(work_);
-    const bool cancellable = boost::asio::get_associated_cancellation_slot(handler_).is_connected();
-    auto call = [handler = std::move(handler_), error = std::move(error), ... result = std::move(result)]() mutable {
+    const bool cancellable = boost::asio::get_associated_cancellation_slot(*handler_).is_connected();
+    auto call = [posting, handler = std::move(*handler_), error = std::move(error),
+                 ... result = std::move(result)]() mutable {
+      posting->lock();
+      posting->unlock();
       boost::asio::get_associated_cancellation_slot(handler).clear();
       std::move(handler)(std::move(error), std::move(result)...);
     };
+    handler_.reset();  // a move may have been a copy, of an executor too
     if (!cancellable || !uses_system_threads(work.get_executor()))
       return boost::asio::post(work.get_executor(), std::move(call));
     boost::asio::post(timer_thread(), [executor = work.get_executor(), call = std::move(call)]() mutable {
@@ -75,7 +85,7 @@ class AsioCompletion final : public Completion<Result...> {
   }
 
  private:
-  AsioHandler handler_;
+  std::optional<AsioHandler> handler_;
   boost::asio::executor_work_guard<boost::asio::associated_executor_t<AsioHandler, boost::asio::system_executor>> work_;
 };
 
