@@ -5,10 +5,11 @@
 #include "comm/link.hpp"
 #include "core/log.hpp"
 
+#include <shoal/async.hpp>
+
 #include <boost/asio/steady_timer.hpp>
 
 #include <cstring>
-#include <list>
 
 namespace shoal {
 
@@ -187,7 +188,6 @@ class Network::Impl {
   std::shared_ptr<void> checking_apart;
   std::shared_ptr<void> sweeping;
   std::chrono::milliseconds peer_timeout = 60s;
-  std::list<std::shared_ptr<void>> held_back;
   LinkId next_link = 1;
   bool closing = false;
 
@@ -291,13 +291,13 @@ std::chrono::milliseconds Network::time_to_drain(TransferOutcome outcome) const 
   return outcome == TransferOutcome::abandoned ? 2 * impl_->peer_timeout : 0ms;
 }
 
-void Network::hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome) {
+void Network::hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome) const {
   if (time_to_drain(outcome) == 0ms) return;
   // Nobody waits for such a buffer, and nobody evicts a client that has stopped, so it stays for longer.
   const auto time =
       std::max<std::chrono::milliseconds>(time_to_drain(outcome), outcome == TransferOutcome::cut_off ? 1s : 120s);
-  const auto timer = impl_->held_back.emplace(impl_->held_back.end());
-  *timer = after(time, [this, timer, buffer = std::move(buffer)] { impl_->held_back.erase(timer); });
+  const auto timer = std::make_shared<boost::asio::steady_timer>(detail::timer_thread(), time);
+  timer->async_wait([timer, buffer = std::move(buffer)](const auto&) {});
 }
 
 void Network::post(std::function<void()> work) { impl_->loop.post(std::move(work)); }

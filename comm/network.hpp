@@ -53,8 +53,8 @@ class Network {
   void fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done);
   // For how long the sender of a fetch that ended so may still write to its buffer. Zero if it cannot.
   std::chrono::milliseconds time_to_drain(TransferOutcome outcome) const;
-  // Keeps the buffer for at least that long.
-  void hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome);
+  // Keeps the buffer for at least that long, even if the network goes first, and then drops it on another thread.
+  void hold_back(std::shared_ptr<const void> buffer, TransferOutcome outcome) const;
 
   // Runs `work` on the network's thread, unless it stops first. From any thread.
   void post(std::function<void()> work);

@@ -131,6 +131,16 @@ TEST_CASE("the buffer of a fetch is held back only if its sender may still write
   CHECK_FALSE(abandoned.expired());
 }
 
+TEST_CASE("a buffer stays held back when its network has gone") {
+  auto buffer = std::make_shared<int>();
+  const std::weak_ptr held(buffer);
+  {
+    Party party;
+    party.in_turn([&] { party.network.hold_back(std::move(buffer), TransferOutcome::abandoned); });
+  }
+  CHECK_FALSE(held.expired());
+}
+
 TEST_CASE("small messages do not overtake large ones") {
   const auto* transports = GENERATE("tcp", "tcp,sm");
   Party server(transports);
