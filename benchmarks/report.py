@@ -66,8 +66,8 @@ def rates(run: Run, case: Case) -> str | None:
         return (
             f"In {case.label()} bare ucp sends {figure(ours.sent_bytes / 1e6)} MB at "
             f"{figure(ours.sent_bytes / ours.floor_ms / 1e6)} GB/s. shoal reaches "
-            f"{ours.floor_ms / ours.sending_ms:.0%} of that while it is sending, and "
-            f"{ours.floor_ms / ours.median_ms:.0%} over the whole call."
+            f"{ours.floor_ms / ours.sending_ms:.1%} of that while it is sending, and "
+            f"{ours.floor_ms / ours.median_ms:.1%} over the whole call."
         )
     return None
 
