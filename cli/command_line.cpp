@@ -94,7 +94,11 @@ void Command::action(std::function<void()> run) const { app_->require_subcommand
 int run_command_line(int argc, char** argv, const std::function<void(Command)>& add_commands) {
   CLI::App app("An asynchronous task cluster for chunked GPU arrays.", "shoal");
   app.set_version_flag("--version", "shoal " SHOAL_VERSION);
-  app.footer("Examples:\n  shoal cluster start --workers 2\n  shoal bench\n  shoal cluster stop");
+  app.footer(
+      "Examples:\n"
+      "  shoal cluster start --workers 2\n"
+      "  shoal bench --cluster-file ~/.local/state/shoal/cluster.json\n"
+      "  shoal cluster stop");
   app.require_subcommand(1);
   app.get_formatter()->enable_footer_formatting(false);
   try {
