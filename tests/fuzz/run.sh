@@ -10,7 +10,8 @@ compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuil
 
 sources=(core/{block_call,box,byte_size,dtype,error,graph,host_memory,kernel,log,npy_header}.cpp
   core/{op,piece,plan,program,shape,system,timeline}.cpp
-  comm/{decode,encode,watch_codec}.cpp device/{tiling,cpu/interpreter,cpu/loops,cpu/tile_access}.cpp
+  comm/{decode,encode,watch_codec}.cpp device/tiling.cpp
+  device/cpu/{evaluator,interpreter,loops,moves,reducer,tile_access,walk}.cpp
   tests/support/sample_messages.cpp)
 fuzzers=(message program npy_header)
 for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do
