@@ -15,10 +15,24 @@ namespace {
 constexpr std::size_t max_eager_chunk_bytes = 8192;
 constexpr std::size_t max_hello_bytes = 4096;
 
+ucp_ep_params_t parameters_for(const Link::Peer& peer) {
+  ucp_ep_params_t parameters{};
+  if (const auto* address = std::get_if<SocketAddress>(&peer)) {
+    parameters.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR;
+    parameters.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
+    parameters.sockaddr = {address->get(), address->size_bytes};
+  } else {
+    parameters.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST;
+    parameters.conn_request = std::get<ucp_conn_request_h>(peer);
+  }
+  return parameters;
+}
+
 }  // namespace
 
-std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, std::string token, Events events) {
+std::shared_ptr<Link> Link::open(UcxWorker& worker, const Peer& peer, std::string token, Events events) {
   auto link = std::make_shared<Link>(worker, std::move(events));
+  auto parameters = parameters_for(peer);
   parameters.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
   parameters.err_mode = UCP_ERR_HANDLING_MODE_PEER;
   parameters.err_handler.arg = link.get();
@@ -28,12 +42,26 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, ucp_ep_params_t parameters, 
     self->worker_.defer([self, status] { self->break_down(status); });
   };
   check_ucx(ucp_ep_create(worker.get(), &parameters, &link->endpoint_), "connect");
-  if ((parameters.field_mask & UCP_EP_PARAM_FIELD_CONN_REQUEST) != 0) {
+  if (std::holds_alternative<ucp_conn_request_h>(peer)) {
     link->expected_token_ = std::move(token);
   } else {
+    link->hold_frames_until_connected();
     link->send(msg::Hello{std::move(token)});
   }
   return link;
+}
+
+// UCX would hold them too, and move them to the lanes that the handshake settles on. But if it cannot open one, as when
+// the peer has just died, it sends through a null pointer. An accepted link only answers, so it has connected by then.
+void Link::hold_frames_until_connected() {
+  connecting_ = true;
+  worker_.flush(endpoint_, [self = shared_from_this()](ucs_status_t status) {
+    self->connecting_ = false;
+    if (status != UCS_OK) return self->break_down(status);
+    for (auto& [frame, body, flags, done] : std::exchange(self->unsent_, {})) {
+      self->send_frame(frame, body, flags, std::move(done));
+    }
+  });
 }
 
 std::vector<std::string> Link::transports() const {
@@ -93,7 +121,8 @@ void Link::send_signal(Frame::Kind kind) {
 }
 
 void Link::send_frame(const Frame& frame, std::span<const std::byte> body, std::uint32_t flags, UcxWorker::Done done) {
-  // On an endpoint that failed while it was connecting, UCX would try again for ever, inside the call.
+  if (connecting_) return unsent_.push_back({frame, body, flags, std::move(done)});
+  // On an endpoint that has failed, UCX may try again for ever, inside the call.
   if (has_failed_) return worker_.defer([done = std::move(done)] { done(UCS_ERR_CONNECTION_RESET); });
   worker_.send(endpoint_, &frame, sizeof frame, body.data(), body.size(), flags, std::move(done));
 }
@@ -204,8 +233,13 @@ void Link::lose(const Error& reason) {
   if (endpoint_ == nullptr) return;
   auto self = shared_from_this();
   last_transports_ = transports();
-  worker_.close(std::exchange(endpoint_, nullptr), [self](ucs_status_t) {});
-  worker_.defer([self, reason] {
+  const auto close = [self, endpoint = std::exchange(endpoint_, nullptr)] {
+    self->worker_.close(endpoint, [self](ucs_status_t) {});
+  };
+  // After a step of the handshake, UCX takes the flush up again in its next turn, whether or not the endpoint is there.
+  connecting_ ? worker_.defer_until_quiet(close) : close();
+  worker_.defer([self, reason, unsent = std::exchange(unsent_, {})] {
+    for (const auto& frame : unsent) frame.done(UCS_ERR_CANCELED);
     for (auto& [transfer, expected] : std::exchange(self->expected_, {})) expected.done(TransferOutcome::lost);
     self->events_.lost(reason);
   });

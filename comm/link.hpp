@@ -1,11 +1,13 @@
 #pragma once
 
+#include "comm/address.hpp"
 #include "comm/codec.hpp"
 #include "comm/transfer.hpp"
 #include "comm/ucx_worker.hpp"
 
 #include <map>
 #include <unordered_map>
+#include <variant>
 
 namespace shoal {
 
@@ -28,8 +30,11 @@ class Link : public std::enable_shared_from_this<Link> {
     std::function<void(const Error&)> lost;  // once, and nothing follows it
   };
 
-  // `parameters` say whom to connect to or to accept. An accepted link hears nothing before a Hello with the token.
-  static std::shared_ptr<Link> open(UcxWorker& worker, ucp_ep_params_t parameters, std::string token, Events events);
+  // Whom to connect to, or to accept.
+  using Peer = std::variant<SocketAddress, ucp_conn_request_h>;
+
+  // An accepted link hears nothing before a Hello with the token.
+  static std::shared_ptr<Link> open(UcxWorker& worker, const Peer& peer, std::string token, Events events);
 
   Link(UcxWorker& worker, Events events) : worker_(worker), events_(std::move(events)) {}
 
@@ -61,6 +66,14 @@ class Link : public std::enable_shared_from_this<Link> {
     TransferDone done;
   };
 
+  struct Unsent {
+    Frame frame;
+    std::span<const std::byte> body;
+    std::uint32_t flags;
+    UcxWorker::Done done;
+  };
+
+  void hold_frames_until_connected();
   void break_down(ucs_status_t status);
   void send_signal(Frame::Kind kind);
   void send_frame(const Frame& frame, std::span<const std::byte> body, std::uint32_t flags, UcxWorker::Done done);
@@ -75,6 +88,8 @@ class Link : public std::enable_shared_from_this<Link> {
   ucp_ep_h endpoint_ = nullptr;  // null once lost
   std::vector<std::string> last_transports_;
   std::optional<std::string> expected_token_;
+  bool connecting_ = false;
+  std::vector<Unsent> unsent_;  // while connecting
   bool refused_ = false;
   bool has_failed_ = false;  // as UCX has said, though earlier work may still be ahead of break_down()
   bool broke_down_ = false;  // rather than being closed from here

@@ -48,7 +48,7 @@ class Network::Impl {
     return found != links.end() && found->second.link->endpoint() != nullptr ? found->second.link.get() : nullptr;
   }
 
-  LinkId open(UcxWorker& on, const ucp_ep_params_t& parameters) {
+  LinkId open(UcxWorker& on, const Link::Peer& peer) {
     const auto id = next_link++;
     const auto forward = [this, id](Message message) { events.message(id, std::move(message)); };
     const auto forget = [this, id](const Error& reason) {
@@ -59,7 +59,7 @@ class Network::Impl {
       events.lost(id, reason);
     };
     try {
-      auto link = Link::open(on, parameters, token, {forward, forget});
+      auto link = Link::open(on, peer, token, {forward, forget});
       by_endpoint[link->endpoint()] = id;
       links.emplace(id, Entry{std::move(link)});
     } catch (const Error& error) {
@@ -69,10 +69,7 @@ class Network::Impl {
   }
 
   void accept(ucp_conn_request_h request) {
-    ucp_ep_params_t parameters{};
-    parameters.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST;
-    parameters.conn_request = request;
-    const auto id = open(worker, parameters);
+    const auto id = open(worker, request);
     if (find(id) == nullptr) return;
     links.at(id).timer = after(60s, [this, id] {
       if (auto* link = find(id); link != nullptr && !link->trusted()) {
@@ -220,31 +217,14 @@ const UcxSettings& Network::settings() const { return impl_->settings; }
 std::vector<std::string> Network::resources() const { return impl_->worker.resources(); }
 
 std::string Network::listen(const std::string& host, std::uint16_t port) {
-  const auto wanted = format_address(host, port);
-  const auto address = resolve(wanted);
-  ucp_listener_params_t parameters{};
-  parameters.field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER;
-  parameters.sockaddr = {address.get(), address.size_bytes};
-  parameters.conn_handler = {[](ucp_conn_request_h request, void* impl) { static_cast<Impl*>(impl)->accept(request); },
-                             impl_.get()};
-  const auto status = impl_->worker.listen(parameters);
-  if (status == UCS_ERR_BUSY) fail(Errc::unavailable, "cannot listen on {}: the port is in use", wanted);
-  check_ucx(status, "listen on " + wanted);
-
-  ucp_listener_attr_t attributes{};
-  attributes.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR;
-  check_ucx(ucp_listener_query(impl_->worker.listener(), &attributes), "tell its port");
-  return format_address(attributes.sockaddr);
+  return impl_->worker.listen(format_address(host, port),
+                              [this](ucp_conn_request_h request) { impl_->accept(request); });
 }
 
 LinkId Network::connect(const std::string& address) {
   const auto resolved = resolve(address);
-  ucp_ep_params_t parameters{};
-  parameters.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR;
-  parameters.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
-  parameters.sockaddr = {resolved.get(), resolved.size_bytes};
   logging::debug("connecting to {}", address);
-  return impl_->open(impl_->apart ? *impl_->apart : impl_->worker, parameters);
+  return impl_->open(impl_->apart ? *impl_->apart : impl_->worker, resolved);
 }
 
 void Network::keep_later_links_apart() { impl_->renew_apart(); }

@@ -1,5 +1,6 @@
 #include "comm/ucx_worker.hpp"
 
+#include "comm/address.hpp"
 #include "comm/before_ucx.hpp"
 #include "comm/ucx_pause.hpp"
 #include "core/fail.hpp"
@@ -13,6 +14,7 @@
 #include <csignal>
 #include <cstdio>
 #include <sstream>
+#include <utility>
 
 namespace shoal {
 namespace {
@@ -102,17 +104,34 @@ UcxWorker::~UcxWorker() {
   worker_.reset();
 }
 
-ucs_status_t UcxWorker::listen(const ucp_listener_params_t& parameters) {
+std::string UcxWorker::listen(const std::string& address, std::function<void(ucp_conn_request_h)> accept) {
+  accept_ = std::move(accept);
+  const auto resolved = resolve(address);
+  ucp_listener_params_t parameters{};
+  parameters.field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER;
+  parameters.sockaddr = {resolved.get(), resolved.size_bytes};
+  parameters.conn_handler = {
+      [](ucp_conn_request_h request, void* worker) { static_cast<UcxWorker*>(worker)->accept_(request); }, this};
   ucp_listener_h listener = nullptr;
   const auto status = ucp_listener_create(get(), &parameters, &listener);
-  if (status == UCS_OK) listener_.reset(listener);
-  return status;
+  if (status == UCS_ERR_BUSY) fail(Errc::unavailable, "cannot listen on {}: the port is in use", address);
+  check_ucx(status, "listen on " + address);
+  listener_.reset(listener);
+
+  ucp_listener_attr_t attributes{};
+  attributes.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR;
+  check_ucx(ucp_listener_query(listener, &attributes), "tell its port");
+  return format_address(attributes.sockaddr);
 }
 
 std::vector<std::string> UcxWorker::resources() const { return resources_of(context_.get()); }
 
 bool UcxWorker::progress() {
-  const bool progressed = ucp_worker_progress(get()) != 0 || !deferred_.empty();
+  const bool quiet = ucp_worker_progress(get()) == 0;
+  if (quiet) {
+    for (auto& work : std::exchange(awaiting_quiet_, {})) defer(std::move(work));
+  }
+  const bool progressed = !quiet || !deferred_.empty();
   while (!deferred_.empty()) {
     const auto work = std::move(deferred_.front());
     deferred_.pop_front();
@@ -144,6 +163,12 @@ void UcxWorker::receive(void* arrival, void* data, std::size_t size_bytes, Done 
     finished(handle, status, request);
   };
   submitted(ucp_am_recv_data_nbx(get(), arrival, data, size_bytes, &parameters), parameters);
+}
+
+void UcxWorker::flush(ucp_ep_h endpoint, Done done) {
+  auto parameters = begin(std::move(done));
+  parameters.cb.send = finished;
+  submitted(ucp_ep_flush_nbx(endpoint, &parameters), parameters);
 }
 
 void UcxWorker::close(ucp_ep_h endpoint, Done done) {

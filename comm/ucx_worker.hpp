@@ -34,9 +34,8 @@ class UcxWorker {
   // What UCX found and may use, as "transport/device".
   std::vector<std::string> resources() const;
 
-  // At most once. The listener lasts as long as the worker.
-  ucs_status_t listen(const ucp_listener_params_t& parameters);
-  ucp_listener_h listener() const { return listener_.get(); }
+  // At most once, and for as long as the worker lasts. Returns the address with its port. `accept` runs inside UCX.
+  std::string listen(const std::string& address, std::function<void(ucp_conn_request_h)> accept);
 
   // Whether anything happened.
   bool progress();
@@ -45,15 +44,19 @@ class UcxWorker {
   int descriptor() const;
 
   void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
+  // Until a turn of progress() in which UCX had nothing to do.
+  void defer_until_quiet(std::function<void()> work) { awaiting_quiet_.push_back(std::move(work)); }
 
   // Each calls `done` once, from progress(), however it ends.
   void send(ucp_ep_h endpoint, const void* header, std::size_t header_bytes, const void* data, std::size_t size_bytes,
             std::uint32_t flags, Done done);
   void receive(void* arrival, void* data, std::size_t size_bytes, Done done);
+  // On a new endpoint, this ends when it has connected.
+  void flush(ucp_ep_h endpoint, Done done);
   // Does not wait for the peer, and fails what is in flight.
   void close(ucp_ep_h endpoint, Done done);
 
-  bool busy() const { return !requests_.empty(); }
+  bool busy() const { return !requests_.empty() || !awaiting_quiet_.empty(); }
 
  private:
   struct Request {
@@ -68,6 +71,8 @@ class UcxWorker {
 
   std::list<Request> requests_;  // these own buffers, so they outlive the worker
   std::deque<std::function<void()>> deferred_;
+  std::vector<std::function<void()>> awaiting_quiet_;
+  std::function<void(ucp_conn_request_h)> accept_;
   UcxContext context_;
   std::unique_ptr<ucp_worker, decltype(&ucp_worker_destroy)> worker_{nullptr, ucp_worker_destroy};
   std::unique_ptr<ucp_listener, decltype(&ucp_listener_destroy)> listener_{nullptr, ucp_listener_destroy};
