@@ -52,7 +52,8 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, const Peer& peer, std::strin
 }
 
 // UCX would hold them too, and move them to the lanes that the handshake settles on. But if it cannot open one, as when
-// the peer has just died, it sends through a null pointer. An accepted link only answers, so it has connected by then.
+// the peer has just died, it sends through a null pointer. An accepted link only answers, so its lanes are open by
+// then. With cuda_ipc the flush also waits for the copies that other links have queued so far.
 void Link::hold_frames_until_connected() {
   connecting_ = true;
   worker_.flush(endpoint_, [self = shared_from_this()](ucs_status_t status) {

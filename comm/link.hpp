@@ -33,7 +33,7 @@ class Link : public std::enable_shared_from_this<Link> {
   // Whom to connect to, or to accept.
   using Peer = std::variant<SocketAddress, ucp_conn_request_h>;
 
-  // An accepted link hears nothing before a Hello with the token.
+  // Throws if the peer is known to be gone. An accepted link hears nothing before a Hello with the token.
   static std::shared_ptr<Link> open(UcxWorker& worker, const Peer& peer, std::string token, Events events);
 
   Link(UcxWorker& worker, Events events) : worker_(worker), events_(std::move(events)) {}

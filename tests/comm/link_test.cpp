@@ -19,8 +19,10 @@ using namespace std::chrono_literals;
 struct End {
   explicit End(const std::string& transports) : worker(open_ucx(settings_in_force({{"TLS", transports}}))) {}
 
-  void open(const Link::Peer& peer) {
+  void open(const Link::Peer& peer) try {
     link = Link::open(worker, peer, "secret", {[](const Message&) {}, [this](const Error&) { ++losses; }});
+  } catch (const Error&) {
+    ++losses;  // the caller has gone since it asked
   }
 
   bool winds_up() {
@@ -41,34 +43,38 @@ struct Handshake {
       : listener(std::in_place, transports), caller(std::in_place, transports) {
     const auto accept = [this](ucp_conn_request_h request) { listener->open(request); };
     caller->open(resolve(listener->worker.listen("127.0.0.1:0", accept)));
-    caller->link->send_chunk(1, chunk, Route::direct, [this](TransferOutcome) { ++endings; });
+    caller->link->send_chunk(1, chunk, Route::direct, [this](TransferOutcome end) { endings.push_back(end); });
   }
 
-  // Lets the two take turns until this many have got somewhere. False if the chunk has gone by then.
+  // Lets the two take turns until this many have got somewhere. False if the chunk's send has ended by then.
   bool stop_after(int steps) {
-    for (int turn = 0; steps > 0 && endings == 0; ++turn) {
+    const auto deadline = std::chrono::steady_clock::now() + 30s;
+    for (int turn = 0; steps > 0 && endings.empty(); ++turn) {
+      if (std::chrono::steady_clock::now() > deadline) FAIL("the handshake has stalled");
       std::this_thread::sleep_for(200us);  // so that UCX's own thread is likely to have done its part
       if ((turn % 2 == 0 ? caller : listener)->worker.progress()) --steps;
     }
-    return endings == 0;
+    return endings.empty();
   }
 
   std::array<std::byte, 8> chunk{};
-  int endings = 0;
+  std::vector<TransferOutcome> endings;
   std::optional<End> listener;
   std::optional<End> caller;
 };
 
 void at_every_step(const std::function<void(Handshake&)>& interrupt) {
   const std::string transports = GENERATE("tcp,posix", "tcp");
-  int steps = 0;
-  for (;; ++steps) {
+  for (int steps = 0;; ++steps) {
     CAPTURE(transports, steps);
     Handshake handshake(transports);
-    if (!handshake.stop_after(steps)) break;
+    if (!handshake.stop_after(steps)) {
+      CHECK(handshake.endings == std::vector{TransferOutcome::done});
+      CHECK(steps > 4);
+      return;
+    }
     interrupt(handshake);
   }
-  CHECK(steps > 4);
 }
 
 // A process that is killed loses its shared memory before its sockets close. Peers reach that memory through its
@@ -92,21 +98,22 @@ TEST_CASE("a link is lost if its peer's shared memory goes while it connects") {
   handshake.stop_after(100);
   CHECK(handshake.caller->winds_up());
   CHECK(handshake.listener->winds_up());
-  CHECK(handshake.endings == 1);
+  CHECK(handshake.endings == std::vector{TransferOutcome::lost});
 }
 
 TEST_CASE("a link is lost if its listener goes at any step of connecting") {
   at_every_step([](Handshake& handshake) {
     handshake.listener.reset();
     CHECK(handshake.caller->winds_up());
-    CHECK(handshake.endings == 1);
+    CHECK(handshake.endings.size() == 1);
   });
 }
 
 TEST_CASE("a link is lost if its caller goes at any step of connecting") {
   at_every_step([](Handshake& handshake) {
     handshake.caller.reset();
-    if (handshake.listener->link) CHECK(handshake.listener->winds_up());
+    while (handshake.listener->worker.progress()) continue;  // it may yet accept the request
+    if (handshake.listener->link || handshake.listener->losses > 0) CHECK(handshake.listener->winds_up());
   });
 }
 
@@ -114,7 +121,7 @@ TEST_CASE("a link can be closed at any step of connecting, though its listener h
   at_every_step([](Handshake& handshake) {
     handshake.caller->link->lose({Errc::cancelled, "closed"});
     CHECK(handshake.caller->winds_up());
-    CHECK(handshake.endings == 1);
+    CHECK(handshake.endings.size() == 1);
   });
 }
 
