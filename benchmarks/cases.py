@@ -11,7 +11,8 @@ MAIN_WORKLOADS = ("generate", "resident", "transpose_sum")
 # Their size is their own.
 ROUND_TRIPS = ("arange_sum", "frame_sum", "submit")
 MOVES = ("exchange", "transfer", "fetch", "fetch_into")
-WORKLOADS = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", *MOVES, *ROUND_TRIPS, "map")
+FORMULAS = ("sum", "transpose_mul", "where", "black_scholes", "standardise")
+WORKLOADS = (*MAIN_WORKLOADS, *FORMULAS, *MOVES, *ROUND_TRIPS, "map")
 
 
 @dataclass(frozen=True)

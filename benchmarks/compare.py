@@ -27,7 +27,7 @@ USUAL_CASES = {
     "cuda": [
         "generate,resident,transpose_sum:4000,10000,40000",
         MANY_CHUNKS,
-        "black_scholes,standardise,exchange,transfer:10000",
+        "transpose_mul,where,black_scholes,standardise,exchange,transfer:10000",
         "fetch,fetch_into:4000,10000",
         "arange_sum,frame_sum,submit",
         "map:10000",

@@ -20,7 +20,9 @@ def stored_inputs(workload: str, index: Array) -> list[Array]:
     """The arrays that `shoal bench --patterned` stores. `index` is the float64 range of one side."""
     if workload in ("generate", "fetch", "arange_sum", "map", "submit"):
         return []
-    ranges = [(50, 150), (50, 150), (0.25, 5)] if workload == "black_scholes" else [(8, 12)]
+    ranges: list[tuple[float, float]] = [(8, 12)] * (2 if workload == "where" else 1)
+    if workload == "black_scholes":
+        ranges = [(50, 150), (50, 150), (0.25, 5)]
     return [
         low + (high - low) * ((index[:, None] * len(index) + index) * step % 1)
         for (low, high), step in zip(ranges, PATTERN_STEPS, strict=False)
@@ -40,6 +42,8 @@ def formula(workload: str, xp: Array, erfc: Callable[[Array], Array]) -> Callabl
         "resident": lambda a: a + a.T,
         "exchange": lambda a: a + a.T,
         "transpose_sum": lambda a: (a + a.T).sum(),
+        "transpose_mul": lambda a: a * a.T - 2,
+        "where": lambda a, b: xp.where(a > a.T, a, b),
         "sum": lambda a: a.sum(),
         "standardise": lambda a: (a - a.mean(0)) / a.std(0),
         "black_scholes": call_price,

@@ -9,24 +9,24 @@ import signal
 import time
 from multiprocessing.connection import Connection
 
-from cases import MAIN_WORKLOADS, Case, Result
+from cases import FORMULAS, MAIN_WORKLOADS, Case, Result
 from peer import Peer
 
-ON_ONE_GPU = (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise", "fetch")
+ON_ONE_GPU = (*MAIN_WORKLOADS, *FORMULAS, "fetch")
 TASKS = ("map", "submit")
 ON_DASK_CUDA = (*ON_ONE_GPU, "exchange", "arange_sum", "submit")
 # Each peer's module, device and workloads.
 PEERS = {
     "CuPy": ("peer_cupy", "cuda", ON_ONE_GPU),
     "torch.compile": ("peer_torch", "cuda", ON_ONE_GPU),
-    "torch max-autotune": ("peer_torch_autotuned", "cuda", (*MAIN_WORKLOADS, "sum", "black_scholes", "standardise")),
+    "torch max-autotune": ("peer_torch_autotuned", "cuda", (*MAIN_WORKLOADS, *FORMULAS)),
     "jax.jit": ("peer_jax", "cuda", ON_ONE_GPU),
     "dask-cuda": ("peer_dask_cuda", "cuda", ON_DASK_CUDA),
     "dask-cuda UCXX": ("peer_dask_ucxx", "cuda", ON_DASK_CUDA),
     "dask.distributed": (
         "peer_dask",
         "cpu",
-        (*MAIN_WORKLOADS, "sum", "standardise", "exchange", "fetch", "arange_sum", *TASKS),
+        (*MAIN_WORKLOADS, "sum", "transpose_mul", "where", "standardise", "exchange", "fetch", "arange_sum", *TASKS),
     ),
     "Ray": ("peer_ray", "cpu", (*MAIN_WORKLOADS, *TASKS)),
 }

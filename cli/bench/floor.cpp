@@ -26,7 +26,7 @@ std::optional<double> floor_ms(Floor floor, const Problem& problem, const std::s
     const auto pinned = floor == Floor::download ? device->allocate_staging(problem.bytes()) : nullptr;
     auto* output = pinned ? pinned.get() : new_array(3);
 
-    std::vector<double> times(copies && !pinned ? 25 : 7);
+    std::vector<double> times(copies ? 25 : 7);
     std::ranges::generate(times, [&] {
       return time_ms([&] {
         copies ? device->copy(output, a, problem.bytes())

@@ -25,10 +25,12 @@ void require_mean_ten(double total, double count) {
 
 Array weights(const Shape& shape) { return RandomState(7).uniform(1, 2, shape); }
 
-// Each is a row of the result.
-HostArray some_columns(const Client& client, const Array& array) {
-  return client.compute(array.T()[Slice{.step = ceil_div(array.shape()[1], 32)}]);
+HostArray some_rows(const Client& client, const Array& array) {
+  return client.compute(array[Slice{.step = ceil_div(array.shape()[0], 32)}]);
 }
+
+// Each is a row of the result.
+HostArray some_columns(const Client& client, const Array& array) { return some_rows(client, array.T()); }
 
 // Compares every `step`th expected value.
 void require_rows(const HostArray& got, const HostArray& expected, std::int64_t step = 1) {
@@ -73,6 +75,20 @@ void verify_transpose_add(const Client& client, const Array& a, const Array& res
                         .values;
   require_mean_ten(sums[2].item<double>(), static_cast<double>(a.size()));
   require_rows(sums[0], sums[1]);
+}
+
+void verify_with_transpose(const Client& client, const Array& a, const Array& b,
+                           double (*formula)(double, double, double), const Array& result) {
+  const auto own = some_rows(client, a);
+  const auto mirror = some_columns(client, a);
+  const auto other = some_rows(client, b);
+  const auto got = some_rows(client, result);
+  require_mean_ten(host_sum(own.values<double>()), static_cast<double>(own.size()));
+  for (std::int64_t i = 0; i < own.size(); ++i) {
+    require_close(got.values<double>()[i],
+                  formula(own.values<double>()[i], mirror.values<double>()[i], other.values<double>()[i]), 1e-12,
+                  "an element");
+  }
 }
 
 void verify_sum(const Client& client, const Array& a, double total) {

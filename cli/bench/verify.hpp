@@ -12,6 +12,10 @@ void verify_transpose_add(const HostArray& a, const HostArray& result);
 // The same up to 1 GB. A larger result stays on the cluster, and its weighted row sums are checked instead.
 void verify_transpose_add(const Client& client, const Array& a, const Array& result);
 
+// At most 32 rows, against `formula` of the elements of a, a.T and b.
+void verify_with_transpose(const Client& client, const Array& a, const Array& b,
+                           double (*formula)(double, double, double), const Array& result);
+
 void verify_sum(const Client& client, const Array& a, double total);
 void verify_every_third_row(const Client& client, const Array& a, const Array& result);
 void verify_column_sum(const Client& client, const Array& x, const Array& y, const Array& result);

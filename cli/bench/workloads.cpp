@@ -24,8 +24,9 @@ Array input(const Problem& problem, std::uint64_t seed = 42) {
 // The pattern's steps are the fractions of the roots of 2, 3 and 5.
 constexpr std::array pattern_steps{0.41421356237309503, 0.7320508075688772, 0.2360679774997898};
 
-Array stored_input(const Problem& problem) {
-  return problem.patterned ? pattern(problem.size, problem.chunk_size, 8, 12, pattern_steps[0]) : input(problem);
+Array stored_input(const Problem& problem, std::size_t which = 0) {
+  if (problem.patterned) return pattern(problem.size, problem.chunk_size, 8, 12, pattern_steps[which]);
+  return input(problem, 42 + which);
 }
 
 Array uniform_input(const Problem& problem, double low, double high, std::size_t which) {
@@ -107,6 +108,21 @@ Prepared transpose_sum(const Client& client, const Problem& problem) {
           [=](const Evaluated& result) { verify_sum(client, a, result.values[0].item<double>() / 2); }};
 }
 
+Prepared transpose_mul(const Client& client, const Problem& problem) {
+  const auto a = client.persist(stored_input(problem));
+  const auto formula = [](double own, double mirror, double /*other*/) { return own * mirror - 2; };
+  return {[=] { return client.evaluate({a * a.T() - 2}, {}); },
+          [=](const Evaluated& result) { verify_with_transpose(client, a, a, formula, result.kept[0]); }};
+}
+
+Prepared where_greater(const Client& client, const Problem& problem) {
+  const auto a = client.persist(stored_input(problem));
+  const auto b = client.persist(stored_input(problem, 1));
+  const auto formula = [](double own, double mirror, double other) { return own > mirror ? own : other; };
+  return {[=] { return client.evaluate({where(a > a.T(), a, b)}, {}); },
+          [=](const Evaluated& result) { verify_with_transpose(client, a, b, formula, result.kept[0]); }};
+}
+
 Prepared sum(const Client& client, const Problem& problem) {
   const auto a = client.persist(stored_input(problem));
   return {[=] { return client.evaluate({}, {a.sum()}); },
@@ -181,6 +197,8 @@ const std::vector<Workload>& workloads() {
   static const std::vector<Workload> all{{"generate", generate},
                                          {"resident", resident},
                                          {"transpose_sum", transpose_sum, Floor::read},
+                                         {"transpose_mul", transpose_mul},
+                                         {"where", where_greater},
                                          {"exchange", exchange},
                                          {"fetch", fetch, Floor::download},
                                          {"sum", sum, Floor::read},

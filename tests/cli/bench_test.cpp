@@ -21,8 +21,8 @@ TEST_ON_BOTH_DEVICES("shoal bench times and verifies every workload, quietly") {
     CHECK(row["floor_ratio"].is_number() == (device == DeviceKind::cuda && has_floor));
     moved[row["workload"]] = row["moved_bytes"];
   }
-  for (const auto* name : {"resident", "transpose_sum", "fetch", "sum", "mean", "slice", "col_sum", "frame_sum",
-                           "arange_sum", "black_scholes", "standardise"})
+  for (const auto* name : {"resident", "transpose_sum", "transpose_mul", "where", "fetch", "sum", "mean", "slice",
+                           "col_sum", "frame_sum", "arange_sum", "black_scholes", "standardise"})
     CHECK(moved.contains(name));
   CHECK(moved.at("generate") == 0);
   CHECK(moved.at("exchange") == 4 * 50 * 50 * 8);
