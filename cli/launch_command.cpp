@@ -37,9 +37,10 @@ void launch(ServeArguments& arguments) {
     return cluster.contact;
   };
   // A launcher that is ending a job kills the other ranks once one has ended, so rank 0 gets time to remove its files.
+  // The lock goes last.
   const auto await_removal = [&] {
     std::error_code unreadable;
-    for (int tries = 0; tries < 100 && std::filesystem::exists(path, unreadable); ++tries) {
+    for (int tries = 0; tries < 100 && std::filesystem::exists(lock_path(path), unreadable); ++tries) {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
   };

@@ -8,8 +8,10 @@
 
 namespace shoal {
 
+std::string lock_path(const std::filesystem::path& cluster_file) { return cluster_file.string() + ".lock"; }
+
 std::optional<ClusterLock> ClusterLock::try_take(const std::filesystem::path& cluster_file) {
-  const auto path = cluster_file.string() + ".lock";
+  const auto path = lock_path(cluster_file);
   while (true) {
     Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (!file || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -27,7 +29,7 @@ std::optional<ClusterLock> ClusterLock::try_take(const std::filesystem::path& cl
 
 bool ClusterLock::is_held(const std::filesystem::path& cluster_file) {
   std::error_code absent;
-  return std::filesystem::exists(cluster_file.string() + ".lock", absent) && !try_take(cluster_file);
+  return std::filesystem::exists(lock_path(cluster_file), absent) && !try_take(cluster_file);
 }
 
 ClusterLock::~ClusterLock() {

@@ -7,6 +7,8 @@
 
 namespace shoal {
 
+std::string lock_path(const std::filesystem::path& cluster_file);
+
 // The right to write or remove a cluster file. A running cluster holds it, and the system takes it back from a
 // process that dies, so a file whose lock is free is stale.
 class ClusterLock {
