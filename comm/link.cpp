@@ -55,11 +55,12 @@ std::shared_ptr<Link> Link::open(UcxWorker& worker, const Peer& peer, std::strin
 // the peer has just died, it sends through a null pointer. An accepted link only answers, so its lanes are open by
 // then. With cuda_ipc the flush also waits for the copies that other links have queued so far.
 void Link::hold_frames_until_connected() {
-  connecting_ = true;
-  worker_.flush(endpoint_, [self = shared_from_this()](ucs_status_t status) {
-    self->connecting_ = false;
+  const auto unsent = std::make_shared<std::vector<Unsent>>();
+  unsent_ = unsent;
+  worker_.flush(endpoint_, [self = shared_from_this(), unsent](ucs_status_t status) {
     if (status != UCS_OK) return self->break_down(status);
-    for (auto& [frame, body, flags, done] : std::exchange(self->unsent_, {})) {
+    self->unsent_.reset();
+    for (auto& [frame, body, flags, done] : *unsent) {
       self->send_frame(frame, body, flags, std::move(done));
     }
   });
@@ -122,7 +123,7 @@ void Link::send_signal(Frame::Kind kind) {
 }
 
 void Link::send_frame(const Frame& frame, std::span<const std::byte> body, std::uint32_t flags, UcxWorker::Done done) {
-  if (connecting_) return unsent_.push_back({frame, body, flags, std::move(done)});
+  if (const auto unsent = unsent_.lock()) return unsent->push_back({frame, body, flags, std::move(done)});
   // On an endpoint that has failed, UCX may try again for ever, inside the call.
   if (has_failed_) return worker_.defer([done = std::move(done)] { done(UCS_ERR_CONNECTION_RESET); });
   worker_.send(endpoint_, &frame, sizeof frame, body.data(), body.size(), flags, std::move(done));
@@ -237,9 +238,15 @@ void Link::lose(const Error& reason) {
   const auto close = [self, endpoint = std::exchange(endpoint_, nullptr)] {
     self->worker_.close(endpoint, [self](ucs_status_t) {});
   };
-  // After a step of the handshake, UCX takes the flush up again in its next turn, whether or not the endpoint is there.
-  connecting_ ? worker_.defer_until_quiet(close) : close();
-  worker_.defer([self, reason, unsent = std::exchange(unsent_, {})] {
+  std::vector<Unsent> unsent;
+  if (const auto held = std::exchange(unsent_, {}).lock()) {
+    unsent.swap(*held);
+    // After a step of the handshake, UCX takes the flush up again in its next turn, even if the endpoint has gone.
+    worker_.defer_until_quiet(close);
+  } else {
+    close();
+  }
+  worker_.defer([self, reason, unsent = std::move(unsent)] {
     for (const auto& frame : unsent) frame.done(UCS_ERR_CANCELED);
     for (auto& [transfer, expected] : std::exchange(self->expected_, {})) expected.done(TransferOutcome::lost);
     self->events_.lost(reason);

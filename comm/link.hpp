@@ -88,8 +88,7 @@ class Link : public std::enable_shared_from_this<Link> {
   ucp_ep_h endpoint_ = nullptr;  // null once lost
   std::vector<std::string> last_transports_;
   std::optional<std::string> expected_token_;
-  bool connecting_ = false;
-  std::vector<Unsent> unsent_;  // while connecting
+  std::weak_ptr<std::vector<Unsent>> unsent_;  // while connecting; they own the link, so its flush owns them
   bool refused_ = false;
   bool has_failed_ = false;  // as UCX has said, though earlier work may still be ahead of break_down()
   bool broke_down_ = false;  // rather than being closed from here
