@@ -6,6 +6,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace shoal {
 
@@ -33,6 +34,8 @@ class Call : public std::enable_shared_from_this<Call> {
   // Called once: with null when the call holds its result.
   std::function<void(Call&, std::exception_ptr)> ended;
   std::shared_ptr<void> timer;
+  // Owners of inputs that the scheduler holds from the call's start, and whose release travels on the same link.
+  std::vector<std::shared_ptr<const void>> held_until_posted;
 };
 
 template <class T>

@@ -66,16 +66,19 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
 
   gpu = target_.gpu;
   for (const auto& source : lowered_.upload_sources) gpu = gpu ? gpu : source.gpu;
-  for (const auto& owner : lowered_.stored_owners) {
+  for (auto& owner : std::exchange(lowered_.stored_owners, {})) {
     const auto& input = persisted(owner);
-    if (!input.made.valid()) continue;
-    // Only one link keeps its graphs in order.
-    if (input.mailbox != session.reaching(gpu).mailbox()) input.made.wait();
-    inputs_made_.push_back(input.made);
+    // Only one link keeps its messages in order. The graph could overtake the making of an input on another link, and
+    // that input's release could overtake the graph.
+    const bool same_link = input.mailbox == session.reaching(gpu).mailbox();
+    if (input.made.valid()) {
+      if (!same_link) input.made.wait();
+      inputs_made_.push_back(input.made);
+    }
+    (same_link ? held_until_posted : held_until_ended_).push_back(std::move(owner));
   }
 }
 
-// The scheduler holds the inputs from here on, so a loop's old steps are freed as soon as they are used.
 void Computation::start(detail::Session& session) {
   if (!lowered_.uploads.empty()) {
     Uploads::Values values{.chunks = std::move(lowered_.uploads), .gpu = gpu};
@@ -84,9 +87,6 @@ void Computation::start(detail::Session& session) {
   }
   if (shows_progress_) progress_.emplace(session, request, lowered_.graph);
   session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph)});
-  // A release on another link could overtake the graph, so those inputs stay until the call ends.
-  std::erase_if(lowered_.stored_owners,
-                [&](const auto& owner) { return persisted(owner).mailbox == session.mailbox(); });
 }
 
 void Computation::ending(bool succeeded) {

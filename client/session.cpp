@@ -77,6 +77,8 @@ bool Session::connected() {
 }
 
 void Session::begin(const std::shared_ptr<Call>& call) {
+  // Dropped on the session's thread, their releases would queue behind all the later steps of a loop.
+  const auto inputs = std::exchange(call->held_until_posted, {});
   if (mailbox_->post([call](Session& session) { session.start(call); })) return;
   call->ended(*call, std::make_exception_ptr(closed()));
 }

@@ -1,3 +1,4 @@
+#include "client/session.hpp"
 #include "cluster/process.hpp"
 #include "tests/faults/library/faulty.hpp"
 #include "tests/support/shell.hpp"
@@ -61,6 +62,13 @@ std::int64_t resident_bytes(const TestCluster& on) {
   return sum;
 }
 
+// Stops the client's thread, after what has been posted to it so far, until the promise is kept or dropped.
+std::promise<void> pause_thread_of(const Client& client) {
+  std::promise<void> resume;
+  detail::Session::of(client).mailbox()->post([resumed = resume.get_future().share()](auto&) { resumed.wait(); });
+  return resume;
+}
+
 }  // namespace
 
 TEST_ON_BOTH_DEVICES("a sum over twenty times the cluster's limit streams through without spilling") {
@@ -78,6 +86,24 @@ TEST_CASE("a quick worker does not fill its memory with a loop's old steps while
   auto x = on.client.persist(zeros({3 << 15}, {.chunks = 1 << 15}), by_rows);
   for (int step = 0; step < 1000; ++step) x = on.client.start_persist(x + 1 + 0 * sin(sin(x)));
   CHECK(on.reals(x.min()) == Reals{1000});
+  CHECK_FALSE(has_ever_spilled_to_disk(on));
+}
+
+TEST_CASE("a client whose thread falls behind releases a loop's old steps between the new ones") {
+  const TestCluster on({.device = DeviceKind::cpu, .n_workers = 1, .device_memory_limit = "8MiB"});
+  const auto onlooker = Client::connect(on.cluster);
+  auto x = on.client.persist(zeros({1 << 17}));
+  const auto tasks_before = on.total(&WorkerInfo::tasks_run);
+
+  // Few enough for UCX to send them all at once, since the second pause leaves it no turn.
+  auto before_steps = pause_thread_of(on.client);
+  for (int step = 0; step < 12; ++step) x = on.client.start_persist(x + 1);
+  auto after_steps = pause_thread_of(on.client);
+  before_steps.set_value();
+  REQUIRE(eventually([&] { return onlooker.info().workers[0].tasks_run == tasks_before + 12; }));
+  after_steps.set_value();
+
+  CHECK(on.reals(x.min()) == Reals{12});
   CHECK_FALSE(has_ever_spilled_to_disk(on));
 }
 
