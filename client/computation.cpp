@@ -66,16 +66,16 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
 
   gpu = target_.gpu;
   for (const auto& source : lowered_.upload_sources) gpu = gpu ? gpu : source.gpu;
-  for (auto& owner : std::exchange(lowered_.stored_owners, {})) {
+  for (auto& owner : lowered_.stored_owners) {
     const auto& input = persisted(owner);
     // Only one link keeps its messages in order. The graph could overtake the making of an input on another link, and
-    // that input's release could overtake the graph.
+    // that input's release could overtake the graph, so such an input stays in lowered_ until the call ends.
     const bool same_link = input.mailbox == session.reaching(gpu).mailbox();
     if (input.made.valid()) {
       if (!same_link) input.made.wait();
       inputs_made_.push_back(input.made);
     }
-    (same_link ? held_until_posted : held_until_ended_).push_back(std::move(owner));
+    if (same_link) held_until_posted.push_back(std::move(owner));
   }
 }
 

@@ -55,7 +55,6 @@ class Computation final : public CallFor<Evaluated> {
   Lowered lowered_;
   PackedTarget target_;
   std::vector<std::shared_future<void>> inputs_made_;
-  std::vector<std::shared_ptr<const void>> held_until_ended_;  // owners of inputs that another link persisted
   bool owns_kept_ = true;
   bool shows_progress_ = false;
   bool lost_a_fetch_ = false;
