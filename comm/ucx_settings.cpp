@@ -17,6 +17,9 @@ UcxSettings settings_in_force(UcxSettings chosen) {
       // Three to five times the bandwidth of the 8 kB default.
       {"TCP_TX_SEG_SIZE", "1M"},
       {"TCP_RX_SEG_SIZE", "1M"},
+      // With these, UCX weighs all its protocols three times as often for each new kind of link, and asks the kernel
+      // about the network device every time. The copy that they save on a tiny message cannot be measured.
+      {"PROTOS", "^am/egr/short*"},
       // Lets a cluster restart at once on a fixed port.
       {"CM_REUSEADDR", "y"},
   });
