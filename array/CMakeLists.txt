@@ -3,5 +3,5 @@ shoal_folder(array
           cumulative_sum.cpp data_frame.cpp elementwise.cpp expression.cpp fusion.cpp grid.cpp halo.cpp halo_spans.cpp
           histogram.cpp index_map.cpp indexing.cpp linalg.cpp lowering.cpp manipulation.cpp map_blocks.cpp
           number_format.cpp printing.cpp random.cpp reduction_tree.cpp reductions.cpp reshape.cpp take.cpp
-          structure.cpp structure_cache.cpp task_builder.cpp
+          sibling_reductions.cpp structure.cpp structure_cache.cpp task_builder.cpp
   USES core task)

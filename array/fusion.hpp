@@ -10,7 +10,10 @@ namespace shoal {
 // What a view of a program reads: a stage's chunks, or a Position.
 struct Read {
   const Expression* source;
-  IndexMap map;  // from the indexes that the program runs over
+  IndexMap map;             // from the indexes that the program runs over
+  std::uint8_t result = 0;  // of a source whose program has several
+
+  bool operator==(const Read&) const = default;
 };
 
 // An expression that gets chunks of its own.

@@ -1,35 +1,11 @@
 #include "array/lowering.hpp"
 
+#include "array/sibling_reductions.hpp"
 #include "array/structure.hpp"
 #include "core/dtype_table.hpp"
 
-#include <algorithm>
-#include <unordered_map>
-
 namespace shoal {
 namespace {
-
-// Whether two reductions make the same partial results, as the means do in (a - a.mean()) / a.std().
-bool same_reduction(const Stage& a, const Stage& b) {
-  const auto same_read = [](const Read& x, const Read& y) { return x.source == y.source && x.map == y.map; };
-  return a.expression->as<expr::Reduce>()->axes == b.expression->as<expr::Reduce>()->axes && a.program == b.program &&
-         std::ranges::equal(a.reads, b.reads, same_read) && a.expression->grid == b.expression->grid &&
-         a.expression->inputs[0]->grid == b.expression->inputs[0]->grid;
-}
-
-// By what they read first.
-using Reductions = std::unordered_map<const Expression*, std::vector<const Stage*>>;
-
-// An earlier reduction that is the same, or null.
-const Expression* find_same(Reductions& reductions, const Stage& stage) {
-  constexpr std::size_t max_compared = 16;
-  if (stage.expression->as<expr::Reduce>() == nullptr || stage.reads.empty()) return nullptr;
-  auto& earlier = reductions[stage.reads[0].source];
-  const auto same = std::ranges::find_if(earlier, [&](auto* other) { return same_reduction(stage, *other); });
-  if (same != earlier.end()) return (*same)->expression;
-  if (earlier.size() < max_compared) earlier.push_back(&stage);
-  return nullptr;
-}
 
 // Adds what the stage's nodes will refer to: its stored chunks, its uploads or its kernel. Returns the first's index.
 std::size_t add_items(Lowered& lowered, const Stage& stage, std::uint64_t cluster) {
@@ -69,12 +45,11 @@ Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uin
   Lowered lowered;
   Outline outline;
   auto stages = fuse(roots);
+  merge_sibling_reductions(stages);
   outline.steps.reserve(stages.size());
-  for (auto& stage : stages) outline.steps.push_back({std::move(stage)});
-  Reductions reductions;
-  for (auto& [stage, item, same_as] : outline.steps) {
-    same_as = find_same(reductions, stage);
-    if (same_as == nullptr) item = static_cast<std::uint32_t>(add_items(lowered, stage, cluster));
+  for (auto& stage : stages) {
+    const auto item = static_cast<std::uint32_t>(add_items(lowered, stage, cluster));
+    outline.steps.push_back({std::move(stage), item});
   }
   for (std::size_t i = 0; i < roots.size(); ++i) outline.roots.emplace_back(roots[i].get(), fates[i]);
   lowered.graph.structure =

@@ -31,6 +31,22 @@ class Reduction {
     return kept;
   }
 
+  // The first 64th of an array along the longest reduced axis. Nothing if that axis is short, or if a chunk has so
+  // few of the reduced elements that sibling reductions would not be merged.
+  std::optional<Array> first_64th(const Array& values) const {
+    auto shape = shape_;
+    std::int64_t* longest = nullptr;
+    std::int64_t chunks = 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!reduces(axis)) continue;
+      chunks *= expression_of(values)->grid[axis].count();
+      if (longest == nullptr || shape[axis] > *longest) longest = &shape[axis];
+    }
+    if (longest == nullptr || *longest < 1024 || count_ / chunks < 32) return {};
+    *longest = ceil_div(*longest, 64);
+    return array_of(view(expression_of(values), identity_map(shape.size()), shape));
+  }
+
   // `values` has the array's shape.
   Array fold(Op op, const Array& values) const {
     const auto result = reduce(expression_of(values), op, axes_);
@@ -85,17 +101,39 @@ Array rounded_like(const Array& input, const Array& result) {
 
 Array nan_as(const Array& a, double value) { return is_float(a.dtype()) ? where(isnan(a), value, a) : a; }
 
-// In two passes, so that a large mean does not swamp the differences. Always float64.
+// The sum of squared differences from the mean. A large mean must not swamp those, so they are taken from the mean of a
+// part, and corrected afterwards: then all of the array is read only once. Whatever the values, the mean of a 64th of
+// them lies within 8 standard deviations, so the correction cancels at most 6 bits.
+Array squared_deviations(const char* function, const Array& a, const VarianceOptions& options) {
+  const auto mean_of = [&](const Array& values) {
+    const auto kept = Reduction(function, values, options).keeping_axes();
+    return kept.total(values) / kept.count();
+  };
+  // A cast or a difference that two sums shared would be stored, so each has its own.
+  const auto wide = [](const Array& values) { return values.astype(DType::float64); };
+  const Reduction reduction(function, a, options);
+  const auto part = reduction.first_64th(a);
+  if (!part) return reduction.total(square(wide(a) - mean_of(wide(a))));
+
+  // Scaled down, a sum of finite values stays finite. That tells squares that have overflowed from an infinite input.
+  constexpr double scale = 0x1p-64;
+  const auto centre = mean_of(wide(*part) * scale) / scale;
+  const auto squares = reduction.total(square(wide(a) - centre));
+  const auto scaled_sum = reduction.total((wide(a) - centre) * scale);
+  const auto sum = scaled_sum / scale;
+  const auto corrected = maximum(squares - sum * (sum / reduction.count()), 0);
+  return where(isinf(squares) && isfinite(scaled_sum), squares, corrected);
+}
+
+// Always float64.
 Array variance(const char* function, const Array& a, const VarianceOptions& options, bool skip_nan) {
   const Reduction reduction(function, a, options);
-  const auto values = a.astype(DType::float64);
-  const auto kept = reduction.keeping_axes();
   if (!skip_nan || !is_float(a.dtype())) {
-    const auto squares = square(values - kept.total(values) / kept.count());
     const auto freedom = std::max<std::int64_t>(reduction.count() - options.ddof, 0);
-    return reduction.total(squares) / (skip_nan && freedom == 0 ? NAN : static_cast<double>(freedom));
+    return squared_deviations(function, a, options) / (skip_nan && freedom == 0 ? NAN : static_cast<double>(freedom));
   }
-  const auto mean = kept.total(nan_as(values, 0)) / kept.total(!isnan(a));
+  const auto kept = reduction.keeping_axes();
+  const auto mean = kept.total(nan_as(a.astype(DType::float64), 0)) / kept.total(!isnan(a));
   const auto freedom = reduction.total(!isnan(a)) - options.ddof;
   return where(freedom > 0, reduction.total(where(isnan(a), 0, square(a - mean.astype(DType::float64)))) / freedom,
                NAN);

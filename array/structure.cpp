@@ -126,8 +126,8 @@ class StageLowerer {
 Structure build_structure(const Outline& outline) {
   Graph graph;
   StageNodes nodes;
-  for (const auto& [stage, item, same_as] : outline.steps) {
-    nodes[stage.expression] = same_as != nullptr ? nodes.at(same_as) : StageLowerer(graph, stage, item, nodes).lower();
+  for (const auto& [stage, item] : outline.steps) {
+    nodes[stage.expression] = StageLowerer(graph, stage, item, nodes).lower();
   }
   for (const auto& [root, fate] : outline.roots) {
     const auto& chunks = nodes.at(root);

@@ -9,8 +9,7 @@ namespace shoal {
 struct Outline {
   struct Step {
     Stage stage;
-    std::uint32_t item = 0;               // of its first node
-    const Expression* same_as = nullptr;  // an earlier stage whose chunks it takes for its own
+    std::uint32_t item = 0;  // of its first node
   };
 
   std::vector<Step> steps{};

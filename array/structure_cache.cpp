@@ -18,10 +18,10 @@ class KeyWriter {
     constexpr std::size_t max_words = 1 << 16;
     words_.reserve(256);
     put(outline.steps.size());
-    for (const auto& [stage, item, same_as] : outline.steps) {
+    for (const auto& [stage, item] : outline.steps) {
       if (stage.expression->as<expr::Blocks>() != nullptr || words_.size() > max_words) return {};
       places_.emplace(stage.expression, std::ssize(places_));
-      put(item, same_as != nullptr ? places_.at(same_as) : -1);
+      put(item);
       put_stage(stage);
     }
     for (const auto& [root, fate] : outline.roots) put(places_.at(root), fate);
@@ -46,15 +46,15 @@ class KeyWriter {
     put(node.kind.index(), node.dtype);
     put_grid(node.grid);
     const auto* reduce = node.as<expr::Reduce>();
-    if (reduce != nullptr) put(reduce->axes);
+    if (reduce != nullptr) put(reduce->axes, stage.program.result_count());
     if (reduce != nullptr || node.as<expr::Rechunk>() != nullptr) put_grid(node.inputs[0]->grid);
     // A program that only loads may need no task.
     put(stage.program.instructions.size());
     for (const auto& instruction : stage.program.instructions) put(instruction.code);
     put(stage.reads.size());
-    for (const auto& [source, map] : stage.reads) {
+    for (const auto& [source, map, result] : stage.reads) {
       const auto* position = source->as<expr::Position>();
-      put(position != nullptr ? -1 : places_.at(source), map.size());
+      put(position != nullptr ? -1 : places_.at(source), result, map.size());
       if (position != nullptr) put_list(position->strides);
       for (const auto& [axis, start, step] : map) put(axis, start, step);
     }

@@ -44,6 +44,7 @@ void TaskBuilder::aim(View& view, const Read& read, const Box& box) {
     chunk_stride *= cuts.count();
   }
   if (position != nullptr) return;
+  view.offset += read.result * stride;
 
   // Looking only among the latest inputs keeps a task of many pieces linear. A repeat is harmless.
   const auto node = nodes_.at(read.source)[chunk];
@@ -65,7 +66,8 @@ bool TaskBuilder::is_plain_copy(std::int64_t size_bytes) const {
 }
 
 NodeId TaskBuilder::finish(std::int64_t elements) {
-  const auto size_bytes = elements * item_bytes(stage_.expression->dtype);
+  const auto results = static_cast<std::int64_t>(stage_.program.result_count());
+  const auto size_bytes = results * elements * item_bytes(stage_.expression->dtype);
   const Node task{
       .size_bytes = size_bytes, .cost = elements_visited_ * item_bytes(stage_.expression->dtype), .item = kernel_};
   const auto node = is_plain_copy(size_bytes) ? inputs_[0] : graph_.add(task, inputs_, arguments_);

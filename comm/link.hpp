@@ -11,7 +11,7 @@
 
 namespace shoal {
 
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 // The header of every active message. Its layout is the same in every version of the protocol.
 struct Frame {

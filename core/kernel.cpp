@@ -18,6 +18,8 @@ void put_kernel(Words& words, const Program& program) {
   for (const auto& [code, dtype, op, operands] : program.instructions) {
     put(words, code, dtype, op, operands[0], operands[1], operands[2]);
   }
+  put(words, program.folded.size());
+  for (const auto result : program.folded) put(words, result);
   for (const auto scalar : program.scalars) put(words, scalar);
 }
 
@@ -49,6 +51,8 @@ Program read_program(WordReader& reader) {
     instruction.op = read_byte<Op>(reader);
     for (auto& operand : instruction.operands) operand = read_byte<std::uint8_t>(reader);
   }
+  program.folded.resize(reader.next_up_to(max_results));
+  for (auto& result : program.folded) result = read_byte<std::uint8_t>(reader);
   while (!reader.done()) program.scalars.push_back(reader.next_bits());
   validate(program);
   return program;
@@ -91,7 +95,7 @@ std::vector<ViewType> view_types(const Kernel& kernel) {
   const auto& program = std::get<Program>(kernel);
   std::vector<ViewType> types;
   types.reserve(max_reads + 1);
-  types.push_back({program.dtype(), true});
+  types.push_back({program.dtype(), true, program.result_count()});
   for (const auto& instruction : program.instructions) {
     if (instruction.reads_view()) types.push_back({instruction.dtype, instruction.code == Opcode::load});
   }

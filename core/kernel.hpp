@@ -17,6 +17,7 @@ using Kernel = std::variant<Program, Draw, Routine, BlockCall>;
 struct ViewType {
   DType dtype;
   bool in_memory;
+  std::size_t results = 1;  // of a reduction's output
 };
 
 // The output's view, then those that the kernel reads. Only programs and draws have any.

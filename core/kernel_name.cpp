@@ -28,7 +28,8 @@ Names operations_in(const Program& program) {
     if (instruction.code == Opcode::load) otherwise = "copy";
     if (instruction.code == Opcode::position) otherwise = "arange";
   }
-  if (program.reduction) names.emplace_back(reduction_name(*program.reduction));
+  if (program.reduction)
+    names.insert(names.end(), program.result_count(), std::string(reduction_name(*program.reduction)));
   return names.empty() ? Names{otherwise} : names;
 }
 

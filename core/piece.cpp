@@ -77,7 +77,7 @@ void bind_pieces(std::span<const std::int64_t> arguments, std::span<const ViewTy
       }
       if (!is_output && view.input >= inputs.size()) fail(Errc::invalid_argument, "malformed task: no such input");
       const auto buffer = is_output ? output : inputs[view.input];
-      const Wide beyond = is_output ? Wide{piece.segments - 1} * piece.kept_size() : 0;
+      const Wide beyond = is_output ? (Wide{piece.segments} * type.results - 1) * piece.kept_size() : 0;
       check_bounds(piece, view, beyond, 0, std::ssize(buffer) / item_bytes(type.dtype));
       view.data = buffer.data();
     }

@@ -54,6 +54,11 @@ void validate(const Program& program) {
   require(reads <= max_reads, "too many inputs");
   require(scalars == program.scalars.size(), "too many scalars");
   require(!program.reduction || can_reduce(*program.reduction), "not a reduction");
+  require(program.folded.size() <= (program.reduction ? max_results : 0), "too many results");
+  for (const auto result : program.folded) {
+    require(result < program.instructions.size(), "a result is never computed");
+    require(program.instructions[result].dtype == program.dtype(), "results differ in dtype");
+  }
 }
 
 }  // namespace shoal

@@ -12,6 +12,8 @@ namespace shoal {
 inline constexpr std::size_t max_instructions = 256;
 // The views that a program reads. With the one it writes, a piece has one more.
 inline constexpr std::size_t max_reads = 16;
+// Of one reduction. A GPU has the shared memory to fold so many.
+inline constexpr std::size_t max_results = 3;
 
 enum class Opcode : std::uint8_t {
   load,      // the element of the next view
@@ -37,8 +39,13 @@ struct Program {
   std::vector<Instruction> instructions{};
   std::optional<Op> reduction{};
   std::vector<std::uint64_t> scalars{};  // arguments of the compiled kernel: changing them compiles nothing
+  // A reduction may fold these instructions instead, each by itself. They have the last one's dtype, and the partial
+  // results of each follow those of the one before.
+  std::vector<std::uint8_t> folded{};
 
   DType dtype() const { return instructions.back().dtype; }
+  std::size_t result_count() const { return folded.empty() ? 1 : folded.size(); }
+  std::size_t result(std::size_t index) const { return folded.empty() ? instructions.size() - 1 : folded[index]; }
   bool operator==(const Program&) const = default;
 };
 

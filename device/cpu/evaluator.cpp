@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::int64_t rows_ahead = 8;
 
-// The register of each instruction. A computed value's is reused after its last reader.
+// The register of each instruction. A computed value's is reused after its last reader, unless it is a result.
 std::vector<std::int64_t> assign_registers(const Program& program) {
   const auto& instructions = program.instructions;
   const auto is_computed = [&](std::size_t i) { return instructions[i].operand_count() > 0; };
@@ -21,6 +21,7 @@ std::vector<std::int64_t> assign_registers(const Program& program) {
       if (is_computed(operand)) last_use[operand] = i;
     }
   }
+  for (const auto result : program.folded) last_use[result] = instructions.size();
   std::vector<std::int64_t> registers;
   std::vector<std::size_t> busy_until;
   for (std::size_t i = 0; i < instructions.size(); ++i) {

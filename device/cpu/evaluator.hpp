@@ -26,6 +26,11 @@ class Evaluator {
     }
   }
 
+  // During a call of take(), the packed values of any instruction that is a result, from row `y` of the tile.
+  const std::byte* values_of(std::size_t instruction, std::int64_t y) const {
+    return steps_[instruction].values.row(y);
+  }
+
  private:
   struct Step {
     Instruction instruction;

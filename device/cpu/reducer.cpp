@@ -32,11 +32,13 @@ struct Reducer::Block {
 };
 
 Reducer::Reducer(const Program& program, std::int64_t capacity)
-    : item_bytes_(item_bytes(program.dtype())),
+    : program_(program),
+      item_bytes_(item_bytes(program.dtype())),
+      bytes_per_result_(4 * capacity * item_bytes_),
       identity_(identity_bits(*program.reduction, program.dtype())),
       combine_(op_loop(*program.reduction, program.dtype())),
       evaluator_(program, capacity),
-      accumulators_(allocate_host(4 * capacity * item_bytes_)) {}
+      accumulators_(allocate_host(static_cast<std::int64_t>(program.result_count()) * bytes_per_result_)) {}
 
 void Reducer::run(const Walk& walk, const Walk* mirror) {
   const auto& tiling = walk.tiling;
@@ -56,7 +58,9 @@ void Reducer::run(const Walk& walk, const Walk* mirror) {
 }
 
 void Reducer::reset(std::byte* accumulators, std::int64_t count) const {
-  fill(accumulators, identity_, item_bytes_, count);
+  for (std::size_t result = 0; result < program_.result_count(); ++result) {
+    fill(of_result(accumulators, result), identity_, item_bytes_, count);
+  }
 }
 
 void Reducer::fold(std::byte* to, std::int64_t pitch, const std::byte* values, std::int64_t values_pitch,
@@ -69,26 +73,29 @@ void Reducer::fold(std::byte* to, std::int64_t pitch, const std::byte* values, s
 }
 
 void Reducer::fold_tile(std::byte* to, std::int64_t pitch, const Walk& walk, const Tile& tile) {
-  evaluator_.evaluate(walk.access, tile, {}, [&](const Tile& part, const std::byte* values) {
-    fold(to + (part.row - tile.row) * pitch * item_bytes_, pitch, values, part.width, part.height, part.width);
+  evaluator_.evaluate(walk.access, tile, {}, [&](const Tile& part, const std::byte* /*last*/) {
+    const auto y = part.row - tile.row;
+    for (std::size_t result = 0; result < program_.result_count(); ++result) {
+      fold(of_result(to, result) + y * pitch * item_bytes_, pitch, evaluator_.values_of(program_.result(result), y),
+           part.width, part.height, part.width);
+    }
   });
 }
 
-void Reducer::finish(std::byte* own, std::int64_t pitch, const Walk& walk, Tile result, std::int64_t shift) const {
+void Reducer::finish(std::byte* first, std::int64_t pitch, const Walk& walk, Tile left, std::int64_t segment) const {
   const auto& tiling = walk.tiling;
-  if (tiling.rows.reduced) {
-    for (auto half = tiling.tile_rows() / 2; half > 0; half /= 2) {
+  if (tiling.rows.reduced) left.height = 1;
+  if (tiling.columns.reduced) left.width = 1;
+  for (std::size_t result = 0; result < program_.result_count(); ++result, segment += walk.piece.segments) {
+    auto* own = of_result(first, result);
+    for (auto half = tiling.tile_rows() / 2; tiling.rows.reduced && half > 0; half /= 2) {
       fold(own, pitch, own + half * pitch * item_bytes_, pitch, half, tiling.tile_columns);
     }
-    result.height = 1;
-  }
-  if (tiling.columns.reduced) {
-    for (auto half = tiling.tile_columns / 2; half > 0; half /= 2) {
-      fold(own, pitch, own + half * item_bytes_, pitch, result.height, half);
+    for (auto half = tiling.tile_columns / 2; tiling.columns.reduced && half > 0; half /= 2) {
+      fold(own, pitch, own + half * item_bytes_, pitch, left.height, half);
     }
-    result.width = 1;
+    walk.access.store(left, segment * walk.piece.kept_size(), item_bytes_, own, pitch);
   }
-  walk.access.store(result, shift, item_bytes_, own, pitch);
 }
 
 void Reducer::reduce_run(const Walk& walk, std::int64_t kept, std::int64_t segment) {
@@ -99,7 +106,7 @@ void Reducer::reduce_run(const Walk& walk, std::int64_t kept, std::int64_t segme
   for (auto reduced = segment * per_segment; reduced < end; ++reduced) {
     fold_tile(accumulators_.get(), tiling.tile_columns, walk, walk.locate(kept, reduced));
   }
-  finish(accumulators_.get(), tiling.tile_columns, walk, walk.locate(kept, 0), segment * walk.piece.kept_size());
+  finish(accumulators_.get(), tiling.tile_columns, walk, walk.locate(kept, 0), segment);
 }
 
 void Reducer::reduce_blocks(std::span<const Block> blocks) {
@@ -124,7 +131,10 @@ void Reducer::reduce_blocks(std::span<const Block> blocks) {
     const auto& first = block.first;
     const auto side = block.walk->tiling.tile_columns;
     auto* upper = set(block, false);
-    combine_(upper, upper, set(block, true), nullptr, first.height * first.width);
+    for (std::size_t result = 0; result < program_.result_count(); ++result) {
+      auto* own = of_result(upper, result);
+      combine_(own, own, of_result(set(block, true), result), nullptr, first.height * first.width);
+    }
     for (std::int64_t y = 0; y < first.height; y += side) {
       for (std::int64_t x = 0; x < first.width; x += side) {
         const auto square = (first.row + y) / side * (block.across / side) + (first.column + x) / side;

@@ -12,10 +12,10 @@ bool is_left_to_mirror(const Tile& tile, const Piece& mirror) {
 }
 
 void store(const Tile& tile, const Values& values, const unsigned long* scalars) {
-  Result* outputs[per_thread];  // outside the branch of each element, they share their arithmetic
+  Value* outputs[per_thread];  // outside the branch of each element, they share their arithmetic
 #pragma unroll
-  for (int i = 0; i < per_thread; ++i) outputs[i] = tile.address<Result>(0, place_of(i));
-  for_each_result(tile, values, scalars, [&](int i, Result result) { *outputs[i] = result; });
+  for (int i = 0; i < per_thread; ++i) outputs[i] = tile.address<Value>(0, place_of(i));
+  for_each_result(tile, values, scalars, [&](int i, Result result) { *outputs[i] = result.of[0]; });
 }
 
 void map_tile(const Tile& tile, const Piece& mirror, const unsigned long* scalars) {
@@ -28,19 +28,33 @@ void map_tile(const Tile& tile, const Piece& mirror, const unsigned long* scalar
   if constexpr (mirrored) store(tile.mirrored_in(mirror), mirror_values, scalars);
 }
 
+Result combine(Result a, const Result& b) {
+  for (int n = 0; n < result_count; ++n) a.of[n] = combine(a.of[n], b.of[n]);
+  return a;
+}
+
+// The output has all segments of one result, and then those of the next.
+void store_partial(const Tile& tile, Place place, Index segment, const Result& result) {
+  const Walk& walk = tile.piece.walk();
+  Value* output = tile.address<Value>(0, place);
+  for (int n = 0; n < result_count; ++n) output[(n * walk.segments + segment) * walk.kept_size] = result.of[n];
+}
+
 // One for each of this thread's elements of a tile.
 struct Accumulators {
   Result of[per_thread];
 
   Accumulators() {
-    for (int i = 0; i < per_thread; ++i) of[i] = from_bits<Result>(identity);
+    for (Result& result : of) {
+      for (Value& value : result.of) value = from_bits<Value>(identity);
+    }
   }
   void add(int i, Result value) { of[i] = combine(of[i], value); }
 };
 
 // Folds the block's accumulators by halves into one, first within each thread and then within the first warp.
 template <int side>
-void fold_all(Accumulators own, Result* output) {
+void fold_all(Accumulators own, const Tile& tile, Index segment) {
   __shared__ Result folded[threads];
   folded[threadIdx.x] = combine(combine(own.of[0], own.of[2]), combine(own.of[1], own.of[3]));
   __syncthreads();
@@ -53,16 +67,15 @@ void fold_all(Accumulators own, Result* output) {
     __syncwarp();
     if (threadIdx.x < half) *lane = combine(*lane, lane[half]);
   }
-  if (threadIdx.x == 0) *output = folded[0];
+  if (threadIdx.x == 0) store_partial(tile, {0, 0}, segment, folded[0]);
 }
 
 // Folds them by halves along the reduced axes.
 void fold(const Accumulators& own, const Tile& tile, Index segment) {
   constexpr int height = rows_reduced ? 1 : tile_rows;
   constexpr int width = columns_reduced ? 1 : tile_columns;
-  const long shift = segment * tile.piece.walk().kept_size;
   if constexpr (height * width == 1) {
-    fold_all<0>(own, tile.address<Result>(0, {0, 0}) + shift);
+    fold_all<0>(own, tile, segment);
   } else {
     __shared__ Result folded[tile_rows * tile_columns];
 #pragma unroll
@@ -87,7 +100,7 @@ void fold(const Accumulators& own, const Tile& tile, Index segment) {
     }
     for (int n = threadIdx.x; n < height * width; n += threads) {
       const Place place{n / width, n % width};
-      if (tile.has(place)) tile.address<Result>(0, place)[shift] = folded[place.y() * tile_columns + place.x()];
+      if (tile.has(place)) store_partial(tile, place, segment, folded[place.y() * tile_columns + place.x()]);
     }
   }
 }
@@ -159,11 +172,8 @@ void reduce_square(const Piece& piece, const Piece& mirror, const unsigned long*
     upper[0].add(i, lower[0].of[i]);
     upper[1].add(i, lower[1].of[i]);
   }
-  fold_all<0>(upper[0], corner.address<Result>(0, {0, 0}) + square);
-  if constexpr (mirrored) {
-    fold_all<1>(upper[1],
-                corner.mirrored_in(mirror).address<Result>(0, {0, 0}) + square % across * down + square / across);
-  }
+  fold_all<0>(upper[0], corner, square);
+  if constexpr (mirrored) fold_all<1>(upper[1], corner.mirrored_in(mirror), square % across * down + square / across);
 }
 
 // The grid has a row of blocks for each piece, or piece and mirror, as long as the longest needs.

@@ -20,7 +20,7 @@ std::vector<char> FusedLauncher::cubin_of(const std::string& source) const {
 
 std::vector<PreparedCall> FusedLauncher::prepare(const Launch& launch) {
   const auto& program = std::get<Program>(*launch.kernel);
-  auto& by_layout = kernels_[encode(Program{program.instructions, program.reduction})];
+  auto& by_layout = kernels_[encode(Program{program.instructions, program.reduction, {}, program.folded})];
   std::vector<PreparedCall> calls;
   for (auto& call : plan_calls(launch)) {
     auto& kernel = by_layout[call.layout];

@@ -10,7 +10,7 @@ namespace {
 
 // Larger arguments make a launch slower.
 constexpr std::size_t usual_argument_words = 4096 / sizeof(std::int64_t);
-// Each takes 8 kB of shared memory, and a block has 48.
+// Each takes 8 kB of shared memory, as does each result of a reduction, and a block has 48.
 constexpr int max_transposed_views = 4;
 
 }  // namespace
@@ -40,9 +40,11 @@ std::size_t Layout::argument_words() const {
 
 Layout layout_of(const Launch& launch, const Piece& piece, const Tiling& tiling) {
   auto transposed = tiling.transposed_views;
-  while (std::popcount(transposed) > max_transposed_views) transposed &= transposed - 1;
+  const auto& program = std::get<Program>(*launch.kernel);
+  const auto room = max_transposed_views + 1 - static_cast<int>(program.result_count());
+  while (std::popcount(transposed) > room) transposed &= transposed - 1;
   Layout layout{.views = piece.views.size(),
-                .scalar_slots = std::max<std::size_t>(1, std::get<Program>(*launch.kernel).scalars.size()),
+                .scalar_slots = std::max<std::size_t>(1, program.scalars.size()),
                 .ranks = {tiling.outer_kept.axes.size(), tiling.outer_reduced.axes.size(), tiling.rows.axes.size(),
                           tiling.columns.axes.size()},
                 .rows_reduced = tiling.rows.reduced,

@@ -125,7 +125,9 @@ std::string evaluate_function(const Program& program, const Layout& layout) {
     body += fmt::format("  const {} v{}[]{{{}}};\n", type, i, fmt::join(elements, ", "));
   }
   for (int n = 0; n < together; ++n) {
-    body += fmt::format("  results[{0}] = v{1}[{0}];\n", n, program.instructions.size() - 1);
+    for (std::size_t result = 0; result < program.result_count(); ++result) {
+      body += fmt::format("  results[{0}].of[{1}] = v{2}[{0}];\n", n, result, program.result(result));
+    }
   }
   return fmt::format(
       "#define SHOAL_READS(READ){}\n#define SHOAL_MIRROR_READS(READ, SHARE){}\nconstexpr int elements_together = {};\n"
@@ -144,12 +146,15 @@ std::string fused_source(const Program& program, const Layout& layout) {
   const auto fold = program.reduction.value_or(Op::add);
   const int tiles_in_flight = is_short(program, layout) && layout.transposed_views == 0 ? 2 : 1;
   // Left to itself, the compiler gives this kernel so many registers that too few reads are in flight.
-  const int min_blocks = is_short(program, layout) && layout.mirrored() && layout.in_squares ? 4 : 0;
+  const bool needs_bound = is_short(program, layout) && layout.mirrored() && layout.in_squares;
+  const int min_blocks = needs_bound && program.result_count() == 1 ? 4 : 0;
   return fmt::format(
       R"({}
 using namespace shoal::math;
 using Index = unsigned {};
-using Result = {};
+using Value = {};
+constexpr int result_count = {};
+struct Result {{ Value of[result_count]; }};
 constexpr int views = {}, scalar_slots = {}, argument_words = {}, tile_columns = {};
 constexpr int outer_kept_rank = {}, outer_reduced_rank = {}, row_rank = {}, column_rank = {};
 constexpr bool reduces = {}, rows_reduced = {}, columns_reduced = {};
@@ -157,16 +162,17 @@ constexpr bool transposes = {}, mirrored = {}, in_squares = {};
 constexpr int tiles_in_flight = {}, min_blocks = {}, square_tiles = {};
 constexpr unsigned long square_walk = {}UL, identity = {}UL;
 template <class T> T from_bits(unsigned long bits) {{ T value; memcpy(&value, &bits, sizeof value); return value; }}
-{}Result combine(Result a, Result b) {{ return op_{}(a, b); }}
+{}Value combine(Value a, Value b) {{ return op_{}(a, b); }}
 {}{}{}{}{}
 static_assert(sizeof(Walk) == {} * sizeof(long));
 )",
-      scalar_math, layout.wide_indexes ? "long" : "int", cpp_name(program.dtype()), layout.views, layout.scalar_slots,
-      layout.argument_words(), layout.tile_columns, layout.ranks[0], layout.ranks[1], layout.ranks[2], layout.ranks[3],
-      program.reduction.has_value(), layout.rows_reduced, layout.columns_reduced, layout.transposed_views != 0,
-      layout.mirrored(), layout.in_squares, tiles_in_flight, min_blocks, square_tiles, square_walk,
-      identity_bits(fold, program.dtype()), op_functions(program), info(fold).name, evaluate_function(program, layout),
-      tile_walk, layout.drawn_views != 0 ? drawing_source() : "", tile_values, fused_kernel, layout.walk_words());
+      scalar_math, layout.wide_indexes ? "long" : "int", cpp_name(program.dtype()), program.result_count(),
+      layout.views, layout.scalar_slots, layout.argument_words(), layout.tile_columns, layout.ranks[0], layout.ranks[1],
+      layout.ranks[2], layout.ranks[3], program.reduction.has_value(), layout.rows_reduced, layout.columns_reduced,
+      layout.transposed_views != 0, layout.mirrored(), layout.in_squares, tiles_in_flight, min_blocks, square_tiles,
+      square_walk, identity_bits(fold, program.dtype()), op_functions(program), info(fold).name,
+      evaluate_function(program, layout), tile_walk, layout.drawn_views != 0 ? drawing_source() : "", tile_values,
+      fused_kernel, layout.walk_words());
 }
 
 }  // namespace shoal::cuda

@@ -1,5 +1,5 @@
 // How a block of threads finds a tile and its elements. NVRTC compiles this after the definitions that
-// fused_source.cpp generates: Index, Result and the constants used here. device/tiling.hpp describes the walk.
+// fused_source.cpp generates: Index, Value, Result and the constants used here. device/tiling.hpp describes the walk.
 
 constexpr int threads = 256;
 constexpr int per_thread = 4;

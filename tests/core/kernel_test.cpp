@@ -13,7 +13,10 @@ Program scaled_sum() {
 }  // namespace
 
 TEST_CASE("kernels survive encoding") {
-  for (const Kernel& kernel : {Kernel(scaled_sum()), Kernel(Draw{.seed = ~0ULL, .sequence = 3, .first = -1.5})}) {
+  auto two_sums = scaled_sum();
+  two_sums.folded = {0, 2};
+  for (const Kernel& kernel :
+       {Kernel(scaled_sum()), Kernel(two_sums), Kernel(Draw{.seed = ~0ULL, .sequence = 3, .first = -1.5})}) {
     CHECK(decode_kernel(encode(kernel)) == kernel);
   }
 }
@@ -28,6 +31,8 @@ TEST_CASE("an invalid program is refused with its fault") {
   CHECK_FAILS(invalid_argument, "differ in dtype", broken([](auto& p) { p.instructions[1].dtype = DType::int8; }));
   CHECK_FAILS(invalid_argument, "too few scalars", broken([](auto& p) { p.scalars.clear(); }));
   CHECK_FAILS(invalid_argument, "not a reduction", broken([](auto& p) { p.reduction = Op::divide; }));
+  CHECK_FAILS(invalid_argument, "too many results", broken([](auto& p) { p.folded = {0, 1, 2, 2}; }));
+  CHECK_FAILS(invalid_argument, "never computed", broken([](auto& p) { p.folded = {0, 9}; }));
   CHECK_FAILS(invalid_argument, "too many inputs", broken([](auto& p) { p.instructions.resize(40); }));
 }
 
@@ -46,6 +51,19 @@ TEST_CASE("damaged words decode to a valid kernel or throw") {
     }
   }
   CHECK(refused > 2500);
+}
+
+TEST_CASE("a reduction's output must hold every segment of every result") {
+  std::array<double, 12> memory{};
+  const auto chunk = std::as_writable_bytes(std::span<double>(memory));
+  Words arguments;
+  append(arguments, {{4, 3}, {{0, {0, 1}}, {0, {3, 1}}}, 1, 2});
+  const auto bind = [&](Bytes output) {
+    std::vector<Piece> pieces;
+    bind_pieces(arguments, view_types(Program{{{Opcode::load}}, Op::add, {}, {0, 0}}), output, {&chunk, 1}, pieces);
+  };
+  CHECK_NOTHROW(bind(chunk));
+  CHECK_FAILS(invalid_argument, "leaves its chunk", bind(chunk.first(11 * sizeof(double))));
 }
 
 TEST_CASE("a view may not leave its chunk") {

@@ -43,6 +43,19 @@ TEST_CASE("every tiling compiles") {
   }
 }
 
+TEST_CASE("several results and transposed views fit a block's shared memory") {
+  std::byte somewhere{};
+  const View transposed{0, {1, 256}, 0, &somewhere};
+  Program program{std::vector<Instruction>(4), Op::add};
+  // With a use for every view, so that none is optimised away.
+  for (std::uint8_t i = 0; i < 3; ++i) {
+    program.instructions.push_back({Opcode::apply, DType::float64, Op::add, {i, static_cast<std::uint8_t>(3 + i)}});
+  }
+  for (program.folded = {6, 0}; program.folded.size() <= max_results; program.folded.push_back(1)) {
+    check_compiles(program, {{256, 256}, {{0, {0, 1}}, transposed, transposed, transposed, transposed}, 1});
+  }
+}
+
 TEST_CASE("a kernel that does not compile is an error with the compiler's words") {
   CHECK_FAILS(task_failed, "nonsense", compile("nonsense x;", 90));
 }

@@ -98,6 +98,17 @@ TEST_ON_BOTH_DEVICES("a kernel's sum has the same bits with its mirror, without 
   }
 }
 
+TEST_CASE("a mirrored kernel with the most results and transposed views fits a block's shared memory") {
+  auto program = lopsided(Op::add);
+  program.folded = {4, 3, 0};
+  const Kernel kernel = program;
+  const Problem problem(DeviceKind::cpu, {130, 129}, true);
+  auto layout = cuda::plan_calls({&kernel, problem.pieces}).at(0).layout;
+  layout.transposed_views |= 1U << 3U;
+  REQUIRE((layout.mirrored() && layout.can_mirror()));
+  CHECK_FALSE(cuda::compile(cuda::fused_source(program, layout), 90).empty());
+}
+
 TEST_CASE("mirrored pieces share a block, and a piece whose mirror is elsewhere runs alone") {
   for (const auto reduction : {std::optional<Op>(), std::optional(Op::add)}) {
     const Problem problem(DeviceKind::cpu, {130, 129}, reduction.has_value());

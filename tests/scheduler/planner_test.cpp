@@ -77,9 +77,10 @@ TEST_CASE("a reduction that is asked for twice reads its input once") {
     const auto graph = graph_of(array);
     return std::ranges::count(graph.inputs(), Source::stored, [&](NodeId id) { return graph.nodes()[id].source; });
   };
-  CHECK(reads(a.mean(0) / a.std({.axis = 0})) == 2 * 16);
-  CHECK(reads(a.mean(1) / a.std({.axis = 0})) == 3 * 16);
-  CHECK(reads((a * 2).sum() + (a * 3).sum()) == 2 * 16);
+  // A variance also looks at the first row of chunks beforehand.
+  CHECK(reads(a.mean(0) / a.std({.axis = 0})) == 4 + 16);
+  CHECK(reads(a.mean(1) / a.std({.axis = 0})) == 4 + 2 * 16);
+  CHECK(reads((a * 2).sum() + (a * 3).sum()) == 16);
 }
 
 TEST_CASE("work follows persisted data, however uneven") {
