@@ -12,7 +12,7 @@ shoal_folder(device
 target_compile_options(shoal_device PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-fno-math-errno;-fno-trapping-math>")
 foreach(file ../core/draw.hpp ../core/scalar_math.hpp box_muller.hpp variates.hpp cuda/draw_pairs.cuh
-             cuda/draw_prelude.cuh cuda/drawn_view.cuh cuda/erfc.cuh cuda/fused_kernel.cuh cuda/tile_values.cuh
-             cuda/tile_walk.cuh)
+             cuda/draw_prelude.cuh cuda/drawn_view.cuh cuda/erfc.cuh cuda/fused_kernel.cuh cuda/map_block.cuh
+             cuda/reduce_block.cuh cuda/tile_values.cuh cuda/tile_walk.cuh)
   shoal_embed(shoal_device ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()

@@ -22,6 +22,12 @@ constexpr std::string_view tile_walk =
 constexpr std::string_view tile_values =
 #include "embedded/tile_values.cuh.inc"
     ;
+constexpr std::string_view map_block =
+#include "embedded/map_block.cuh.inc"
+    ;
+constexpr std::string_view reduce_block =
+#include "embedded/reduce_block.cuh.inc"
+    ;
 constexpr std::string_view fused_kernel =
 #include "embedded/fused_kernel.cuh.inc"
     ;
@@ -163,7 +169,7 @@ constexpr int tiles_in_flight = {}, min_blocks = {}, square_tiles = {};
 constexpr unsigned long square_walk = {}UL, identity = {}UL;
 template <class T> T from_bits(unsigned long bits) {{ T value; memcpy(&value, &bits, sizeof value); return value; }}
 {}Value combine(Value a, Value b) {{ return op_{}(a, b); }}
-{}{}{}{}{}
+{}{}{}{}{}{}
 static_assert(sizeof(Walk) == {} * sizeof(long));
 )",
       scalar_math, layout.wide_indexes ? "long" : "int", cpp_name(program.dtype()), program.result_count(),
@@ -172,7 +178,7 @@ static_assert(sizeof(Walk) == {} * sizeof(long));
       layout.transposed_views != 0, layout.mirrored(), layout.in_squares, tiles_in_flight, min_blocks, square_tiles,
       square_walk, identity_bits(fold, program.dtype()), op_functions(program), info(fold).name,
       evaluate_function(program, layout), tile_walk, layout.drawn_views != 0 ? drawing_source() : "", tile_values,
-      fused_kernel, layout.walk_words());
+      program.reduction ? reduce_block : map_block, fused_kernel, layout.walk_words());
 }
 
 }  // namespace shoal::cuda

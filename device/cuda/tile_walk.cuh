@@ -89,6 +89,11 @@ struct Tile {
   Tile mirrored_in(const Piece& mirror) const { return {mirror, outer_kept, outer_reduced, column, row}; }
 };
 
+// A piece that is its own mirror leaves what is below its diagonal to the blocks above.
+bool is_left_to_mirror(const Tile& tile, const Piece& mirror) {
+  return mirrored && tile.row > tile.column && tile.piece.origins[0] == mirror.origins[0];
+}
+
 // Takes the lowest digit, in base `count`, off an index. The last digit needs no division.
 template <bool last>
 Index take(Index& index, Index count) {
