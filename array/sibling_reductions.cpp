@@ -74,6 +74,7 @@ std::uint8_t append_program(Stage& stage, const Stage& other, bool by_value) {
 
 // Which result of `stage` is already that of `other`, if any.
 std::optional<std::size_t> find_result(const Stage& stage, const Stage& other) {
+  if (stage.program == other.program && stage.reads == other.reads) return 0;
   auto both = stage;
   const auto value = append_program(both, other, true);
   if (both.program.instructions.size() > stage.program.instructions.size()) return {};

@@ -51,6 +51,7 @@ TEST_CASE("reductions of the same chunks share a pass, three at a time") {
   const auto a = stored();
   CHECK(passes(a.sum() + a.mean(), a) == Ints{1});
   CHECK(passes((a * 2).sum() + (a * 2).sum(), a) == Ints{1});
+  CHECK(passes((a * 2 + 2).sum() + (a * 2 + 2).sum(), a) == Ints{1});
   CHECK(passes((a * 2).sum() + (a * 3).sum(), a) == Ints{2});
   CHECK(passes(a.sum() + (a * a).sum() + abs(a).sum() + exp(a).sum() + a.mean(), a) == Ints{3, 1});
   CHECK(passes((a - a.mean(0)) / a.std({.axis = 0}), a) == Ints{3});
