@@ -25,8 +25,10 @@ for fuzzer in "${fuzzers[@]}"; do
   mkdir -p "$out/corpus/$fuzzer"
 done
 python -c "import numpy; numpy.save('$out/corpus/npy_header/seed.npy', numpy.zeros((0, 3)))"
-# The sum of one float64 view, over 4 by 3 elements.
-printf '\0\1\0\1\0\12\0\0\0\0\177\2\3\1\4\3\0\0\0\0\0\0\3\1' >"$out/corpus/program/seed"
+# The sum of one float64 view, over 4 by 3 elements: with one result, and with two.
+task='\177\2\3\1\4\3\0\0\0\0\0\0\3\1'
+printf "\0\1\0\1\0\12\0\0\0\0\0$task" >"$out/corpus/program/seed"
+printf "\0\1\0\1\0\12\0\0\0\0\2\0\0$task" >"$out/corpus/program/siblings"
 
 for fuzzer in "${fuzzers[@]}"; do
   "$out/$fuzzer" -max_total_time="${1:-180}" -timeout=10 -artifact_prefix="$out/" "$out/corpus/$fuzzer" 2>&1 | tail -n 30
