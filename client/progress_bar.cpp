@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace shoal {
 namespace {
@@ -38,9 +39,14 @@ ProgressBar::ProgressBar(std::string label, std::string unit, std::optional<int>
       unit_(std::move(unit)),
       columns_(columns),
       start_ns_(start_ns),
+      counted_from_ns_(start_ns),
       due_ns_(start_ns + (columns ? redraw_ns : second_ns)) {}
 
 std::string ProgressBar::update(std::int64_t done, std::int64_t total, std::int64_t now_ns) {
+  if (done < std::exchange(last_done_, done)) {
+    counted_from_ = done;
+    counted_from_ns_ = now_ns;
+  }
   if (now_ns < due_ns_) return {};
   due_ns_ = now_ns + (columns_ ? redraw_ns : std::clamp((now_ns - start_ns_) / 4, second_ns, 60 * second_ns));
   drawn_ = true;
@@ -54,14 +60,16 @@ std::string ProgressBar::finish(std::int64_t total, std::int64_t now_ns) const {
 std::string ProgressBar::abandon() const { return columns_ && drawn_ ? "\n" : ""; }
 
 std::string ProgressBar::line(std::int64_t done, std::int64_t total, std::int64_t now_ns) const {
-  const auto seconds = static_cast<double>(std::max<std::int64_t>(now_ns - start_ns_, 1)) / 1e9;
-  const auto rate = static_cast<double>(done) / seconds;
+  const auto seconds_since = [&](std::int64_t then_ns) {
+    return static_cast<double>(std::max<std::int64_t>(now_ns - then_ns, 1)) / 1e9;
+  };
+  const auto rate = static_cast<double>(done - counted_from_) / seconds_since(counted_from_ns_);
   const auto share_of = [&](std::int64_t whole) { return total > 0 ? whole * done / total : whole; };
   auto figures = fmt::format("{}% {}/{} {}", share_of(100), done, total, unit_);
-  if (done > 0) figures += fmt::format(", {:.{}f}/s", rate, rate < 100 ? 1 : 0);
+  if (rate > 0) figures += fmt::format(", {:.{}f}/s", rate, rate < 100 ? 1 : 0);
   if (done == total) {
-    figures += ", took " + format_duration(seconds);
-  } else if (done > 0) {
+    figures += ", took " + format_duration(seconds_since(start_ns_));
+  } else if (rate > 0) {
     figures += fmt::format(", {} left", format_duration(static_cast<double>(total - done) / rate));
   }
   if (!columns_) return fmt::format("{}: {}", label_, figures);

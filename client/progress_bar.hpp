@@ -28,6 +28,10 @@ class ProgressBar {
   std::string unit_;
   std::optional<int> columns_;
   std::int64_t start_ns_;
+  // The rate is counted from here, which moves when the work starts again.
+  std::int64_t counted_from_ = 0;
+  std::int64_t counted_from_ns_;
+  std::int64_t last_done_ = 0;
   std::int64_t due_ns_;
   bool drawn_ = false;
 };
