@@ -86,7 +86,7 @@ function drawTables(state) {
     ["is running", "text", (row) => [swatch(row.activity, row.name), row.name]],
     ["so far", "number", (row) => duration(state.now - row.start)],
   ]);
-  table("pairs", state.pairs, "No chunk has moved between workers.", [
+  table("pairs", state.pairs, "No chunk has moved between these workers.", [
     ["from", "", (row) => row.from],
     ["to", "", (row) => row.to],
     ["transports", "text", (row) => row.transports],

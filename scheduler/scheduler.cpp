@@ -69,7 +69,7 @@ void Scheduler::on_lost(LinkId link, const Error& reason) {
 void Scheduler::evict(LinkId link, const Error& reason) {
   if (!state_.is_worker(link)) return;
   const auto worker = state_.worker_on(link);
-  logging::warning("lost the worker with pid {} on {}: {}", worker.info.pid, worker.info.host, reason.what());
+  logging::warning("lost {} (pid {} on {}): {}", worker.info.name, worker.info.pid, worker.info.host, reason.what());
   config_.worker_evicted(worker);
 }
 
