@@ -17,7 +17,7 @@
 namespace shoal::cli {
 namespace {
 
-Array input(const Problem& problem, std::uint64_t seed = 42) {
+Array input(const Problem& problem, std::uint64_t seed) {
   return RandomState(seed).normal(10, 1, {problem.size, problem.size}, {.chunks = problem.chunk_size});
 }
 
@@ -34,12 +34,14 @@ Array uniform_input(const Problem& problem, double low, double high, std::size_t
   return RandomState(which).uniform(low, high, {problem.size, problem.size}, {.chunks = problem.chunk_size});
 }
 
+// Results go into memory that is used again, so each iteration has a seed of its own: old values would not verify.
 Prepared generate(const Client& client, const Problem& problem) {
+  const auto seed = std::make_shared<std::uint64_t>();
   return {[=] {
-            const auto a = input(problem);
+            const auto a = input(problem, ++*seed);
             return client.evaluate({a + a.T()}, {});
           },
-          [=](const Evaluated& result) { verify_transpose_add(client, input(problem), result.kept[0]); }};
+          [=](const Evaluated& result) { verify_transpose_add(client, input(problem, *seed), result.kept[0]); }};
 }
 
 Prepared stored_transpose_add(const Client& client, const Array& a) {
@@ -68,7 +70,6 @@ Prepared transfer(const Client& client, const Problem& problem) {
           }};
 }
 
-// Results go into buffers that are used again, so each iteration has a seed of its own: old values would not verify.
 Prepared fetch(const Client& client, const Problem& problem) {
   const auto seed = std::make_shared<std::uint64_t>();
   return {
@@ -185,7 +186,7 @@ Prepared standardise(const Client& client, const Problem& problem) {
 }
 
 Prepared product(const Client& client, const Problem& problem) {
-  const auto factors = client.evaluate({input(problem), input(problem, 43)}, {}).kept;
+  const auto factors = client.evaluate({input(problem, 42), input(problem, 43)}, {}).kept;
   return {[=] { return client.evaluate({dot(factors[0], factors[1])}, {}); },
           [=](const Evaluated& result) { verify_product(client, factors[0], factors[1], result.kept[0]); }};
 }
