@@ -35,7 +35,8 @@ void run_bench(BenchArguments& arguments) {
     fail(Errc::invalid_argument, "tasks has a report of its own, so run it by itself");
   if (tasks && !arguments.plot.empty()) fail(Errc::invalid_argument, "--plot draws array workloads, not tasks");
   if (tasks && arguments.progress) fail(Errc::invalid_argument, "--progress follows array workloads, not tasks");
-  if (!arguments.plot.empty() && arguments.plot == arguments.trace) {
+  const auto resolved = [](const auto& path) { return weakly_canonical(absolute(path)); };
+  if (!arguments.plot.empty() && !arguments.trace.empty() && resolved(arguments.plot) == resolved(arguments.trace)) {
     fail(Errc::invalid_argument, "--plot and --trace name the same file");
   }
   // A bad path fails now, and not after the work.

@@ -57,6 +57,7 @@ class Watching(Sandbox):
             self.fails("cannot write .*absent", *BENCH[:-1], 10_000_000, flag, "absent/file")
             self.fails("not a regular file", *BENCH[:-1], 10_000_000, flag, self.folder)
         self.fails("the same file", *BENCH, "--trace", "both", "--plot", "both")
+        self.fails("the same file", *BENCH, "--trace", "both", "--plot", "./both")
 
     def test_a_benchmark_that_fails_still_leaves_its_trace(self):
         self.fails("use smaller chunks", *BENCH, "resident", "--device-memory-limit", "1kB", "--trace", "trace.json")
