@@ -9,7 +9,4 @@ namespace shoal::cli {
 std::vector<watch::Traffic> pairs_per_iteration(const std::vector<watch::Traffic>& before,
                                                 std::vector<watch::Traffic> after, std::int64_t iterations);
 
-// Empty if nothing has moved.
-std::string pairs_table(const std::vector<Measurement>& measurements);
-
 }  // namespace shoal::cli

@@ -1,6 +1,5 @@
 #include "cli/bench/report.hpp"
 
-#include "cli/bench/pairs.hpp"
 #include "core/byte_size.hpp"
 
 #include <fmt/ranges.h>
@@ -17,6 +16,20 @@ const char* name_of(Floor floor) {
 
 std::optional<double> floor_of(const BenchReport& report, Floor floor) {
   return report.floors_ms.contains(floor) ? std::optional(report.floors_ms.at(floor)) : std::nullopt;
+}
+
+// Empty if nothing has moved.
+std::string pairs_table(const std::vector<Measurement>& measurements) {
+  constexpr auto row = "{:<14}{:<12}{:<12}{:>10}{:>13}  {}\n";
+  std::string text;
+  for (const auto& measurement : measurements) {
+    for (const auto& pair : measurement.pairs) {
+      text += fmt::format(row, measurement.workload, pair.from, pair.to, format_bytes(pair.size_bytes),
+                          format_bytes(static_cast<std::int64_t>(pair.bytes_per_second())) + "/s", pair.transports);
+    }
+  }
+  return text.empty() ? ""
+                      : "\n" + fmt::format(row, "workload", "from", "to", "moved", "bandwidth", "transports") + text;
 }
 
 }  // namespace
