@@ -16,4 +16,7 @@ if(Python3_FOUND)
       generate,resident,transpose_sum,standardise,map,submit:100 transfer:400
       --device cpu --workers 1 --peers dask.distributed --seconds 0.01 --strict
       --shoal $<TARGET_FILE:shoal_cli> --output ${CMAKE_CURRENT_BINARY_DIR}/comparison)
+  set(name "the comparison refuses a result that differs")
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/benchmarks/agreement_test.py)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_SOURCE_DIR})
 endif()

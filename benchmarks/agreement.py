@@ -10,6 +10,8 @@ def disagreement(ours: Result, theirs: Result) -> str | None:
     expected, got = np.array(ours.sample), np.array(theirs.sample)
     if got.shape != expected.shape:
         return f"its sample has {got.size} values, and shoal's {expected.size}"
+    if got.size == 0:
+        return "there is no sample to compare"
     if ours.case.workload in ("generate", "fetch"):
         return unlike_symmetric_normals(got)
     if np.allclose(got, expected, rtol=1e-10, atol=1e-9):

@@ -71,8 +71,6 @@ def start_peers(arguments: argparse.Namespace, deadline: float) -> Iterator[Peer
     for name in arguments.peers:
         cases = [case for case in arguments.cases if case.workload in PEERS[name][2]]
         cases = [case for case in cases if case not in arguments.without_peers]
-        if name == "torch max-autotune":  # its graphs' memory would not fit beside the other peers'
-            cases = [case for case in cases if case.size <= 20000]
         cases.sort(key=lambda case: case.size)  # so that a short budget drops the slowest
         # torch.compile takes seconds for each case, and Dask for each cluster, so processes get ready side by side.
         shares: dict[object, list[Case]] = {}

@@ -7,10 +7,12 @@ from peer import Array, Iterate, Peer, formula, stored_inputs
 
 class System(Peer):
     version = str(torch.__version__)
-    mode = "default"
 
     def __init__(self) -> None:
         self.compiled: dict[Case, Array] = {}
+
+    def mode(self, case: Case) -> str:
+        return "default"
 
     def prepare(self, case: Case) -> Iterate:
         size = case.size
@@ -28,7 +30,7 @@ class System(Peer):
         if case not in self.compiled:
             own = {"generate": generate, "fetch": generate, "standardise": standardise}.get(case.workload)
             function = own or formula(case.workload, torch, torch.erfc)
-            self.compiled[case] = torch.compile(function, dynamic=False, mode=self.mode)
+            self.compiled[case] = torch.compile(function, dynamic=False, mode=self.mode(case))
         compute = self.compiled[case]
 
         def iterate() -> Array:
