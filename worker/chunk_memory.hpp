@@ -12,6 +12,8 @@ namespace shoal {
 struct WorkerLimits {
   std::int64_t memory_bytes;
   std::int64_t batch_bytes;  // read and written by the tasks that start together, or their cost if that is more
+  // Of open nodes that fetch a chunk or read a fetched one, so much does not count against the window of open work.
+  std::int64_t fetch_ahead_bytes = 0;
   std::int64_t first_slab_bytes = 32 << 20;
   std::size_t batch_tasks = 256;  // so that the device works on some while the next are prepared
 };

@@ -71,14 +71,15 @@ void Run::measure() {
   }
 }
 
-std::optional<NodeId> Run::next_to_open(std::int64_t window_bytes) {
+std::optional<NodeId> Run::next_to_open(Window window) {
   if (next_node_ == chunks_.size()) return {};
   for (; due_end_ < exports_.size() && plan_->exports[due_end_].priority < plan_->priorities[next_node_]; ++due_end_) {
     if (exports_[due_end_] == ExportState::sent) continue;
     ++overdue_exports_;
     overdue_bytes_ += export_bytes(due_end_);
   }
-  if (open_nodes_ >= max_open_nodes || open_bytes_ >= window_bytes || overdue_bytes_ >= window_bytes) return {};
+  const auto counted_bytes = open_bytes_ - std::min(open_fetching_bytes_, window.fetch_ahead_bytes);
+  if (open_nodes_ >= max_open_nodes || counted_bytes >= window.bytes || overdue_bytes_ >= window.bytes) return {};
   return next_node_;
 }
 
@@ -101,6 +102,7 @@ void Run::open_next() {
   is_open_[id] = true;
   ++open_nodes_;
   open_bytes_ += weight(id);
+  if (hangs_on_fetch(id)) open_fetching_bytes_ += weight(id);
   add_pins(id, 1);
 }
 
@@ -109,10 +111,16 @@ void Run::close(NodeId id) {
   --open_nodes_;
   if (node(id).source == Source::task) --tasks_left_;
   open_bytes_ -= weight(id);
+  if (hangs_on_fetch(id)) open_fetching_bytes_ -= weight(id);
   add_pins(id, -1);
   if (!scratch_.empty()) scratch_.erase(id);
   for (const auto input : plan_->part.inputs_of(id)) use_up(input);
   use_up(id);
+}
+
+bool Run::hangs_on_fetch(NodeId id) const {
+  const auto is_remote = [this](NodeId other) { return node(other).source == Source::remote; };
+  return !plan_->remotes.empty() && (is_remote(id) || std::ranges::any_of(plan_->part.inputs_of(id), is_remote));
 }
 
 void Run::add_pins(NodeId id, int count) {

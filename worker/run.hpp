@@ -15,6 +15,13 @@ class Run {
     msg::Fetch request;
   };
 
+  // How far it may run ahead of the device. Work that hangs on a fetch gets room of its own, or else the next fetch
+  // would begin only when that work was done.
+  struct Window {
+    std::int64_t bytes = 0;
+    std::int64_t fetch_ahead_bytes = 0;
+  };
+
   // `chunks` has one for each node.
   Run(std::shared_ptr<const Plan> plan, std::vector<ChunkRef> chunks, Lane lane);
   Run(const Run&) = delete;
@@ -32,7 +39,7 @@ class Run {
   std::uint32_t uses(NodeId id) const { return uses_left_[id] - (is_kept_[id] ? 0 : 1); }
 
   // The node to open next, unless too much is open already, or has been waiting for other workers to collect it.
-  std::optional<NodeId> next_to_open(std::int64_t window_bytes);
+  std::optional<NodeId> next_to_open(Window window);
   // The chunks that must have a place before it opens. An input that is not ready gets its place from its maker.
   void needs_of_next(std::vector<ChunkRef>& needs);
   void open_next();
@@ -49,8 +56,9 @@ class Run {
   };
   Largest largest_task() const { return largest_; }
   // The most memory that it needs at once not to spill, when it may run this far ahead.
-  std::int64_t peak_bytes(std::int64_t window_bytes) const {
-    return std::min(total_bytes_, serial_peak_bytes_ + window_bytes);
+  std::int64_t peak_bytes(Window window) const {
+    const auto ahead = window.bytes + (plan_->remotes.empty() ? 0 : window.fetch_ahead_bytes);
+    return std::min(total_bytes_, serial_peak_bytes_ + ahead);
   }
 
   // False if there is no such export, or it has been asked for before.
@@ -74,6 +82,7 @@ class Run {
   enum class ExportState : std::uint8_t { unasked, asked, sent };
 
   void measure();
+  bool hangs_on_fetch(NodeId id) const;
   void add_pins(NodeId id, int count);
   void use_up(NodeId id);
   std::int64_t export_bytes(std::size_t index) const;
@@ -95,6 +104,7 @@ class Run {
   std::vector<bool> is_open_;
   std::size_t open_nodes_ = 0;
   std::int64_t open_bytes_ = 0;
+  std::int64_t open_fetching_bytes_ = 0;  // of those
   std::vector<ExportState> exports_;
   std::size_t exports_left_;
   // An export is overdue while it is unsent and its consumer comes before the next node.

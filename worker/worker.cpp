@@ -21,10 +21,13 @@ WorkerInfo describe(const DeviceInfo& device, std::string address, const UcxSett
           .ucx_config = settings};
 }
 
-// A GPU wants large launches. A CPU gains nothing from them, and loses its cache.
+// A GPU wants large launches. A CPU gains nothing from them, and loses its cache, so its window of open work is
+// too small to hide transfers by itself.
 WorkerLimits limits_for(DeviceKind kind, std::int64_t memory_bytes) {
   const std::int64_t batch_bytes = kind == DeviceKind::cuda ? std::int64_t{4} << 30 : 8 << 20;
-  return {memory_bytes, std::clamp<std::int64_t>(memory_bytes / 16, 1, batch_bytes)};
+  const std::int64_t fetch_ahead_bytes = kind == DeviceKind::cuda ? 0 : 128 << 20;
+  return {memory_bytes, std::clamp<std::int64_t>(memory_bytes / 16, 1, batch_bytes),
+          std::min(memory_bytes / 16, fetch_ahead_bytes)};
 }
 
 }  // namespace

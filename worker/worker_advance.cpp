@@ -54,7 +54,7 @@ void WorkerState::choose_active_runs() {
     std::size_t count = 0;
     for (const auto id : ids) {
       auto& run = runs_.at(id);
-      room -= std::min(run.peak_bytes(window_bytes()), limits_.memory_bytes + 1);
+      room -= std::min(run.peak_bytes(window()), limits_.memory_bytes + 1);
       run.active = run.active || count == 0 || (room >= 0 && count < max_active_runs_of_client);
       if (!run.active) break;
       active_.push_back(id);
@@ -64,8 +64,9 @@ void WorkerState::choose_active_runs() {
   std::ranges::sort(active_);
 }
 
-std::int64_t WorkerState::window_bytes() const {
-  return ceil_div(limits_.batch_bytes * window_batches, std::ssize(runs_of_client_));
+Run::Window WorkerState::window() const {
+  const auto clients = std::ssize(runs_of_client_);
+  return {ceil_div(limits_.batch_bytes * window_batches, clients), limits_.fetch_ahead_bytes / clients};
 }
 
 void WorkerState::advance_run(RunId id, void (WorkerState::*step)(Run&)) {
@@ -101,8 +102,8 @@ void WorkerState::open_nodes(Run& run) {
     return ready;
   });
   // A batch's worth at a time, counting a source for each task.
-  const auto window = window_bytes();
-  for (std::size_t opened = 0; const auto id = run.next_to_open(window); ++opened) {
+  const auto ahead = window();
+  for (std::size_t opened = 0; const auto id = run.next_to_open(ahead); ++opened) {
     if (opened == 2 * limits_.batch_tasks) {
       has_more_ = memory_claimed_ = true;
       break;

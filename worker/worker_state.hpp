@@ -83,7 +83,7 @@ class WorkerState {
 
   // Starting work: worker_advance.cpp. Those that take a run throw to end it.
   void choose_active_runs();
-  std::int64_t window_bytes() const;
+  Run::Window window() const;
   void advance_run(RunId id, void (WorkerState::*step)(Run&));
   void open_and_answer(Run& run);
   void open_nodes(Run& run);

@@ -52,7 +52,8 @@ class Cluster {
             .failing_disk = world_.one_in(10), .crowded_device = world_.one_in(10), .short_history = world_.one_in(5)},
         scheduler_(world_, weather_, {.graphs = weather_.short_history ? 2U : 1000U}),
         limits_{world_.one_in(4) ? 1 << 20 : world_.between(3000, 12000), world_.between(1, 4000),
-                world_.between(256, 4000), world_.one_in(2) ? 256 : static_cast<std::size_t>(world_.between(1, 4))},
+                world_.one_in(2) ? 0 : world_.between(1, 8000), world_.between(256, 4000),
+                world_.one_in(2) ? 256 : static_cast<std::size_t>(world_.between(1, 4))},
         appetite_{limits_.memory_bytes, world_.between(100, 1200), world_.one_in(4)} {}
 
   const Weather& run() {

@@ -110,6 +110,22 @@ TEST_CASE("a source that fills the window does not wait for its reader behind an
   CHECK(all_of_kind<Batch>(state.advance()).at(0).plan->run == 2);
 }
 
+TEST_CASE("work that hangs on a fetch leaves room for later fetches, up to a limit") {
+  const auto fetches_at_once = [](std::int64_t fetch_ahead_bytes) {
+    std::vector<std::byte> memory(1 << 16);
+    WorkerState state({},
+                      {.memory_bytes = std::ssize(memory), .batch_bytes = 256, .fetch_ahead_bytes = fetch_ahead_bytes});
+    state.slab_added(memory.data(), std::ssize(memory));
+    std::vector<Source> sources;
+    for (int i = 0; i < 8; ++i) sources.insert(sources.end(), {Source::remote, Source::task});
+    state.from_scheduler(SmallWorker::chain(1, sources));
+    return all_of_kind<FetchChunk>(state.advance()).size();
+  };
+  CHECK(fetches_at_once(0) == 1);
+  // A fetch and its reader weigh 3 kB.
+  CHECK(fetches_at_once(6144) == 3);
+}
+
 TEST_CASE_METHOD(SmallWorker, "a task that read the output of a failed kernel does not finish") {
   auto first = chain(1, {Source::task});
   first.keeps = {{1, 0, 0}};
