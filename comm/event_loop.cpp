@@ -4,6 +4,7 @@
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -49,6 +50,16 @@ void EventLoop::post(std::function<void()> work) {
   if (asleep_.exchange(false)) boost::asio::post(io_, [] {});
 }
 
+std::shared_ptr<void> EventLoop::after(std::chrono::milliseconds delay, std::function<void()> work) {
+  // Anything longer would overflow the clock's nanoseconds.
+  const auto bounded = std::min<std::chrono::milliseconds>(delay, std::chrono::years(100));
+  auto timer = std::make_shared<boost::asio::steady_timer>(io_, bounded);
+  timer->async_wait([wanted = std::weak_ptr(timer), work = std::move(work)](const auto&) {
+    if (!wanted.expired()) work();
+  });
+  return timer;
+}
+
 bool EventLoop::run_posted() {
   if (!has_posted_) return false;
   // To wait for the poster would be to sleep.
@@ -65,7 +76,8 @@ bool EventLoop::run_posted() {
 
 bool EventLoop::progress() {
   bool happened = false;
-  for (const auto& source : sources_) happened = source->worker.progress() || happened;
+  // NOLINTNEXTLINE(modernize-loop-convert): a worker that accepts a link may add another
+  for (std::size_t i = 0; i < sources_.size(); ++i) happened = sources_[i]->worker.progress() || happened;
   return happened;
 }
 

@@ -14,10 +14,8 @@ namespace shoal {
 // UCX's descriptors inside Asio.
 class EventLoop {
  public:
-  boost::asio::io_context& io() { return io_; }
-
-  // Not from a worker's progress().
   void add(UcxWorker& worker);
+  // Not from a worker's progress().
   void remove(const UcxWorker& worker);
   // These two cover all the workers.
   bool progress();
@@ -27,6 +25,8 @@ class EventLoop {
   void run(const std::function<void()>& after_events, const std::function<bool()>& has_work_in_flight);
   // From any thread.
   void post(std::function<void()> work);
+  // Runs `work` after the delay, unless the returned handle has been dropped.
+  [[nodiscard]] std::shared_ptr<void> after(std::chrono::milliseconds delay, std::function<void()> work);
   // From a handler of this loop.
   void note_work() { saw_work_ = true; }  // as opposed to a timer or a heartbeat, after which nothing more is expected
   void stop() { stopped_ = true; }

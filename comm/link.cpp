@@ -80,9 +80,7 @@ std::vector<std::string> Link::transports() const {
   return {names.begin(), names.end()};
 }
 
-bool Link::uses_shared_memory() const {
-  return std::ranges::any_of(transports(), [](const auto& name) { return name == "posix" || name == "sysv"; });
-}
+bool Link::uses_shared_memory() const { return std::ranges::any_of(transports(), has_queue_in_shared_memory); }
 
 void Link::send(const Message& message) {
   auto encoded = encode_message(message, &sent_structures_);

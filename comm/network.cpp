@@ -3,6 +3,7 @@
 #include "comm/address.hpp"
 #include "comm/event_loop.hpp"
 #include "comm/link.hpp"
+#include "comm/queues.hpp"
 #include "core/log.hpp"
 
 #include <shoal/async.hpp>
@@ -19,6 +20,7 @@ class Network::Impl {
  public:
   struct Entry {
     std::shared_ptr<Link> link;
+    Queues::Handle queue;
     std::shared_ptr<void> timer{};
     bool monitored = false;
   };
@@ -27,20 +29,7 @@ class Network::Impl {
       : settings(settings_in_force(std::move(chosen))),
         token(std::move(cluster_token)),
         events(std::move(handlers)),
-        worker(open_ucx(settings)) {
-    attach(worker);
-  }
-
-  void attach(UcxWorker& added) {
-    ucp_am_handler_param_t parameters{};
-    parameters.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                            UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
-    parameters.flags = UCP_AM_FLAG_WHOLE_MSG | UCP_AM_FLAG_PERSISTENT_DATA;
-    parameters.cb = on_active_message;
-    parameters.arg = this;
-    check_ucx(ucp_worker_set_am_recv_handler(added.get(), &parameters), "receive active messages");
-    loop.add(added);
-  }
+        queues(open_ucx(settings), loop, on_active_message, this) {}
 
   // The link, unless it has been lost.
   Link* find(LinkId id) {
@@ -48,30 +37,30 @@ class Network::Impl {
     return found != links.end() && found->second.link->endpoint() != nullptr ? found->second.link.get() : nullptr;
   }
 
-  LinkId open(UcxWorker& on, const Link::Peer& peer) {
+  LinkId open(const Queues::Handle& queue, const Link::Peer& peer) {
     const auto id = next_link++;
     const auto forward = [this, id](Message message) { events.message(id, std::move(message)); };
     const auto forget = [this, id](const Error& reason) {
       std::erase_if(by_endpoint, [id](const auto& entry) { return entry.second == id; });
       const auto gone = links.extract(id);
       if (closing) return;
-      if (gone && shares_queue_apart(*gone.mapped().link)) checking_apart = after(0ms, [this] { check_queue_apart(); });
+      if (gone) suspect_queue_of(*gone.mapped().link);
       events.lost(id, reason);
     };
     try {
-      auto link = Link::open(on, peer, token, {forward, forget});
+      auto link = Link::open(*queue, peer, token, {forward, forget});
       by_endpoint[link->endpoint()] = id;
-      links.emplace(id, Entry{std::move(link)});
+      links.emplace(id, Entry{std::move(link), queue});
     } catch (const Error& error) {
-      worker.defer([forget, error] { forget({Errc::connection_lost, error.what()}); });
+      queues.first()->defer([forget, error] { forget({Errc::connection_lost, error.what()}); });
     }
     return id;
   }
 
-  void accept(ucp_conn_request_h request) {
-    const auto id = open(worker, request);
+  void accept(ucp_conn_request_h request, const std::string& host) {
+    const auto id = open(callers_apart && !closing ? queues.for_caller(request, host) : queues.first(), request);
     if (find(id) == nullptr) return;
-    links.at(id).timer = after(60s, [this, id] {
+    links.at(id).timer = loop.after(60s, [this, id] {
       if (auto* link = find(id); link != nullptr && !link->trusted()) {
         link->lose({Errc::permission_denied, "the peer presented no valid token"});
       }
@@ -90,7 +79,13 @@ class Network::Impl {
 
   bool shares_queue_apart(const Link& link) const { return &link.worker() == apart.get() && link.uses_shared_memory(); }
 
-  // The peer that was lost may have blocked that queue. Then these pings go unanswered.
+  // The lost link's peer may have died in the middle of a send.
+  void suspect_queue_of(const Link& lost) {
+    queues.distrust(lost.worker());
+    if (shares_queue_apart(lost)) checking_apart = loop.after(0ms, [this] { check_queue_apart(); });
+  }
+
+  // If the queue is blocked, these pings go unanswered.
   void check_queue_apart() {
     bool any = false;
     for (const auto& [id, entry] : links) {
@@ -103,37 +98,19 @@ class Network::Impl {
 
   // Gives later links a new queue, and loses those of the old one's worker.
   void renew_apart() {
-    std::unique_ptr<UcxWorker> fresh;
-    try {
-      fresh = std::make_unique<UcxWorker>(worker.context());
-      attach(*fresh);
-    } catch (const Error& error) {
-      return logging::warning("the links to workers keep their queue: {}", error.what());
-    }
+    auto fresh = queues.make();
+    if (!fresh) return;
     for (const auto& [id, entry] : links) {
-      if (&entry.link->worker() == apart.get()) entry.link->lose({Errc::connection_lost, "another peer was lost"});
+      if (entry.queue == apart) entry.link->lose({Errc::connection_lost, "another peer was lost"});
     }
-    if (apart) retired.push_back(std::move(apart));
     apart = std::move(fresh);
     checking_apart.reset();
-    if (!retired.empty()) sweep_retired_soon();
-  }
-
-  // Closing a link does not end at once a copy that is under way.
-  void sweep_retired_soon() {
-    sweeping = after(10ms, [this] {
-      std::erase_if(retired, [this](const auto& old) {
-        if (!old->busy()) loop.remove(*old);
-        return !old->busy();
-      });
-      if (!retired.empty()) sweep_retired_soon();
-    });
   }
 
   void monitor(LinkId id, std::chrono::milliseconds timeout, const std::function<bool()>& matters) {
     if (find(id) == nullptr) return;
     links.at(id).monitored = true;
-    links.at(id).timer = after(ping_interval(timeout), [=, this] {
+    links.at(id).timer = loop.after(ping_interval(timeout), [=, this] {
       if (auto* link = find(id); link != nullptr && matters()) check_alive(*link, timeout);
       monitor(id, timeout, matters);
     });
@@ -141,7 +118,7 @@ class Network::Impl {
 
   void monitor_the_rest(std::chrono::milliseconds timeout) {
     peer_timeout = std::min<std::chrono::milliseconds>(timeout, std::chrono::years(1));  // twice that must not overflow
-    monitor_of_the_rest = after(ping_interval(timeout), [=, this] {
+    monitor_of_the_rest = loop.after(ping_interval(timeout), [=, this] {
       bool may_be_blocked = false;
       for (const auto& [id, entry] : links) {
         auto& link = *entry.link;
@@ -151,16 +128,6 @@ class Network::Impl {
       if (may_be_blocked) renew_apart();
       monitor_the_rest(timeout);
     });
-  }
-
-  std::shared_ptr<void> after(std::chrono::milliseconds delay, std::function<void()> work) {
-    // Anything longer would overflow the clock's nanoseconds.
-    const auto bounded = std::min<std::chrono::milliseconds>(delay, std::chrono::years(100));
-    auto timer = std::make_shared<boost::asio::steady_timer>(loop.io(), bounded);
-    timer->async_wait([wanted = std::weak_ptr(timer), work = std::move(work)](const auto&) {
-      if (!wanted.expired()) work();
-    });
-    return timer;
   }
 
   void close_everything() {
@@ -175,17 +142,16 @@ class Network::Impl {
   UcxSettings settings;
   std::string token;
   Events events;
-  UcxWorker worker;
-  std::unique_ptr<UcxWorker> apart;  // see keep_later_links_apart()
-  std::vector<std::unique_ptr<UcxWorker>> retired;
   EventLoop loop;
+  Queues queues;
+  Queues::Handle apart;  // see keep_later_links_apart()
   std::unordered_map<LinkId, Entry> links;
   std::unordered_map<ucp_ep_h, LinkId> by_endpoint;
   std::shared_ptr<void> monitor_of_the_rest;
   std::shared_ptr<void> checking_apart;
-  std::shared_ptr<void> sweeping;
   std::chrono::milliseconds peer_timeout = 60s;
   LinkId next_link = 1;
+  bool callers_apart = false;
   bool closing = false;
 
  private:
@@ -214,20 +180,21 @@ Network::Network(UcxSettings chosen, std::string token, Events events)
 Network::~Network() { impl_->close_everything(); }
 
 const UcxSettings& Network::settings() const { return impl_->settings; }
-std::vector<std::string> Network::resources() const { return impl_->worker.resources(); }
+std::vector<std::string> Network::resources() const { return impl_->queues.first()->resources(); }
 
 std::string Network::listen(const std::string& host, std::uint16_t port) {
-  return impl_->worker.listen(format_address(host, port),
-                              [this](ucp_conn_request_h request) { impl_->accept(request); });
+  return impl_->queues.first()->listen(format_address(host, port),
+                                       [this, host](ucp_conn_request_h request) { impl_->accept(request, host); });
 }
 
 LinkId Network::connect(const std::string& address) {
   const auto resolved = resolve(address);
   logging::debug("connecting to {}", address);
-  return impl_->open(impl_->apart ? *impl_->apart : impl_->worker, resolved);
+  return impl_->open(impl_->apart ? impl_->apart : impl_->queues.first(), resolved);
 }
 
 void Network::keep_later_links_apart() { impl_->renew_apart(); }
+void Network::keep_callers_apart() { impl_->callers_apart = true; }
 
 std::vector<std::string> Network::transports(LinkId link) const {
   const auto* found = impl_->find(link);
@@ -256,12 +223,12 @@ void Network::send(LinkId link, const Message& message) {
 void Network::send_chunk(LinkId link, TransferId transfer, std::span<const std::byte> chunk, Route route,
                          TransferDone done) {
   if (auto* found = impl_->find(link)) return found->send_chunk(transfer, chunk, route, std::move(done));
-  impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
+  impl_->queues.first()->defer([done = std::move(done)] { done(TransferOutcome::lost); });
 }
 
 void Network::fetch(LinkId link, const msg::Fetch& request, std::span<std::byte> into, TransferDone done) {
   if (auto* found = impl_->find(link)) return found->fetch(request, into, std::move(done));
-  impl_->worker.defer([done = std::move(done)] { done(TransferOutcome::lost); });
+  impl_->queues.first()->defer([done = std::move(done)] { done(TransferOutcome::lost); });
 }
 
 std::chrono::milliseconds Network::time_to_drain(TransferOutcome outcome) const {
@@ -283,7 +250,7 @@ void Network::hold_back(std::shared_ptr<const void> buffer, TransferOutcome outc
 void Network::post(std::function<void()> work) { impl_->loop.post(std::move(work)); }
 
 std::shared_ptr<void> Network::after(std::chrono::milliseconds delay, std::function<void()> work) {
-  return impl_->after(delay, std::move(work));
+  return impl_->loop.after(delay, std::move(work));
 }
 
 void Network::run() {

@@ -38,6 +38,8 @@ class Network {
   // good. The links that connect() makes from now on share another. It is replaced, and they are all lost, when one
   // that uses it falls silent or the last that does is lost.
   void keep_later_links_apart();
+  // Each peer on this host that connects from now on gets a queue of its own, within the limits of Queues.
+  void keep_callers_apart();
   void close(LinkId link, const Error& reason);
   void close_all_but(LinkId kept, const Error& reason);
   // Loses the link if its peer stays silent for this long, at a time when it `matters`. Time in which this process is

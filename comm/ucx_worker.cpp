@@ -86,6 +86,10 @@ void check_ucx(ucs_status_t status, const std::string& doing) {
   if (status != UCS_OK) fail(Errc::unavailable, "UCX cannot {}: {}", doing, ucs_status_string(status));
 }
 
+bool has_queue_in_shared_memory(const std::string& transport) {
+  return transport.starts_with("posix") || transport.starts_with("sysv");
+}
+
 UcxWorker::UcxWorker(UcxContext context) : context_(std::move(context)) {
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;

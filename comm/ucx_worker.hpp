@@ -14,6 +14,9 @@ namespace shoal {
 
 void check_ucx(ucs_status_t status, const std::string& doing);
 
+// Of a transport, by its name or as "transport/device".
+bool has_queue_in_shared_memory(const std::string& transport);
+
 using UcxContext = std::shared_ptr<ucp_context>;
 
 UcxContext open_ucx(const UcxSettings& settings);
@@ -29,7 +32,6 @@ class UcxWorker {
   UcxWorker(const UcxWorker&) = delete;
   UcxWorker& operator=(const UcxWorker&) = delete;
 
-  const UcxContext& context() const { return context_; }
   ucp_worker_h get() const { return worker_.get(); }
   // What UCX found and may use, as "transport/device".
   std::vector<std::string> resources() const;

@@ -24,6 +24,7 @@ Scheduler::Scheduler(const SchedulerConfig& config)
       address_(network_.listen(config.host, config.port)),
       dashboard_(open_dashboard()),
       thread_([this] {
+        network_.keep_callers_apart();
         keep_ticking();
         network_.run();
       }) {

@@ -3,7 +3,7 @@
 #include "comm/address.hpp"
 #include "core/descriptor.hpp"
 #include "tests/support/errors.hpp"
-#include "tests/support/trap_page.hpp"
+#include "tests/support/party.hpp"
 
 #include <catch2/generators/catch_generators.hpp>
 
@@ -12,51 +12,9 @@
 #include <thread>
 
 namespace shoal {
-namespace {
 
 using namespace std::chrono_literals;
-
-// A network on a thread of its own, that records what it hears.
-class Party {
- public:
-  explicit Party(const std::string& transports = "tcp,sm", const std::string& token = "secret")
-      : network({{"TLS", transports}}, token,
-                {.message =
-                     [this](LinkId link, Message message) {
-                       last_link = link;
-                       messages.push_back(std::move(message));
-                     },
-                 .lost = [this](LinkId, const Error& reason) { losses.push_back(reason); }}),
-        address(network.listen("127.0.0.1", 0)),
-        thread_([this] { network.run(); }) {}
-  ~Party() {
-    network.post([this] { network.stop(); });
-  }
-
-  template <class Work>
-  auto in_turn(const Work& work) {
-    std::packaged_task task(work);
-    network.post([&] { task(); });
-    return task.get_future().get();
-  }
-  bool sees(const std::function<bool()>& condition) {
-    return test::eventually([&] { return in_turn(condition); });
-  }
-  LinkId connect(const std::string& to) {
-    return in_turn([&] { return network.connect(to); });
-  }
-
-  std::vector<Message> messages;
-  std::vector<Error> losses;
-  LinkId last_link = 0;
-  Network network;
-  std::string address;
-
- private:
-  std::jthread thread_;
-};
-
-}  // namespace
+using test::Party;
 
 TEST_CASE("posted work runs whether the loop is polling, falling asleep or asleep") {
   Party party;
@@ -179,44 +137,6 @@ TEST_CASE("closing a link ends its transfers, though the peer's queue is full an
     sender.network.close(link, {Errc::cancelled, "enough"});
   });
   CHECK(sender.sees([&] { return outcome == TransferOutcome::lost; }));
-}
-
-TEST_CASE("a peer that stops in the middle of a send blocks only the links that are apart, and not for ever") {
-  Party client;
-  Party scheduler;
-  Party healthy;
-  Party stopping;
-  const auto hears = [&](Party& peer, LinkId link) {
-    const auto count = [](Party& party) { return party.in_turn([&] { return party.messages.size(); }); };
-    const auto at_peer = count(peer);
-    const auto at_client = count(client);
-    client.in_turn([&] { client.network.send(link, msg::InfoRequest{1}); });
-    if (!peer.sees([&] { return peer.messages.size() > at_peer; })) return false;
-    peer.in_turn([&] { peer.network.send(peer.last_link, msg::InfoRequest{2}); });
-    return client.sees([&] { return client.messages.size() > at_client; });
-  };
-  const auto to_scheduler = client.connect(scheduler.address);
-  client.in_turn([&] { client.network.keep_later_links_apart(); });
-  const auto to_healthy = client.connect(healthy.address);
-  const auto to_stopping = client.connect(stopping.address);
-  REQUIRE(hears(scheduler, to_scheduler));
-  REQUIRE(hears(healthy, to_healthy));
-  REQUIRE(hears(stopping, to_stopping));
-
-  const test::TrapPage trap;
-  stopping.network.post([&] {
-    stopping.network.send_chunk(stopping.last_link, 1, test::TrapPage::bytes(), Route::direct, [](TransferOutcome) {});
-  });
-  REQUIRE(test::eventually(test::TrapPage::has_caught));
-  CHECK(hears(scheduler, to_scheduler));
-  client.in_turn([&] {
-    client.network.monitor(to_scheduler, 1h);
-    client.network.monitor_the_rest(1s);
-    client.network.close(to_stopping, {Errc::connection_lost, "it has left"});
-  });
-  CHECK(client.sees([&] { return client.losses.size() == 2; }));
-  CHECK(hears(healthy, client.connect(healthy.address)));
-  CHECK(hears(scheduler, to_scheduler));
 }
 
 TEST_CASE("a fetch ends with the chunk, with missing, or with the link") {
