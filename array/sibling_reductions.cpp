@@ -15,6 +15,7 @@ constexpr std::size_t max_merged_instructions = 64;
 
 std::vector<const Expression*> sources_of(const Stage& stage) {
   std::vector<const Expression*> sources;
+  sources.reserve(stage.reads.size());
   for (const auto& read : stage.reads) sources.push_back(read.source);
   if (stage.expression->as<expr::Blocks>() == nullptr) return sources;
   for (const auto& input : stage.expression->inputs) sources.push_back(input.get());
