@@ -16,6 +16,15 @@ target_compile_definitions(ordinary_programs PRIVATE SHOAL_VERSION="${PROJECT_VE
 target_link_libraries(ordinary_programs PRIVATE shoal::shoal nlohmann_json::nlohmann_json)
 add_dependencies(ordinary_programs shoal_cli)
 
+add_library(service_functions SHARED services/functions.cu)
+shoal_compile_options(service_functions)
+target_link_libraries(service_functions PUBLIC shoal::shoal PRIVATE CUDA::cudart_static)
+add_executable(service_costs services/main.cpp)
+shoal_compile_options(service_costs)
+target_link_libraries(service_costs PRIVATE service_functions)
+add_dependencies(service_costs shoal_cli)
+
+add_test(NAME "service_costs runs each measure at a small size" COMMAND service_costs --small)
 add_test(NAME "graph_scale runs a small graph" COMMAND graph_scale 1000)
 add_test(NAME "cluster_model plans every workload" COMMAND cluster_model 12)
 add_test(NAME "cluster_model holds itself against a real run" COMMAND cluster_model --check --size 64 2)

@@ -55,6 +55,8 @@ void add_scheduler_flags(Command command, ClusterOptions& options, std::uint16_t
                  [&](auto number) { port = static_cast<std::uint16_t>(number); });
   command.duration("--worker-timeout", "A worker that is silent for this long is lost (default: 30s)",
                    options.worker_timeout);
+  command.choice("--checkpoints", {"on", "off"}, "Copy the state of long loops to other workers (default: on)",
+                 [&](const auto& choice) { options.checkpoints = choice == "on"; });
   options.dashboard_address = ":0";
   command.text("--dashboard-address", "ADDRESS",
                ":PORT on loopback, HOST:PORT, or none (default: a free port on loopback)",

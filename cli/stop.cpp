@@ -32,7 +32,7 @@ bool stop_by_message(const std::filesystem::path& path, const ClusterFile& clust
   }
   session->mailbox()->post([](detail::Session& open) { open.tell_scheduler(msg::Shutdown{}); });
   const auto deadline = std::chrono::steady_clock::now() + 30s;
-  while (session->connected() || !ClusterLock::try_take(path)) {
+  while (!session->loss() || !ClusterLock::try_take(path)) {
     if (std::chrono::steady_clock::now() > deadline)
       fail(Errc::unavailable, "the cluster on {} did not stop", cluster.host);
     std::this_thread::sleep_for(10ms);

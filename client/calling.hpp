@@ -1,7 +1,8 @@
 // Runs a Call for a blocking caller or for a completion handler. `pick` makes the caller's result from the call's.
 #pragma once
 
-#include "client/session.hpp"
+#include "client/connection.hpp"
+#include "comm/background.hpp"
 #include "core/os/spin.hpp"
 
 #include <shoal/client.hpp>
@@ -13,60 +14,71 @@ namespace shoal {
 inline constexpr auto as_it_is = [](auto result) { return result; };
 
 // Gives the call its request's id, and returns the session that it goes through.
-inline detail::Session& address(Call& call, const Client& client) {
-  auto& session = detail::Session::of(client).reaching(call.gpu);
+inline detail::Session& address(Call& call, detail::Session& main) {
+  auto& session = main.reaching(call.gpu);
   call.request = session.next_request();
   return session;
 }
 
-inline auto canceller(const detail::Session& session, const Call& call) {
-  return [mailbox = session.mailbox(), request = call.request] {
+inline auto canceller(const std::shared_ptr<Mailbox>& mailbox, RequestId request) {
+  return [mailbox, request] {
     mailbox->post(
         [request](detail::Session& open) { open.fail(request, {Errc::cancelled, "the call was cancelled"}); });
   };
 }
 
-template <class Kind, class Pick, class... Arguments>
-auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick, const Arguments&... arguments) {
+template <class Kind, class... Arguments>
+Kind::Result wait_on(detail::Session& main, const std::stop_token& stop, const Arguments&... arguments) {
   struct Outcome {
     std::atomic<bool> ready = false;
     std::exception_ptr error;
-    typename Kind::Result result;
+    Kind::Result result;
   };
   const auto outcome = std::make_shared<Outcome>();
-  const auto call = std::make_shared<Kind>(detail::Session::of(client), arguments...);
-  auto& session = address(*call, client);
+  const auto call = std::make_shared<Kind>(main, arguments...);
+  const auto& mailbox = address(*call, main).mailbox();
   call->ended = [outcome](Call& ended, std::exception_ptr error) {
     outcome->error = std::move(error);
     outcome->result = std::move(static_cast<Kind&>(ended).result);
     outcome->ready = true;
     outcome->ready.notify_one();
   };
-  session.begin(call);
+  detail::Session::begin(*mailbox, call);
 
-  const std::stop_callback on_stop(stop, canceller(session, *call));
+  const std::stop_callback on_stop(stop, canceller(mailbox, call->request));
   if (!spin_until(outcome->ready)) outcome->ready.wait(false);
   if (outcome->error) std::rethrow_exception(std::exchange(outcome->error, {}));
-  return pick(std::exchange(outcome->result, {}));
+  return std::exchange(outcome->result, {});
+}
+
+template <class Kind, class Pick, class... Arguments>
+auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick, const Arguments&... arguments) {
+  return pick(wait_on<Kind>(*detail::Connection::of(client).session(stop), stop, arguments...));
 }
 
 template <class Kind, class... Result, class Pick, class... Arguments>
-void begin_call(const detail::Handler<Result...>& handler, const Client& client, [[maybe_unused]] const Pick& pick,
+void begin_call(const detail::Handler<Result...>& handler, const Client& client, const Pick& pick,
                 const Arguments&... arguments) {
   std::shared_ptr<Kind> call;
-  detail::Session* session = nullptr;
+  std::shared_ptr<Mailbox> mailbox;
   try {
-    call = std::make_shared<Kind>(detail::Session::of(client), arguments...);
-    session = &address(*call, client);
+    auto& connection = detail::Connection::of(client);
+    if (connection.must_reconnect()) {
+      return complete_in_background(
+          handler, [=](const std::stop_token& stop) { return wait_for_call<Kind>(client, stop, pick, arguments...); });
+    }
+    const auto main = connection.latest_session();
+    call = std::make_shared<Kind>(*main, arguments...);
+    mailbox = address(*call, *main).mailbox();
   } catch (...) {
     return handler->complete(std::current_exception(), Result()...);
   }
-  handler->on_cancel(canceller(*session, *call));
+  handler->on_cancel(canceller(mailbox, call->request));
   call->ended = [=](Call& ended, std::exception_ptr error) {
     if (error) return handler->complete(std::move(error), Result()...);
     handler->complete(nullptr, Result(pick(std::move(static_cast<Kind&>(ended).result)))...);
   };
-  session->begin(call);
+  detail::Session::begin(*mailbox, call);
 }
 
 }  // namespace shoal

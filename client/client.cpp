@@ -1,17 +1,14 @@
 #include "client/arrays/computation.hpp"
-#include "client/arrays/persisted.hpp"
 #include "client/calling.hpp"
 #include "client/monitor/questions.hpp"
-#include "cluster/cluster_file.hpp"
 #include "cluster/running_cluster.hpp"
-#include "comm/background.hpp"
 #include "core/os/fork.hpp"
 
 namespace shoal {
 namespace {
 
+using detail::Connection;
 using detail::Handler;
-using detail::Session;
 
 constexpr auto only_value = [](Evaluated result) { return std::move(result.values[0]); };
 constexpr auto only_kept = [](Evaluated result) { return std::move(result.kept[0]); };
@@ -29,26 +26,25 @@ HostFrame as_frame(const std::vector<std::string>& names, const Evaluated& resul
   return frame;
 }
 
-std::shared_ptr<Session> connect_to(const LocalCluster& cluster, const std::stop_token& stop) {
+DataFrame as_persisted_frame(const std::vector<std::string>& names, const Evaluated& result) {
+  std::vector<std::pair<std::string, Array>> columns;
+  columns.reserve(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) columns.emplace_back(names[i], result.kept[i]);
+  return columns;
+}
+
+std::shared_ptr<Connection> connect_to(const LocalCluster& cluster, const std::stop_token& stop) {
   auto& running = detail::RunningCluster::of(cluster);
   // A forked child may connect to its parent's cluster, but must not wait for its lock. A closed one refuses anyway.
   if (fork_depth() == 0 && running.closed()) fail(Errc::unavailable, "the cluster has been closed");
-  return make_process_bound<Session>(running.contact(), std::chrono::seconds(30), stop);
+  return make_process_bound<Connection>(running.contact(), std::chrono::seconds(30), stop);
 }
 
-std::shared_ptr<Session> connect_to(const ClientOptions& options, const std::stop_token& stop) {
-  if (options.timeout.count() < 1) fail(Errc::invalid_argument, "the timeout must be positive");
-  return make_process_bound<Session>(find_contact(options.cluster_file, options.address, options.token),
-                                     options.timeout, stop);
+std::shared_ptr<Connection> connect_to(const ClientOptions& options, const std::stop_token& stop) {
+  return make_process_bound<Connection>(options, stop);
 }
 
 }  // namespace
-
-Session& Session::of(const Client& client) {
-  if (!client.session_) shoal::fail(Errc::invalid_argument, "this Client is an empty handle");
-  if (is_inherited(client.session_)) refuse_inherited("Client");
-  return *client.session_;
-}
 
 Client Client::connect_local(const LocalCluster& cluster) { return Client(connect_to(cluster, {})); }
 
@@ -85,21 +81,18 @@ void Client::begin_compute_frame(const Handler<HostFrame>& handler, const Client
   }
 }
 
-Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
-  const auto& input = *expression_of(array);
-  const auto call = std::make_shared<Computation>(Session::of(*this), Arrays{array}, Arrays{}, options);
-  auto& session = address(*call, *this);
-  const auto outcome = std::make_shared<std::promise<void>>();
-  const auto made = outcome->get_future().share();
-  call->disown();
-  call->ended = [outcome](Call&, std::exception_ptr error) {
-    error ? outcome->set_exception(error) : outcome->set_value();
-  };
-  const ChunkRange chunks{call->request, 0, static_cast<std::uint64_t>(chunk_count(input.grid))};
-  session.begin(call);
-  // Only the client sees a guard fail, and by then a later step could have used the values.
-  if (input.has_guards) made.wait();
-  return persisted_array(session, input.dtype, input.grid, chunks, made);
+DataFrame Client::persist(const DataFrame& frame, const ComputeOptions& options) const {
+  return as_persisted_frame(frame.columns(), evaluate(columns_of(frame), {}, options));
+}
+
+void Client::begin_persist_frame(const Handler<DataFrame>& handler, const Client& client, const DataFrame& frame,
+                                 const ComputeOptions& options) {
+  try {
+    begin_call<Computation>(handler, client, std::bind_front(as_persisted_frame, frame.columns()), columns_of(frame),
+                            Arrays{}, options);
+  } catch (const Error&) {
+    handler->complete(std::current_exception(), {});
+  }
 }
 
 Array Client::persist(const Array& array, const ComputeOptions& options) const {
@@ -150,7 +143,7 @@ void Client::begin_wait_for_workers(const Handler<>& handler, const Client& clie
   begin_call<WorkersCall>(handler, client, as_it_is, count, options);
 }
 
-void Client::close() const { Session::of(*this).close(); }
+void Client::close() const { Connection::of(*this).close(); }
 
 void Client::begin_close(const Handler<>& handler, const Client& client) {
   complete_in_background(handler, [client](const std::stop_token&) { client.close(); });

@@ -2,8 +2,12 @@
 
 #include "core/os/fork.hpp"
 
+#include <shoal/error.hpp>
+
+#include <atomic>
 #include <functional>
 #include <mutex>
+#include <optional>
 
 namespace shoal {
 
@@ -25,11 +29,18 @@ class Mailbox {
 
   bool is_inherited() const { return !home_.is_here(); }
 
+  // Its client has a new session, because this one was lost for that cause. Only once.
+  void supersede(const Error& cause);
+  // Throws Errc::data_lost after that. `what` is, say, "a persisted array".
+  void require_current(std::string_view what) const;
+
  private:
   HomeProcess home_;
   std::mutex mutex_;
   Network* network_;
   detail::Session& session_;
+  std::optional<Error> superseded_for_;
+  std::atomic<bool> is_superseded_ = false;
 };
 
 }  // namespace shoal

@@ -71,15 +71,15 @@ Session& Session::reaching(std::optional<int> gpu) {
   return *beside_.at(*gpu);
 }
 
-bool Session::connected() {
+std::optional<Error> Session::loss() {
   const std::scoped_lock lock(joining_);
-  return !broken_;
+  return broken_;
 }
 
-void Session::begin(const std::shared_ptr<Call>& call) {
+void Session::begin(Mailbox& mailbox, const std::shared_ptr<Call>& call) {
   // Dropped on the session's thread, their releases would queue behind all the later steps of a loop.
   const auto inputs = std::exchange(call->held_until_posted, {});
-  if (mailbox_->post([call](Session& session) { session.start(call); })) return;
+  if (mailbox.post([call](Session& session) { session.start(call); })) return;
   call->ended(*call, std::make_exception_ptr(closed()));
 }
 

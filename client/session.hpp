@@ -3,6 +3,7 @@
 #include "array/lower/capacity.hpp"
 #include "array/lower/outline_cache.hpp"
 #include "client/arrays/result_pool.hpp"
+#include "client/arrays/step_limit.hpp"
 #include "client/arrays/uploads.hpp"
 #include "client/call.hpp"
 #include "client/futures/futures_link.hpp"
@@ -29,8 +30,6 @@ class Session {
           std::shared_ptr<ClientDevice> gpu = {});
   ~Session();
 
-  static Session& of(const Client& client);
-
   // From any thread.
 
   std::uint64_t cluster() const { return cluster_; }
@@ -38,13 +37,15 @@ class Session {
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
   const std::shared_ptr<Futures>& futures() const { return futures_; }
   ResultPool& results() const { return *results_; }
+  const std::shared_ptr<StepLimit>& step_limit() const { return step_limit_; }
   OutlineCache& outlines() { return outlines_; }
   Capacity capacity() const { return {worker_count_, least_memory_bytes_}; }
   // Itself, or a second connection that can reach the GPU's memory. UCX must know of a GPU from its start, and a
   // client should not open one unasked.
   Session& reaching(std::optional<int> gpu);
-  bool connected();
-  void begin(const std::shared_ptr<Call>& call);
+  // Why it is no longer connected.
+  std::optional<Error> loss();
+  static void begin(Mailbox& mailbox, const std::shared_ptr<Call>& call);
   void close();
 
   // On the session's thread.
@@ -53,13 +54,13 @@ class Session {
   Peers& peers() { return peers_; }
   void tell_scheduler(const Message& message) { network_.send(scheduler_, message); }
   Uploads& uploads() { return uploads_; }
+  void start(const std::shared_ptr<Call>& call);
   bool pending(RequestId request) const { return calls_.contains(request); }
   // These do nothing to a call that has ended. A failure also undoes the call's work on the cluster.
   void finish(RequestId request) { end(request, nullptr); }
   void fail(RequestId request, const Error& error);
 
  private:
-  void start(const std::shared_ptr<Call>& call);
   void end(RequestId request, std::exception_ptr error);
   void on_message(LinkId link, Message message);
   void on_scheduler_message(Message message);
@@ -78,6 +79,7 @@ class Session {
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<Futures> futures_;
   std::shared_ptr<ResultPool> results_ = std::make_shared<ResultPool>();
+  std::shared_ptr<StepLimit> step_limit_ = std::make_shared<StepLimit>();
   OutlineCache outlines_;
   std::atomic<std::int64_t> worker_count_ = Capacity().workers;
   std::atomic<std::int64_t> least_memory_bytes_ = 64 << 20;  // so that an early call fits whatever worker comes

@@ -61,6 +61,7 @@ RunningCluster::RunningCluster(const ClusterOptions& options, const Hosting& hos
                                .shared_memory = options.protocol == Protocol::ucx,
                                .worker_timeout = options.worker_timeout,
                                .plugins = plugins,
+                               .checkpoints = options.checkpoints,
                                .dashboard_address = options.dashboard_address,
                                .viewing_token = viewing_token(),
                                .worker_joined = remember,

@@ -62,11 +62,14 @@ std::string metrics_text(const Snapshot& snapshot) {
   });
   each_worker("worker_tasks_total", "Tasks that the worker has run.",
               [&](const auto& id, const auto& worker) { out.sample(id, worker.load.tasks_run); });
-  each_worker("worker_memory_bytes", "The worker's chunks in each tier.", [&](const auto& id, const auto& worker) {
-    out.sample(id + ",tier=\"device\"", worker.load.used_bytes);
-    out.sample(id + ",tier=\"host\"", worker.load.spilled_host_bytes);
-    out.sample(id + ",tier=\"disk\"", worker.load.spilled_disk_bytes);
-  });
+  each_worker("worker_memory_bytes", "The worker's chunks and values in each tier.",
+              [&](const auto& id, const auto& worker) {
+                out.sample(id + ",tier=\"device\"", worker.load.used_bytes);
+                out.sample(id + ",tier=\"host\"", worker.load.spilled_host_bytes);
+                out.sample(id + ",tier=\"disk\"", worker.load.spilled_disk_bytes);
+              });
+  each_worker("worker_value_bytes", "The values of futures that the worker holds, in whichever tier.",
+              [&](const auto& id, const auto& worker) { out.sample(id, worker.load.value_bytes); });
   each_worker("worker_memory_limit_bytes", "The limit of the device tier.", [&](const auto& id, const auto& worker) {
     if (worker.load.limit_bytes > 0) out.sample(id, worker.load.limit_bytes);
   });

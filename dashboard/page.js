@@ -71,6 +71,7 @@ function drawTables(state) {
     ["device memory", "", (row) => [gauge(row.used, row.limit), bytes(row.used) + (row.limit ? ` of ${bytes(row.limit)}` : "")]],
     ["on host", "number", (row) => bytes(row.on_host)],
     ["on disk", "number", (row) => bytes(row.on_disk)],
+    ["in futures", "number", (row) => bytes(row.values)],
     ["tasks", "number", (row) => count(row.tasks)],
   ]);
   table("runs", state.runs, "No graph is running.", [
@@ -95,6 +96,7 @@ function drawTables(state) {
   ]);
   table("errors", [...state.errors].reverse(), "None.", [
     ["when", "", (row) => `${duration(Math.max(1, Math.round(row.age)))} ago`],
+    ["times", "number", (row) => count(row.count)],
     ["error", "text", (row) => row.text],
   ]);
 }

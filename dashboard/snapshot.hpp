@@ -36,8 +36,9 @@ struct Snapshot {
     std::int64_t start_ns = 0;
   };
   struct Incident {
-    std::int64_t at_ns = 0;
+    std::int64_t at_ns = 0;  // the last time
     std::string text{};
+    std::int64_t count = 1;
   };
   struct Counts {
     std::int64_t clients = 0;

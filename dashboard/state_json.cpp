@@ -35,6 +35,7 @@ Json workers_of(const Snapshot& snapshot) {
                     {"limit", load.limit_bytes},
                     {"on_host", load.spilled_host_bytes},
                     {"on_disk", load.spilled_disk_bytes},
+                    {"values", load.value_bytes},
                     {"tasks", load.tasks_run},
                     {"running", std::move(running)}});
   }
@@ -106,8 +107,8 @@ std::string state_json(const Snapshot& snapshot, History& history, const StreamQ
         {{"id", id}, {"done", tasks.done}, {"total", tasks.total}, {"seconds", seconds(snapshot.now_ns - start_ns)}});
   }
   auto errors = Json::array();
-  for (const auto& [at_ns, text] : snapshot.errors) {
-    errors.push_back({{"age", seconds(snapshot.now_ns - at_ns)}, {"text", text}});
+  for (const auto& [at_ns, text, count] : snapshot.errors) {
+    errors.push_back({{"age", seconds(snapshot.now_ns - at_ns)}, {"text", text}, {"count", count}});
   }
   const Json state{{"now", seconds(snapshot.now_ns)},
                    {"clients", snapshot.counts.clients},

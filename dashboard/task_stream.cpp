@@ -36,6 +36,18 @@ std::vector<TaskStream::Bar> bars_of(const std::vector<Cell>& cells) {
   return bars;
 }
 
+using Interval = std::pair<std::int64_t, std::int64_t>;
+
+std::int64_t covered_ns(std::vector<Interval> intervals) {
+  std::ranges::sort(intervals);
+  std::int64_t sum_ns = 0;
+  for (auto reached_ns = intervals[0].first; const auto& [from_ns, to_ns] : intervals) {
+    sum_ns += std::max<std::int64_t>(to_ns - std::max(from_ns, reached_ns), 0);
+    reached_ns = std::max(reached_ns, to_ns);
+  }
+  return sum_ns;
+}
+
 }  // namespace
 
 TaskStream draw_stream(const Spans& spans, const TimeRange& window) {
@@ -55,6 +67,7 @@ TaskStream draw_stream(const Spans& spans, const TimeRange& window) {
   };
 
   std::unordered_map<std::uint64_t, std::pair<Activity, SpanTotal>> by_name;
+  std::unordered_map<std::uint64_t, std::vector<Interval>> intervals;
   for (const auto& span : spans) {
     if (!shows(span)) continue;
     const auto from_ns = std::max(span.start_ns, start_ns);
@@ -68,13 +81,16 @@ TaskStream draw_stream(const Spans& spans, const TimeRange& window) {
     }
     const auto [named, is_new] = by_name.try_emplace(key(span.name, span.activity), span.activity, total);
     if (!is_new) add_to(named->second.second, total);
+    intervals[named->first].emplace_back(from_ns, to_ns);
   }
 
   TaskStream stream{columns};
   for (const auto& [row, cells] : rows) {
     stream.rows.push_back({static_cast<std::uint32_t>(row >> 32), static_cast<Activity>(row), bars_of(cells)});
   }
-  for (const auto& [name, total] : by_name) stream.by_name.push_back(total);
+  for (const auto& [name, total] : by_name) {
+    stream.by_name.emplace_back(total).second.busy_ns = covered_ns(std::move(intervals.at(name)));
+  }
   std::ranges::sort(stream.by_name, std::greater(), [](const auto& entry) { return entry.second.busy_ns; });
   return stream;
 }

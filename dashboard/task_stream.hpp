@@ -43,7 +43,8 @@ struct TaskStream {
 
   std::int64_t columns = 0;  // fewer than were asked for, if there are many rows
   std::vector<Row> rows{};
-  std::vector<std::pair<Activity, SpanTotal>> by_name{};  // the busiest first
+  // The busiest first. Here time counts once, however many spans of that name overlap in it.
+  std::vector<std::pair<Activity, SpanTotal>> by_name{};
 };
 
 using Spans = std::ranges::subrange<std::deque<Span>::const_iterator>;

@@ -1,5 +1,5 @@
 # Each checks its own result, and runs as a test.
-foreach(example black_scholes column_statistics conjugate_gradients k_means transpose_add)
+foreach(example black_scholes column_statistics conjugate_gradients http_service k_means transpose_add)
   add_executable(${example} ${example}.cpp)
   shoal_compile_options(${example})
   target_link_libraries(${example} PRIVATE shoal::shoal)

@@ -65,9 +65,9 @@ std::optional<detail::Callable> find_loaded(const FunctionRef& function) {
        wanted.build, load_errors, library);
 }
 
-std::string invoke(const FunctionRef& function, const detail::Callable& callable, BlockContext* context,
-                   detail::EncodedArguments arguments, bool on_gpu) {
-  if (callable.takes_block != (context != nullptr) || callable.parameter_count != arguments.size()) {
+detail::Returned invoke(const FunctionRef& function, const detail::Callable& callable, BlockContext* context,
+                        detail::ValueReader& arguments, bool on_gpu) {
+  if (callable.takes_block != (context != nullptr)) {
     fail(Errc::invalid_argument, "malformed task: the arguments do not suit {}, a {}", function.name,
          function.signature);
   }
@@ -77,7 +77,7 @@ std::string invoke(const FunctionRef& function, const detail::Callable& callable
   const auto& cuda = callable.cuda;
   const bool uses_cuda = on_gpu && cuda.last_error != nullptr && cuda.error_text != nullptr;
   if (uses_cuda) cuda.last_error();  // what an earlier function left, when it threw
-  std::string result;
+  detail::Returned result;
   try {
     result = callable.invoke(callable.address, context, arguments);
   } catch (const Error& error) {
@@ -106,12 +106,11 @@ void Plugins::load(const std::string& path) {
   add(path);
 }
 
-std::string Plugins::call(const FunctionRef& function, std::span<const std::string_view> arguments, bool on_gpu) {
+detail::Returned Plugins::call(const FunctionRef& function, detail::ValueReader arguments, bool on_gpu) {
   return invoke(function, resolve(function), nullptr, arguments, on_gpu);
 }
 
-void Plugins::call(const FunctionRef& function, std::span<const std::string_view> arguments,
-                   detail::BlockFrame& frame) {
+void Plugins::call(const FunctionRef& function, detail::ValueReader arguments, detail::BlockFrame& frame) {
   auto context = frame.context();
   invoke(function, resolve(function), &context, arguments, frame.device == DeviceKind::cuda);
 }

@@ -20,11 +20,11 @@ class Plugins {
   // Loads one now, and remembers it. Throws Errc::unavailable with the loader's reason.
   void load(const std::string& path);
 
-  // Returns the encoded result. Throws Errc::unavailable for a function that is missing, Errc::version_mismatch for one
+  // Throws Errc::unavailable for a function that is missing, Errc::version_mismatch for one
   // of another signature or build, and Errc::task_failed if it throws or, on a GPU, leaves a CUDA error behind.
-  std::string call(const FunctionRef& function, std::span<const std::string_view> arguments, bool on_gpu);
+  detail::Returned call(const FunctionRef& function, detail::ValueReader arguments, bool on_gpu);
   // The same for a block function, whose lack of scratch is Errc::out_of_memory.
-  void call(const FunctionRef& function, std::span<const std::string_view> arguments, detail::BlockFrame& frame);
+  void call(const FunctionRef& function, detail::ValueReader arguments, detail::BlockFrame& frame);
 
  private:
   detail::Callable resolve(const FunctionRef& function);

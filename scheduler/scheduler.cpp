@@ -21,9 +21,11 @@ std::optional<msg::WorkerJoin> worker_on(const Membership& members, LinkId link)
 
 Scheduler::Scheduler(const SchedulerConfig& config)
     : config_(config),
-      state_(random_word(), {.worker_timeout = config.worker_timeout,
-                             .plugins = config.plugins,
-                             .task_failed = [this](const Error& error) { observer_.task_failed(error, clock_ns()); }}),
+      state_(random_word(),
+             {.worker_timeout = config.worker_timeout,
+              .plugins = config.plugins,
+              .task_failed = [this](const Error& error) { observer_.task_failed(error, clock_ns()); }},
+             {.checkpoints = config.checkpoints}),
       observer_({.send = [this](LinkId link, const Message& message) { network_.send(link, message); },
                  .run_of = [this](RequestId call) { return state_.graphs().run_of(call); },
                  .rehearse = [this](const Graph& graph) { return state_.graphs().rehearse(graph); },

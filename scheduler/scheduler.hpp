@@ -16,6 +16,7 @@ struct SchedulerConfig {
   bool shared_memory = true;
   std::chrono::milliseconds worker_timeout{30'000};
   std::vector<std::string> plugins{};
+  bool checkpoints = true;
   std::string dashboard_address{};  // empty for none
   std::string viewing_token{};
   // These run on the scheduler's thread.

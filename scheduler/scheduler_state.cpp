@@ -9,13 +9,22 @@ msg::PeerJoined introduction(WorkerId id, const Membership::Worker& worker) {
   return {id, worker.info.name, worker.info.address, worker.info.memory.limit_bytes.value_or(0)};
 }
 
+// The error of a function names its worker already.
+Error naming(const std::string& worker, const Error& error) {
+  const std::string_view text = error.what();
+  const auto is_followed_by = [&](char next) { return text.find(worker + next) != std::string_view::npos; };
+  return is_followed_by(':') || is_followed_by(' ') || is_followed_by(';')
+             ? error
+             : make_error(error.code(), "{}: {}", worker, text);
+}
+
 }  // namespace
 
 SchedulerState::SchedulerState(std::uint64_t cluster, TaskSettings settings, HistoryLimit history)
     : cluster_(cluster),
       worker_timeout_(settings.worker_timeout),
       persisted_(members_, outbox_, history),
-      futures_(members_, outbox_, invariants_, std::move(settings)) {}
+      futures_(members_, outbox_, invariants_, std::move(settings), history.checkpoints) {}
 
 std::vector<Send> SchedulerState::received(LinkId link, Message message) {
   if (const auto client = members_.client_on(link)) {
@@ -40,6 +49,7 @@ std::vector<Send> SchedulerState::lost(LinkId link, const Error& reason) {
 std::vector<Send> SchedulerState::tick(Instant now) {
   futures_.tick(now);
   graphs_.pass_time(now, futures_.is_trying_suspects());
+  while (advance()) futures_.tick(now);
   return settle();
 }
 
@@ -47,7 +57,8 @@ bool SchedulerState::is_blank() const {
   return graphs_.empty() && handovers_.empty() && persisted_.catalogue().empty() && futures_.empty();
 }
 
-std::vector<Send> SchedulerState::settle() {
+bool SchedulerState::advance() {
+  border_.from_futures();
   for (const auto worker : members_.retiring()) {
     if (runs_.count_on(worker) > 0 || futures_.needs(worker)) continue;
     const auto dismissal = retirement_.hand_over(worker);
@@ -56,8 +67,16 @@ std::vector<Send> SchedulerState::settle() {
     const auto& error = dismissal->error;
     lose_worker(worker, error ? fmt::format("left with its chunks: {}", error->what()) : "has left", false);
   }
-  graphs_.start_ready();
-  persisted_.free_unneeded();
+  for (bool has_crossed = false;; has_crossed = true) {
+    border_.from_futures();
+    graphs_.start_ready();
+    persisted_.free_unneeded();
+    if (!border_.from_graphs()) return has_crossed;
+  }
+}
+
+std::vector<Send> SchedulerState::settle() {
+  advance();
   if (invariants_.are_due()) {
     graphs_.check_invariants();
     handovers_.check(invariants_);
@@ -67,9 +86,12 @@ std::vector<Send> SchedulerState::settle() {
 }
 
 void SchedulerState::join_client(LinkId link) {
-  const auto client = members_.add_client(link);
+  const auto client = members_.add_client(link, [this](ClientId id) {
+    return !persisted_.catalogue().graphs(first_request_of(id), first_request_of(id + 1)).empty();
+  });
   for (const auto& [id, worker] : members_.workers()) outbox_.to_client(client, introduction(id, worker));
-  outbox_.to_client(client, msg::Welcome{.cluster = cluster_,
+  // An array of an earlier client with this id must not pass for one of the new client's.
+  outbox_.to_client(client, msg::Welcome{.cluster = cluster_ + members_.laps(),
                                          .first_request = first_request_of(client),
                                          .timeout_ms = worker_timeout_.count()});
 }
@@ -93,7 +115,11 @@ void SchedulerState::from_client(ClientId client, Message& message) {
   dispatch<msg::ClientToScheduler>(
       message,
       [&](msg::Submit& submit) {
-        if (client_of(submit.request) == client) graphs_.submit(submit.request, std::move(submit.graph));
+        if (client_of(submit.request) == client)
+          graphs_.submit(submit.request, std::move(submit.graph), submit.priority);
+      },
+      [&](const msg::Import& array) {
+        if (client_of(array.request) == client) graphs_.import(array);
       },
       [&](const msg::WhoHas& question) {
         if (client_of(question.request) == client) graphs_.ask_who_has(question);
@@ -119,7 +145,7 @@ void SchedulerState::from_worker(WorkerId worker, Message& message) {
         handovers_.has_run(done.run) ? handovers_.run_done(worker, done.run) : graphs_.run_done(worker, done.run);
       },
       [&](msg::RunFailed& failure) {
-        failure.error = make_error(failure.error.code(), "{}: {}", members_.name_of(worker), failure.error.what());
+        failure.error = naming(members_.name_of(worker), failure.error);
         run_failed(failure);
       },
       [&](const msg::Announce& announcement) { graphs_.announced(worker, announcement); },

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheduler/futures/future_tasks.hpp"
+#include "scheduler/border.hpp"
 #include "scheduler/membership/surveys.hpp"
 #include "scheduler/retirement.hpp"
 
@@ -35,7 +35,9 @@ class SchedulerState {
   void run_failed(const msg::RunFailed& failure);
   void lose_client(ClientId client);
   void lose_worker(WorkerId worker, const std::string& how, bool evicted);
-  // Does what the last event has made possible, and returns all that is to be sent.
+  // Does what the last event has made possible. Returns whether futures may have more to hand out than before.
+  bool advance();
+  // The same, and returns all that is to be sent.
   std::vector<Send> settle();
 
   std::uint64_t cluster_;
@@ -50,6 +52,7 @@ class SchedulerState {
   GraphJobs graphs_{members_, outbox_, persisted_, runs_, handovers_, invariants_, worker_timeout_};
   Retirement retirement_{members_, persisted_.catalogue(), handovers_, graphs_};
   FutureTasks futures_;
+  Border border_{persisted_, graphs_, futures_};
 };
 
 }  // namespace shoal

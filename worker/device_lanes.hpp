@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-// A worker's threads on its device, each with a stream of its own. So a long function holds up only its own client,
+// A worker's threads on its device, each with a stream of its own. So a long function holds up only its own strand,
 // and a slow disk only what is spilled, read or written.
 class DeviceLanes {
  public:

@@ -51,7 +51,7 @@ Worker::Worker(Device& device, const WorkerConfig& config)
       peers_(network_),
       state_(describe(device.info(), network_.listen(config.host, 0), network_.settings()),
              limits_for(device.info().kind, config.memory_limit_bytes)),
-      tasks_(device, plugins_, network_, peers_, recorder_, std::bind_front(&Worker::device_broke, this)) {}
+      tasks_(device, plugins_, values_, network_, peers_, recorder_, std::bind_front(&Worker::device_broke, this)) {}
 
 void Worker::run(std::function<void()> joined) {
   joined_ = std::move(joined);
@@ -152,9 +152,10 @@ void Worker::complete(WorkerInfo& info) const {
 void Worker::carry_out_actions() {
   if (failure_) return;
   do {
+    tasks_.advance(scheduler_);
+    values_.take_change();
     for (auto& action : state_.advance()) std::visit([this](auto& chosen) { carry_out(chosen); }, action);
-  } while (state_.has_more());
-  tasks_.advance(scheduler_);
+  } while (state_.has_more() || values_.take_change());
 }
 
 void Worker::carry_out(TellScheduler& report) {

@@ -4,6 +4,7 @@
 #include "functions/plugins.hpp"
 #include "worker/device_lanes.hpp"
 #include "worker/futures/task_runner.hpp"
+#include "worker/futures/value_memory.hpp"
 #include "worker/graphs/worker_state.hpp"
 #include "worker/memory/spill_store.hpp"
 #include "worker/monitor/recorder.hpp"
@@ -65,6 +66,7 @@ class Worker {
   void carry_out(TellScheduler& report);
   void carry_out(const Send& send);
   void carry_out(const CloseLinks& close);
+  void carry_out(const AnswerLoan& answer) { values_.answered(answer); }
 
   // The device: worker_device.cpp
   void carry_out(const AddSlab& slab);
@@ -102,6 +104,7 @@ class Worker {
   Peers peers_;
   Recorder recorder_{network_};
   WorkerState state_;
+  tasks::ValueMemory values_{network_, state_, spilled_, lanes_.spill()};
   TaskRunner tasks_;
   LinkId scheduler_ = 0;
   std::array<std::shared_ptr<std::promise<std::optional<Bytes>>>, max_lanes> scratch_answers_;

@@ -6,6 +6,7 @@
 namespace shoal {
 
 Shape Array::shape() const { return expression_of(*this)->shape(); }
+int Array::ndim() const { return static_cast<int>(expression_of(*this)->rank()); }
 std::int64_t Array::size() const { return product(expression_of(*this)->shape()); }
 DType Array::dtype() const { return expression_of(*this)->dtype; }
 

@@ -37,6 +37,12 @@ Array eye(Integer rows, Integer columns, const EyeOptions& options) {
   return (array_of(make_expression(expr::Position{{-1, 1}}, DType::int64, grid)) == options.k).astype(dtype);
 }
 
+Array from_array(const HostArray& values, const ArrayOptions& options) {
+  const auto& [shape, dtype, memory] = detail::Access::values(values);
+  return detail::from_bytes({memory.get(), static_cast<std::size_t>(product(shape) * item_bytes(dtype))}, dtype, shape,
+                            options);
+}
+
 Array detail::from_bytes(std::span<const std::byte> values, DType dtype, const Shape& shape,
                          const ArrayOptions& options) {
   const auto dims = checked_dims(shape);

@@ -118,6 +118,29 @@ Array Array::operator[](std::span<const Index> indexes) const {
   return array_of(view(input, map, shape));
 }
 
+HostArray HostArray::operator[](std::span<const Index> indexes) const {
+  const auto& [whole, dtype, memory] = detail::Access::values(*this);
+  auto [map, shape] = select(whole, indexes);
+  const auto item = item_bytes(dtype);
+  const auto whole_strides = row_major_strides(whole);
+  std::int64_t first = 0;
+  Dims strides(shape.size());
+  for (std::size_t axis = 0; axis < map.size(); ++axis) {
+    first += map[axis].start * whole_strides[axis];
+    if (map[axis].axis != AxisMap::fixed) strides[map[axis].axis] = map[axis].step * whole_strides[axis];
+  }
+  // The last axis is copied in one go if it has no gaps.
+  auto counts = shape;
+  const auto run_bytes = item * (!strides.empty() && strides.back() == 1 ? std::exchange(counts.back(), 1) : 1);
+  auto selected = allocate_host(product(shape) * item);
+  Dims at(shape.size());
+  for (auto *to = selected.get(), *end = to + product(shape) * item; to != end; to += run_bytes) {
+    std::copy_n(memory.get() + (first + offset_of(at, strides)) * item, run_bytes, to);
+    next_index(at, counts);
+  }
+  return detail::Access::host_array({std::move(shape), dtype, std::move(selected)});
+}
+
 Array Array::set(const std::vector<Index>& indexes, const Operand& values) const {
   const auto& input = expression_of(*this);
   const auto [map, shape] = select(input->shape(), indexes);

@@ -15,6 +15,12 @@ std::atomic<std::uint64_t> made_count;
 Cuts cuts_along(const Cuts& cuts, const AxisMap& map, std::int64_t length) {
   if (map.start == 0 && map.step == 1 && length == cuts.length()) return cuts;
   if (length == 0) return Cuts::whole(0);
+  // Empty chunks stay, so that reversing twice gives the chunks that there were.
+  if (map.step == -1 && length == cuts.length()) {
+    Dims mirrored(cuts.count() + 1);
+    for (std::int64_t i = 0; i <= cuts.count(); ++i) mirrored[i] = length - cuts.start(cuts.count() - i);
+    return Cuts(std::move(mirrored));
+  }
   Dims bounds{0};
   while (bounds.back() < length) {
     const auto chunk = cuts.find(map.start + map.step * bounds.back());

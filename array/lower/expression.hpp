@@ -73,9 +73,11 @@ struct Reduce {
 struct Stored {
   std::uint64_t cluster;
   ChunkRange chunks;
-  std::shared_ptr<const void> owner;  // releases the chunks
+  std::shared_ptr<const void> owner;           // releases the chunks
+  void (*check)(const void* owner) = nullptr;  // throws if they are known to be out of reach
 
   const ChunkRange& chunks_on(std::uint64_t asking_cluster) const {
+    if (check != nullptr) check(owner.get());
     if (asking_cluster != cluster) fail(Errc::invalid_argument, "the array was persisted on another cluster");
     return chunks;
   }

@@ -43,6 +43,7 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
     : target_(std::move(target)) {
   timeout = options.timeout;
   shows_progress_ = options.progress;
+  priority_ = options.priority;
   if (!target_.memory) require_room_for(fetch);
   std::vector<Expr> expressions;
   for (const auto* arrays : {&keep, &fetch})
@@ -89,7 +90,7 @@ void Computation::start(detail::Session& session) {
     session.uploads().add(request, std::move(values));
   }
   if (shows_progress_) progress_.emplace(session, request, lowered_.graph);
-  session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph)});
+  session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph), priority_});
 }
 
 void Computation::ending(bool succeeded) {
@@ -187,7 +188,8 @@ void Computation::finish_if_complete(detail::Session& session) {
       result.values.push_back(detail::Access::host_array({shape_of(root.grid), root.dtype, std::move(root.values)}));
     } else if (!root.values && owns_kept_) {
       const ChunkRange chunks{request, root.first_output, static_cast<std::uint64_t>(chunk_count(root.grid))};
-      result.kept.push_back(persisted_array(session, root.dtype, std::move(root.grid), chunks));
+      result.kept.push_back(
+          persisted_array(session.mailbox(), session.cluster(), root.dtype, std::move(root.grid), chunks));
     }
   }
   session.finish(request);

@@ -55,6 +55,7 @@ class Computation final : public CallFor<Evaluated> {
   Lowered lowered_;
   PackedTarget target_;
   std::vector<std::shared_future<void>> inputs_made_;
+  int priority_ = 0;
   bool owns_kept_ = true;
   bool shows_progress_ = false;
   bool lost_a_fetch_ = false;

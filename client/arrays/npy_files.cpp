@@ -91,8 +91,9 @@ void write_file(const Client& client, const Array& array, const fs::path& path, 
                region.box = chunk_box(grid, chunk);
                return expr::BlockTask{{{0, chunk}}, encode(region), product(region.box.shape)};
              });
-  wait_for_call<Computation>(client, stop, as_it_is, Arrays{array_of(writes)}, Arrays{},
-                             ComputeOptions{.progress = options.progress, .timeout = options.timeout});
+  wait_for_call<Computation>(
+      client, stop, as_it_is, Arrays{array_of(writes)}, Arrays{},
+      ComputeOptions{.progress = options.progress, .timeout = options.timeout, .priority = options.priority});
   if (fs::exists(old)) fs::permissions(file.path(), old.permissions(), absent);
   file.commit();
 }
@@ -100,7 +101,7 @@ void write_file(const Client& client, const Array& array, const fs::path& path, 
 }  // namespace
 
 Array Client::open_npy(const fs::path& path, const ArrayOptions& options) const {
-  detail::Session::of(*this);
+  detail::Connection::of(*this);
   return open_file(path, options);
 }
 

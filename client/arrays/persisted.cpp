@@ -17,10 +17,13 @@ const Persisted& persisted(const std::shared_ptr<const void>& owner) {
   return kept;
 }
 
-Array persisted_array(detail::Session& session, DType dtype, Grid grid, ChunkRange chunks,
-                      std::shared_future<void> made) {
-  const auto owner = std::make_shared<const Persisted>(session.mailbox(), chunks, std::move(made));
-  return array_of(make_expression(expr::Stored{session.cluster(), chunks, owner}, dtype, std::move(grid)));
+Array persisted_array(std::shared_ptr<Mailbox> mailbox, std::uint64_t cluster, DType dtype, Grid grid,
+                      ChunkRange chunks, std::shared_future<void> made) {
+  const auto owner = std::make_shared<const Persisted>(std::move(mailbox), chunks, std::move(made));
+  const auto check = [](const void* kept) {
+    static_cast<const Persisted*>(kept)->mailbox->require_current("a persisted array");
+  };
+  return array_of(make_expression(expr::Stored{cluster, chunks, owner, check}, dtype, std::move(grid)));
 }
 
 }  // namespace shoal

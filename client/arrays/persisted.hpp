@@ -23,7 +23,7 @@ struct Persisted {
 // Throws in a forked child if the parent was still making the chunks, since the child would never hear the outcome.
 const Persisted& persisted(const std::shared_ptr<const void>& owner);
 
-Array persisted_array(detail::Session& session, DType dtype, Grid grid, ChunkRange chunks,
-                      std::shared_future<void> made = {});
+Array persisted_array(std::shared_ptr<Mailbox> mailbox, std::uint64_t cluster, DType dtype, Grid grid,
+                      ChunkRange chunks, std::shared_future<void> made = {});
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 
 #include "client/futures/futures_link.hpp"
 #include "client/mailbox.hpp"
+#include "client/monitor/progress_bar.hpp"
 #include "comm/links/transfer.hpp"
 #include "comm/protocol/task_messages.hpp"
 
@@ -16,6 +17,25 @@
 namespace shoal::detail {
 
 using SharedBytes = std::shared_ptr<const std::string>;
+
+class Futures;
+
+struct PackedTask {
+  std::string arguments{};  // see task_arguments.hpp
+  std::vector<Ticket> inputs{};
+};
+
+// The body of a scattered value.
+struct Upload {
+  SharedBytes value{};
+  std::size_t head_bytes = 0;  // that come before it
+
+  std::span<const std::byte> body() const { return std::as_bytes(std::span(*value)).subspan(head_bytes); }
+};
+
+// These throw for an empty or inherited Future.
+const std::shared_ptr<Futures>& owner_of(const Ticket& future);
+std::shared_ptr<Watch> watch(const std::shared_ptr<Futures>& owner, std::vector<Ticket> futures, Goal goal);
 
 // The owner's mutex guards these two. Their destructors take it, so none may be dropped under it, and
 // both are made by make_process_bound.
@@ -41,7 +61,7 @@ struct FutureState {
   bool skipped = false;
   bool fetching = false;
   bool mislaid = false;  // the scheduler has been asked where the value is now
-  SharedBytes upload;    // `value` says who is to fetch it
+  Upload upload;         // `value` says who is to fetch it
   std::vector<Listener> listeners;
 };
 
@@ -57,6 +77,7 @@ struct Watch {
   std::size_t remaining = 0;  // the futures that list it as a listener
   std::shared_ptr<const Error> error;
   std::deque<std::size_t> ended;  // for Goal::each: not yet given out
+  std::optional<ProgressBar> bar;
   // Each keeps the watch alive.
   std::deque<std::pair<Handler<Outcome>, std::shared_ptr<Watch>>> waiters;
 };
@@ -65,19 +86,31 @@ struct Watch {
 // thread comes round. It outlives the session for as long as a future does.
 class Futures : public std::enable_shared_from_this<Futures> {
  public:
+  // Sends other messages with some orders, in one go. It runs on the session's thread.
+  using Escort = std::function<void(Session&, const std::function<void()>& send_orders)>;
+  struct ImportAddress {
+    std::shared_ptr<Mailbox> mailbox;
+    std::uint64_t cluster;
+    RequestId request;
+  };
+
   explicit Futures(Session& session);
+  // The owner of the futures that a function finds in its arguments.
+  Futures();
 
   // From any thread: futures.cpp
 
-  std::vector<Ticket> submit(const tasks::Kind& kind, std::span<TaskArguments> arguments, SharedBytes upload = {});
+  // Tasks that keep chunks get no tickets.
+  std::vector<Ticket> submit(const tasks::Kind& kind, std::span<PackedTask> tasks, Upload upload = {},
+                             const Escort& escort = {});
+  // Throws if the client has been closed or cut off.
+  ImportAddress address_import();
   void cancel(FutureState& future);
   void forget(FutureState& future);
   bool pending(const FutureState& future);
   // Throws if the client has been closed or cut off.
   std::vector<std::string> worker_names();
   void require_own(const Ticket& future) const;
-  // Throws for the futures of an empty Client, or of one that a forked child has inherited.
-  static Futures& usable(const std::shared_ptr<Futures>& client);
 
   // From any thread: futures_watch.cpp
 
@@ -85,6 +118,10 @@ class Futures : public std::enable_shared_from_this<Futures> {
   void forget(Watch& watch);
   void wait(const std::shared_ptr<Watch>& watch, const Handler<Outcome>& handler);
   void stop_waiting(Watch& watch, const Handler<Outcome>& handler);
+
+  // From any thread: futures_progress.cpp
+
+  void show_progress(Watch& watch);
 
   // On the session's thread: futures_link.cpp
 
@@ -122,18 +159,22 @@ class Futures : public std::enable_shared_from_this<Futures> {
   // False if the watch must go on listening.
   bool offer(FutureState& future, Watch& watch, std::size_t index, const SharedBytes& fetched);
   void answer(Watch& watch);
+  void end_bar(Watch& watch, bool succeeded);
+  void send_with(const Escort& escort);
 
   // On the session's thread.
-  void flush();
+  void flush(std::uint64_t round);
+  void draw_bars();
   void fetch(tasks::TaskId id, const tasks::Value& place);
   void fetched(tasks::TaskId id, const tasks::Value& place, const SharedBytes& bytes);
   // Fails those who wait for the value now. It stays on its worker, for a later try.
   void cannot_fetch(tasks::TaskId id, const Error& cause);
   void send_upload(LinkId link, const msg::Fetch& request);
 
-  Session& session_;
+  Session* session_ = nullptr;
   std::shared_ptr<Mailbox> mailbox_;
   TransferId next_transfer_ = tasks::first_value_transfer;
+  std::shared_ptr<void> bar_timer_;
 
   std::mutex mutex_;
   std::shared_ptr<const Error> broken_;
@@ -144,11 +185,13 @@ class Futures : public std::enable_shared_from_this<Futures> {
   std::unordered_map<tasks::TaskId, FutureState*> futures_;
   std::map<tasks::AttemptId, FutureState*> uploads_;
   std::vector<Answer> answers_;
+  std::set<Watch*> shown_;
 
   std::vector<tasks::Orders> orders_;
   std::size_t last_orders_bytes_ = 0;
   std::vector<tasks::TaskId> to_fetch_;
   bool flush_posted_ = false;
+  std::uint64_t round_ = 0;  // a flush that was posted in an earlier one would overtake an escort
 };
 
 }  // namespace shoal::detail

@@ -1,3 +1,4 @@
+#include "client/connection.hpp"
 #include "client/futures/futures.hpp"
 #include "core/os/spin.hpp"
 
@@ -52,20 +53,34 @@ class Blocked final : public Completion<Outcome> {
   Outcome outcome_;
 };
 
+}  // namespace
+
 const std::shared_ptr<Futures>& owner_of(const Ticket& future) {
   if (!future) fail(Errc::invalid_argument, "this Future is an empty handle");
   if (is_inherited(future)) refuse_inherited("Future");
   return future->owner;
 }
 
-}  // namespace
+Ticket ready_ticket(std::string encoded) {
+  static const auto nobody = std::make_shared<Futures>();
+  auto future = make_process_bound<FutureState>(nobody);
+  future->ended_as = 1;
+  future->value.bytes = std::move(encoded);
+  return future;
+}
 
-std::shared_ptr<Watch> watch(const std::shared_ptr<Futures>& client, std::vector<Ticket> futures, Goal goal) {
-  auto& owner = Futures::usable(client);
-  for (const auto& future : futures) owner.require_own(future);
-  auto made = make_process_bound<Watch>(client, goal);
+std::shared_ptr<Watch> watch(const std::shared_ptr<Futures>& owner, std::vector<Ticket> futures, Goal goal) {
+  for (const auto& future : futures) owner->require_own(future);
+  auto made = make_process_bound<Watch>(owner, goal);
   made->outcome.futures = std::move(futures);
-  owner.listen(*made);
+  owner->listen(*made);
+  return made;
+}
+
+std::shared_ptr<Watch> watch(const std::shared_ptr<Connection>& client, std::vector<Ticket> futures, Goal goal,
+                             bool shows_progress) {
+  auto made = watch(Connection::of(client).latest_session()->futures(), std::move(futures), goal);
+  if (shows_progress) made->owner->show_progress(*made);
   return made;
 }
 

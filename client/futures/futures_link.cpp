@@ -30,7 +30,7 @@ bool Futures::receive(LinkId link, bool from_scheduler, const Message& message) 
         for (auto& result : batch.results) take(std::move(result));
       });
     } catch (const std::exception&) {
-      session_.network().close(link, current_error(Errc::invalid_argument));
+      session_->network().close(link, current_error(Errc::invalid_argument));
     }
     return true;
   }
@@ -54,23 +54,23 @@ void Futures::take(tasks::Result result) {
     future->mislaid = false;
     return end(*future);
   }
-  if (!future->upload) return;
+  if (!future->upload.value) return;
   uploads_.erase(future->value.stored_as);
   const auto& place = future->value = std::move(result.value);
   uploads_[place.stored_as] = future;
-  const auto link = session_.peers().link_to(place.holder);
+  const auto link = session_->peers().link_to(place.holder);
   if (link == 0) return outbox().misses.push_back({place.stored_as, place.holder});
-  session_.network().send(link, tasks::encode(tasks::Offer{place.stored_as, future->upload->size()}));
+  session_->network().send(link, tasks::encode(tasks::Offer{place.stored_as, future->upload.body().size()}));
 }
 
 void Futures::send_upload(LinkId link, const msg::Fetch& request) {
   std::unique_lock lock(mutex_);
   const auto found = uploads_.find(request.run);
-  const auto bytes = found != uploads_.end() ? found->second->upload : nullptr;
+  const auto upload = found != uploads_.end() ? found->second->upload : Upload();
   lock.unlock();
-  if (!bytes) return session_.network().send(link, msg::Missing{request.transfer});
-  session_.network().send_chunk(link, request.transfer, std::as_bytes(std::span(*bytes)), Route{},
-                                [bytes](TransferOutcome) {});
+  if (!upload.value) return session_->network().send(link, msg::Missing{request.transfer});
+  session_->network().send_chunk(link, request.transfer, upload.body(), Route{.to_gpu = !is_host(request.destination)},
+                                 [upload](TransferOutcome) {});
 }
 
 void Futures::worker_cut_off(WorkerId worker) {
@@ -82,6 +82,7 @@ void Futures::worker_cut_off(WorkerId worker) {
 
 void Futures::break_off(const Error& reason) {
   const Change change(*this);
+  bar_timer_.reset();
   if (broken_) return;
   broken_ = std::make_shared<const Error>(reason);
   for (const auto& [id, future] : std::exchange(futures_, {})) {
@@ -89,8 +90,9 @@ void Futures::break_off(const Error& reason) {
   }
 }
 
-void Futures::flush() {
+void Futures::flush(std::uint64_t round) {
   std::unique_lock lock(mutex_);
+  if (round != round_) return;
   flush_posted_ = false;
   auto orders = std::exchange(orders_, {});
   std::vector<std::pair<tasks::TaskId, tasks::Value>> fetches;
@@ -101,28 +103,29 @@ void Futures::flush() {
     if (future->fetching) fetches.emplace_back(id, future->value);
   }
   lock.unlock();
-  for (auto& batch : orders) session_.tell_scheduler(tasks::encode(std::move(batch)));
+  for (auto& batch : orders) session_->tell_scheduler(tasks::encode(std::move(batch)));
   for (const auto& [id, place] : fetches) fetch(id, place);
 }
 
 void Futures::fetch(tasks::TaskId id, const tasks::Value& place) {
   std::shared_ptr<std::string> bytes;
   try {
-    bytes = allocate_string(place.size_bytes);
+    bytes = allocate_string(place.bytes.size() + place.size_bytes);
+    place.bytes.copy(bytes->data(), place.bytes.size());
   } catch (const Error& error) {
     return cannot_fetch(id, make_error(error.code(), "the client has no memory for a value: {}", error.what()));
   }
-  const auto link = session_.peers().link_to(place.holder);
-  session_.network().fetch(link, {place.stored_as, tasks::value_item, next_transfer_++, msg::Destination::client_host},
-                           std::as_writable_bytes(std::span(*bytes)),
-                           [self = shared_from_this(), id, link, place, bytes](TransferOutcome outcome) {
-                             self->session_.network().hold_back(bytes, outcome);
-                             if (const auto refusal = self->session_.network().refusal(link);
-                                 refusal && outcome != TransferOutcome::done) {
-                               return self->cannot_fetch(id, *refusal);
-                             }
-                             self->fetched(id, place, outcome == TransferOutcome::done ? bytes : nullptr);
-                           });
+  const auto link = session_->peers().link_to(place.holder);
+  session_->network().fetch(link, {place.stored_as, tasks::value_item, next_transfer_++, msg::Destination::client_host},
+                            std::as_writable_bytes(std::span(*bytes)).subspan(place.bytes.size()),
+                            [self = shared_from_this(), id, link, place, bytes](TransferOutcome outcome) {
+                              self->session_->network().hold_back(bytes, outcome);
+                              if (const auto refusal = self->session_->network().refusal(link);
+                                  refusal && outcome != TransferOutcome::done) {
+                                return self->cannot_fetch(id, *refusal);
+                              }
+                              self->fetched(id, place, outcome == TransferOutcome::done ? bytes : nullptr);
+                            });
 }
 
 void Futures::cannot_fetch(tasks::TaskId id, const Error& cause) {

@@ -22,6 +22,7 @@ void Futures::listen(Watch& watch) {
 
 void Futures::forget(Watch& watch) {
   const std::scoped_lock lock(mutex_);
+  end_bar(watch, false);
   if (watch.remaining == 0) return;
   for (const auto& future : watch.outcome.futures) {
     if (future) std::erase_if(future->listeners, [&](const auto& listener) { return listener.watch == &watch; });
@@ -76,6 +77,7 @@ bool Futures::offer(FutureState& future, Watch& watch, std::size_t index, const 
 
 void Futures::answer(Watch& watch) {
   while (!watch.waiters.empty() && (watch.error || watch.remaining == 0 || !watch.ended.empty())) {
+    end_bar(watch, !watch.error);
     Outcome outcome;
     if (!watch.ended.empty()) {
       outcome.futures.push_back(std::move(watch.outcome.futures[watch.ended.front()]));

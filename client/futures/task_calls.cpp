@@ -1,8 +1,10 @@
-#include "client/futures/futures.hpp"
-#include "client/session.hpp"
+#include "array/lower/expression.hpp"
+#include "client/connection.hpp"
+#include "client/futures/array_futures.hpp"
 #include "comm/protocol/task_arguments.hpp"
 #include "core/base/byte_size.hpp"
 #include "functions/registry.hpp"
+#include "functions/value_piece.hpp"
 
 #include <shoal/client.hpp>
 
@@ -16,11 +18,11 @@ namespace {
 using tasks::Kind;
 using tasks::Mode;
 
-Ticket submit_one(Futures& client, const Kind& kind, TaskArguments arguments = {}, SharedBytes upload = {}) {
+Ticket submit_one(Futures& client, const Kind& kind, PackedTask arguments = {}, Upload upload = {}) {
   return client.submit(kind, {&arguments, 1}, std::move(upload))[0];
 }
 
-void submit_to_each(Futures& client, const std::vector<std::string>& workers, Kind kind, const TaskArguments& arguments,
+void submit_to_each(Futures& client, const std::vector<std::string>& workers, Kind kind, const PackedTask& arguments,
                     std::vector<Ticket>& tickets) {
   for (const auto& worker : workers) {
     kind.workers = {worker};
@@ -28,25 +30,41 @@ void submit_to_each(Futures& client, const std::vector<std::string>& workers, Ki
   }
 }
 
+PackedTask pack(Session& session, ValueWriter arguments,
+                std::map<std::shared_ptr<const void>, std::vector<Ticket>>& arrays) {
+  PackedTask task;
+  std::vector<std::size_t> gaps;
+  for (const auto& [offset, source, is_array] : arguments.inputs) {
+    if (is_array) {
+      const auto [lent, is_new] = arrays.try_emplace(source);
+      if (is_new) lent->second = element_futures(session, array_of(std::static_pointer_cast<const Expression>(source)));
+      task.inputs.insert(task.inputs.end(), lent->second.begin(), lent->second.end());
+    } else {
+      task.inputs.push_back(std::const_pointer_cast<FutureState>(std::static_pointer_cast<const FutureState>(source)));
+    }
+    gaps.resize(task.inputs.size(), offset);
+  }
+  task.arguments = tasks::pack_arguments(std::move(arguments.bytes), gaps);
+  return task;
+}
+
 }  // namespace
 
-void TaskArguments::add(std::string_view encoded) { tasks::pack_argument(packed, encoded); }
-
-void TaskArguments::add(const Ticket& future) {
-  tasks::pack_input(packed);
-  inputs.push_back(future);
-}
-
-std::shared_ptr<Futures> TaskCalls::connection() const {
-  const auto& session = static_cast<const Client&>(*this).session_;
-  return session ? session->futures() : nullptr;
-}
+std::shared_ptr<Connection> TaskCalls::connection() const { return static_cast<const Client&>(*this).connection_; }
 
 std::vector<Ticket> TaskCalls::submit_tasks(const TaskOptions& options, FunctionAddress function,
-                                            std::span<TaskArguments> tasks) const {
+                                            std::span<ValueWriter> tasks, LentArrays& arrays) const {
   if (options.retries < 0) fail(Errc::invalid_argument, "retries cannot be negative, as {} is", options.retries);
-  return Futures::usable(connection())
-      .submit({Mode::call, describe_function(function), options.workers, options.priority, options.retries}, tasks);
+  const auto session = Connection::of(connection()).session();
+  const Kind kind{Mode::call, describe_function(function), options.workers, options.priority, options.retries};
+  std::vector<PackedTask> packed;
+  packed.reserve(tasks.size());
+  for (auto& task : tasks) packed.push_back(pack(*session, std::move(task), arrays));
+  return session->futures()->submit(kind, packed);
+}
+
+std::vector<Ticket> TaskCalls::chunk_tickets(const Array& array) const {
+  return chunk_futures(*Connection::of(connection()).session(), array);
 }
 
 std::size_t TaskCalls::common_length(std::initializer_list<std::ptrdiff_t> lengths) {
@@ -56,12 +74,13 @@ std::size_t TaskCalls::common_length(std::initializer_list<std::ptrdiff_t> lengt
   return *lengths.begin();
 }
 
-std::shared_ptr<Watch> TaskCalls::start_scatter(const std::shared_ptr<Futures>& client, SharedBytes value,
-                                                const ScatterOptions& options) {
-  auto& futures = Futures::usable(client);
-  if (value->size() > tasks::max_value_bytes) {
-    fail(Errc::invalid_argument, "cannot scatter {}: the limit for a value is {}", format_bytes(std::ssize(*value)),
-         format_bytes(tasks::max_value_bytes));
+std::shared_ptr<Watch> TaskCalls::start_scatter(const std::shared_ptr<Connection>& client, SharedBytes value,
+                                                bool is_array, const ScatterOptions& options) {
+  const auto session = Connection::of(client).session();
+  auto& futures = *session->futures();
+  if (!is_array && value->size() > tasks::max_value_bytes) {
+    fail(Errc::invalid_argument, "cannot scatter {}: the limit for a value that is not one array is {}",
+         format_bytes(std::ssize(*value)), format_bytes(tasks::max_value_bytes));
   }
   const auto present = futures.worker_names();
   for (const auto& name : options.workers) {
@@ -72,34 +91,41 @@ std::shared_ptr<Watch> TaskCalls::start_scatter(const std::shared_ptr<Futures>& 
   // The scheduler keeps a small value, and sends it with each task that needs it.
   if (value->size() <= tasks::max_inline_bytes) return watch(submit_one(futures, kind, {*value}), Goal::successes);
 
-  std::vector tickets{submit_one(futures, kind, {}, std::move(value))};
+  ValueReader in(*value);
+  auto head = is_array ? ArrayHead::read(in).encoded() : "";
+  Upload upload{std::move(value), head.size()};
+  std::vector tickets{submit_one(futures, kind, {std::move(head)}, std::move(upload))};
   if (options.broadcast) {
     submit_to_each(futures, options.workers.empty() ? present : options.workers, {Mode::hold}, {.inputs = tickets},
                    tickets);
   }
-  return watch(client, std::move(tickets), Goal::successes);
+  return watch(session->futures(), std::move(tickets), Goal::successes);
 }
 
-std::shared_ptr<Watch> TaskCalls::start_run(const std::shared_ptr<Futures>& client, FunctionAddress function,
-                                            const TaskArguments& arguments) {
-  auto& futures = Futures::usable(client);
-  auto made = make_process_bound<Watch>(client, Goal::values);
+std::shared_ptr<Watch> TaskCalls::start_run(const std::shared_ptr<Connection>& client, FunctionAddress function,
+                                            const ValueWriter& arguments) {
+  const auto session = Connection::of(client).session();
+  auto& futures = *session->futures();
+  const Kind kind{Mode::run, describe_function(function)};
+  LentArrays arrays;
+  auto made = make_process_bound<Watch>(session->futures(), Goal::values);
   auto& outcome = made->outcome;
   outcome.workers = futures.worker_names();
-  submit_to_each(futures, outcome.workers, {Mode::run, describe_function(function)}, arguments, outcome.futures);
+  submit_to_each(futures, outcome.workers, kind, pack(*session, arguments, arrays), outcome.futures);
   futures.listen(*made);
   return made;
 }
 
-std::shared_ptr<Watch> TaskCalls::start_load(const std::shared_ptr<Futures>& client,
+std::shared_ptr<Watch> TaskCalls::start_load(const std::shared_ptr<Connection>& client,
                                              const std::filesystem::path& library) {
-  auto& futures = Futures::usable(client);
+  const auto session = Connection::of(client).session();
+  auto& futures = *session->futures();
   if (library.empty()) fail(Errc::invalid_argument, "load_plugin needs the path of a library");
   const Kind kind{Mode::load, {.library = std::filesystem::absolute(library)}};
   // One load goes to any worker, so that the library is tried even if all that are known now have left.
   std::vector tickets{submit_one(futures, kind)};
   submit_to_each(futures, futures.worker_names(), kind, {.inputs = tickets}, tickets);
-  return watch(client, std::move(tickets), Goal::successes);
+  return watch(session->futures(), std::move(tickets), Goal::successes);
 }
 
 }  // namespace shoal::detail

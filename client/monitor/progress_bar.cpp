@@ -1,14 +1,17 @@
 #include "client/monitor/progress_bar.hpp"
 
+#include "core/os/file_size_limit.hpp"
 #include "core/os/system.hpp"
 
 #include <fmt/format.h>
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <utility>
 
 namespace shoal {
@@ -32,6 +35,12 @@ std::optional<int> terminal_columns() {
   winsize size{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || environment_variable("TERM") == "dumb") return {};
   return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void print_progress(const std::string& text) {
+  const FileSizeSignalGuard guard;
+  pollfd writable{STDERR_FILENO, POLLOUT, 0};
+  if (poll(&writable, 1, 0) == 1 && writable.revents == POLLOUT) std::fputs(text.c_str(), stderr);
 }
 
 ProgressBar::ProgressBar(std::string label, std::string unit, std::optional<int> columns, std::int64_t start_ns)

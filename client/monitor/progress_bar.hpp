@@ -8,6 +8,8 @@ namespace shoal {
 
 // The width of stderr, if it is a terminal that can redraw a line.
 std::optional<int> terminal_columns();
+// Unless that would block, since a stderr that nobody reads must not stop the network's heartbeats.
+void print_progress(const std::string& text);
 
 // The text of a progress display. A terminal gets one line that is redrawn, and anything else gets plain lines, ever
 // more rarely. Each call returns what to print, which may be nothing.

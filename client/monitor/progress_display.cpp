@@ -1,25 +1,10 @@
 #include "client/monitor/progress_display.hpp"
 
 #include "client/session.hpp"
-#include "core/os/file_size_limit.hpp"
-
-#include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 namespace shoal {
-namespace {
-
-// This is the network's thread, and a stderr that nobody reads must not stop its heartbeats.
-void print_if_possible(const std::string& text) {
-  const FileSizeSignalGuard guard;
-  pollfd writable{STDERR_FILENO, POLLOUT, 0};
-  if (poll(&writable, 1, 0) == 1 && writable.revents == POLLOUT) std::fputs(text.c_str(), stderr);
-}
-
-}  // namespace
 
 ProgressDisplay::ProgressDisplay(detail::Session& session, RequestId request, const Graph& graph)
     : session_(session),
@@ -31,12 +16,12 @@ ProgressDisplay::ProgressDisplay(detail::Session& session, RequestId request, co
 
 void ProgressDisplay::update(monitor::Progress progress) {
   tasks_ = progress.total;
-  print_if_possible(bar_.update(progress.done, progress.total, clock_ns()));
+  print_progress(bar_.update(progress.done, progress.total, clock_ns()));
 }
 
 void ProgressDisplay::end(bool succeeded) {
   timer_.reset();
-  print_if_possible(succeeded ? bar_.finish(tasks_, clock_ns()) : bar_.abandon());
+  print_progress(succeeded ? bar_.finish(tasks_, clock_ns()) : bar_.abandon());
 }
 
 void ProgressDisplay::ask_later() {

@@ -1,6 +1,7 @@
 #include "comm/protocol/codec.hpp"
 
 #include "comm/protocol/tables.hpp"
+#include "core/ir/dims.hpp"
 #include "wire_generated.h"
 
 namespace shoal {
@@ -17,7 +18,7 @@ using Bodies = tables::Union<Message, wire::BodyTraits, wire::Hello, wire::Refus
                              wire::Finished, wire::Failed, wire::Cancel, wire::Release, wire::WhoHas, wire::Holders,
                              wire::InfoRequest, wire::Info, wire::Plan, wire::RunDone, wire::RunFailed, wire::Abort,
                              wire::Offer, wire::Fetch, wire::Missing, wire::Retire, wire::Dismiss, wire::Shutdown,
-                             wire::Tasks, wire::Received, wire::Forget, wire::Announce, wire::Monitor>;
+                             wire::Tasks, wire::Received, wire::Forget, wire::Announce, wire::Monitor, wire::Import>;
 using MonitorBodies =
     tables::Union<msg::Monitor::Body, wire::MonitorBodyTraits, wire::Poll, wire::Sample, wire::Introduce,
                   wire::AskProgress, wire::Progress, wire::Ask, wire::Findings, wire::Rehearse, wire::Rehearsed>;
@@ -89,6 +90,12 @@ class Reader {
   static void check(msg::RetryReason reason) { require(reason <= msg::RetryReason::scratch, "an unknown reason"); }
   static void check(const msg::Welcome& welcome) { require(welcome.timeout_ms >= 0, "a negative timeout"); }
   static void check(const msg::Submit& submit) { validate(submit.graph); }
+  static void check(const msg::Import& array) {
+    const auto is_size = [](std::int64_t size_bytes) { return size_bytes >= 0 && size_bytes <= max_elements; };
+    require(!array.homes.empty() && std::ssize(array.homes) <= max_graph_nodes &&
+                array.homes.size() == array.chunk_bytes.size() && std::ranges::all_of(array.chunk_bytes, is_size),
+            "a number out of range");
+  }
   static void check(const Plan& plan) { validate(plan); }
   static void check(const Timeline& timeline) { validate(timeline); }
   static void check(const monitor::Rehearse& rehearsal) { validate(rehearsal.graph); }

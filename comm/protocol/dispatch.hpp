@@ -21,7 +21,7 @@ namespace msg {
 using ForLink = MessageSet<Hello, Refused, Missing>;
 using NewcomerToScheduler = MessageSet<ClientJoin, WorkerJoin>;
 using ClientToScheduler =
-    MessageSet<Submit, WhoHas, Cancel, Received, RunFailed, Release, InfoRequest, Shutdown, Tasks, Monitor>;
+    MessageSet<Submit, Import, WhoHas, Cancel, Received, RunFailed, Release, InfoRequest, Shutdown, Tasks, Monitor>;
 using WorkerToScheduler = MessageSet<RunDone, RunFailed, Announce, Retire, Dismiss, Info, Tasks, Monitor>;
 using SchedulerToWorker = MessageSet<Welcome, PeerJoined, PeerLeft, Plan, Abort, Release, Cancel, Announce, InfoRequest,
                                      Dismiss, Tasks, Monitor>;

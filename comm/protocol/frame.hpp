@@ -6,7 +6,7 @@
 
 namespace shoal {
 
-inline constexpr std::uint32_t protocol_version = 4;
+inline constexpr std::uint32_t protocol_version = 5;
 
 // The header of everything that crosses a link, through its stream or through UCX. Its size, and its first two fields,
 // are the same in every later version of the protocol.

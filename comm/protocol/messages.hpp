@@ -56,6 +56,13 @@ struct PeerLeft {
 struct Submit {
   RequestId request;
   Graph graph;
+  int priority = 0;
+};
+// A persisted array whose chunks are the values of futures. The tasks that keep them follow (tasks::Mode::keep).
+struct Import {
+  RequestId request;
+  std::vector<std::int64_t> chunk_bytes{};
+  std::vector<Home> homes{};
 };
 struct Delivery {
   std::uint32_t output;
@@ -176,7 +183,7 @@ using Message =
                  msg::PeerLeft, msg::Submit, msg::Placed, msg::Finished, msg::Failed, msg::Cancel, msg::Release,
                  msg::WhoHas, msg::Holders, msg::InfoRequest, msg::Info, Plan, msg::RunDone, msg::RunFailed, msg::Abort,
                  msg::Offer, msg::Fetch, msg::Missing, msg::Retire, msg::Dismiss, msg::Shutdown, msg::Tasks,
-                 msg::Received, msg::Forget, msg::Announce, msg::Monitor>;
+                 msg::Received, msg::Forget, msg::Announce, msg::Monitor, msg::Import>;
 
 // Null unless the message is a Monitor with such a body.
 template <class Body>

@@ -15,6 +15,7 @@ struct Load {
   std::int64_t spilled_host_bytes = 0;
   std::int64_t spilled_disk_bytes = 0;
   std::int64_t tasks_run = 0;
+  std::int64_t value_bytes = 0;
 };
 
 // All the chunks that one worker has sent to another.

@@ -8,11 +8,10 @@
 namespace shoal::tasks {
 namespace {
 
-using Length = std::uint32_t;
-constexpr Length an_input = UINT32_MAX;
+using Offset = std::uint32_t;
 
-void append(std::string& arguments, Length length) {
-  arguments.append(reinterpret_cast<const char*>(&length), sizeof length);
+void append(std::string& packed, const auto& value) {
+  packed.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
 void require(bool holds) {
@@ -21,36 +20,41 @@ void require(bool holds) {
 
 }  // namespace
 
-void pack_argument(std::string& arguments, std::string_view encoded) {
-  if (const auto total = arguments.size() + sizeof(Length) + encoded.size(); total > max_argument_bytes) {
+std::string pack_arguments(std::string encoded, std::span<const std::size_t> gaps) {
+  if (const auto total = encoded.size() + gaps.size() * sizeof(Offset); total > max_argument_bytes) {
     fail(Errc::invalid_argument, "a task's arguments take {}, and the limit is {}; scatter the large ones",
          format_bytes(static_cast<std::int64_t>(total)), format_bytes(max_argument_bytes));
   }
-  append(arguments, static_cast<Length>(encoded.size()));
-  arguments += encoded;
+  for (const auto gap : gaps) append(encoded, static_cast<Offset>(gap));
+  return encoded;
 }
 
-void pack_input(std::string& arguments) { append(arguments, an_input); }
-
-void unpack_arguments(std::string_view arguments, std::span<const std::string_view> inputs,
-                      std::vector<std::string_view>& into) {
+void unpack_arguments(std::string_view packed, std::size_t gap_count, std::vector<std::string_view>& into) {
+  require(gap_count <= packed.size() / sizeof(Offset));
+  const auto end = packed.size() - gap_count * sizeof(Offset);
   into.clear();
-  std::size_t used = 0;
-  while (!arguments.empty()) {
-    Length length = 0;
-    require(arguments.size() >= sizeof length);
-    std::memcpy(&length, arguments.data(), sizeof length);
-    arguments.remove_prefix(sizeof length);
-    if (length == an_input) {
-      require(used < inputs.size());
-      into.push_back(inputs[used++]);
-    } else {
-      require(length <= arguments.size());
-      into.push_back(arguments.substr(0, length));
-      arguments.remove_prefix(length);
-    }
+  Offset start = 0;
+  for (auto at = end; at < packed.size(); at += sizeof(Offset)) {
+    Offset gap = 0;
+    std::memcpy(&gap, &packed[at], sizeof gap);
+    require(start <= gap && gap <= end);
+    into.push_back(packed.substr(start, gap - start));
+    start = gap;
   }
-  require(used == inputs.size());
+  into.push_back(packed.substr(start, end - start));
+}
+
+ChunkArguments ChunkArguments::unpack(std::string_view packed) {
+  ChunkId chunk;
+  require(packed.size() >= sizeof chunk);
+  packed.copy(reinterpret_cast<char*>(&chunk), sizeof chunk);
+  return {chunk, packed.substr(sizeof chunk)};
+}
+
+std::string ChunkArguments::pack() const {
+  std::string packed;
+  append(packed, chunk);
+  return packed.append(head);
 }
 
 }  // namespace shoal::tasks

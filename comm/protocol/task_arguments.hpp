@@ -1,5 +1,7 @@
-// A task's arguments in one string, which is short enough for a small task to need no allocation.
+// What Order::arguments holds.
 #pragma once
+
+#include "core/base/ids.hpp"
 
 #include <span>
 #include <string>
@@ -8,13 +10,20 @@
 
 namespace shoal::tasks {
 
-// Throws past max_argument_bytes.
-void pack_argument(std::string& arguments, std::string_view encoded);
-// Stands for the task's next input.
-void pack_input(std::string& arguments);
+// A function's arguments are encoded one after the other, with the values of futures left out. `gaps` has the offset
+// at which each of those belongs, in order. Throws past max_argument_bytes.
+std::string pack_arguments(std::string encoded, std::span<const std::size_t> gaps);
+// Replaces what `into` holds with the bytes before each gap, and those after the last. Throws if they are malformed.
+void unpack_arguments(std::string_view packed, std::size_t gap_count, std::vector<std::string_view>& into);
 
-// Replaces what `into` holds. Throws if the arguments are malformed, or stand for another number of inputs.
-void unpack_arguments(std::string_view arguments, std::span<const std::string_view> inputs,
-                      std::vector<std::string_view>& into);
+// The arguments of a task that lends or keeps a chunk.
+struct ChunkArguments {
+  ChunkId chunk;
+  std::string_view head;  // of the value: the one that a lent chunk gets, or the one that a kept value must have
+
+  // Throws if they are malformed.
+  static ChunkArguments unpack(std::string_view packed);
+  std::string pack() const;
+};
 
 }  // namespace shoal::tasks

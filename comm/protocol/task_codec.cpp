@@ -1,4 +1,5 @@
 #include "comm/protocol/tables.hpp"
+#include "comm/protocol/task_arguments.hpp"
 #include "comm/protocol/task_messages.hpp"
 #include "task_wire_generated.h"
 
@@ -13,17 +14,22 @@ using Bodies = tables::Union<TaskMessage, wire::BodyTraits, wire::Orders, wire::
 
 struct Reader {
   static void check(Errc code) { require(code <= Errc::io, "an unknown enumerator"); }
-  static void check(Mode mode) { require(mode <= Mode::scatter, "an unknown enumerator"); }
+  static void check(Mode mode) { require(mode <= Mode::keep, "an unknown enumerator"); }
   static void check(Result::Status status) { require(status <= Result::Status::upload, "an unknown enumerator"); }
   static void check(Report::Status status) { require(status <= Report::Status::announced, "an unknown enumerator"); }
   static void check(const Value& value) { check_size(value.size_bytes); }
   static void check(const Order& order) { check_size(order.upload_bytes); }
-  static void check(const Report& report) { check_size(report.stored_bytes); }
+  static void check(const Report& report) { check_size(report.stored_bytes.value_or(0)); }
   static void check(const Offer& offer) { check_size(offer.size_bytes); }
-  static void check(const Orders& orders) { check_kinds(orders); }
+  static void check(const Orders& orders) {
+    check_kinds(orders);
+    for (const auto& task : orders.tasks) {
+      if (orders.kinds[task.kind].mode >= Mode::lend) ChunkArguments::unpack(task.arguments);
+    }
+  }
   static void check(const Assignments& assignments) { check_kinds(assignments); }
 
-  static void check_size(std::uint64_t size_bytes) { require(size_bytes <= max_value_bytes, "a value past the limit"); }
+  static void check_size(std::uint64_t size_bytes) { require(size_bytes <= max_array_bytes, "a value past the limit"); }
   static void check_kinds(const auto& batch) {
     for (const auto& task : batch.tasks) require(task.kind < batch.kinds.size(), "a task of no kind");
   }

@@ -14,7 +14,8 @@ using TaskId = std::uint64_t;
 using AttemptId = std::uint64_t;
 
 inline constexpr std::size_t max_inline_bytes = 1024;  // a value up to this size travels with the messages
-inline constexpr std::size_t max_value_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t max_value_bytes = std::size_t{1} << 30;  // unless the value is one array
+inline constexpr std::size_t max_array_bytes = std::size_t{1} << 48;
 inline constexpr std::size_t max_argument_bytes = std::size_t{256} << 20;  // of a task's arguments that are no futures
 // A sender starts another message when one has this many rows or bytes.
 inline constexpr std::size_t batch_rows = 2048;
@@ -25,7 +26,9 @@ enum class Mode : std::uint8_t {
   run,      // the function, beside the client's other tasks
   load,     // the function's library
   hold,     // only bring the inputs to the worker
-  scatter,  // the client has the value: `arguments` if it is small, or else nothing and an upload follows
+  scatter,  // the client has the value: `arguments`, and then an upload if it is large
+  lend,     // the value is a persisted chunk
+  keep,     // the one input becomes a chunk of an array that a msg::Import has announced. No client holds it
 };
 
 // What the tasks of one submit or map share.
@@ -60,12 +63,14 @@ struct Orders {
   std::vector<Miss> misses{};
 };
 
-// A value itself, or where to fetch it.
+// A value is `bytes`, followed by its body if that is stored on a worker. The body of an array is its elements, which
+// are therefore a chunk as they stand.
 struct Value {
   std::string bytes{};
-  AttemptId stored_as = 0;  // zero if it is in `bytes`
+  AttemptId stored_as = 0;  // zero if it has no body
   WorkerId holder = 0;
-  std::uint64_t size_bytes = 0;
+  std::uint64_t size_bytes = 0;    // of the body
+  bool belongs_on_device = false;  // or else a GPU worker keeps the body in host memory
 };
 
 // To a client. One that names a holder may be followed by others about the same task.
@@ -95,13 +100,20 @@ struct Assignment {
   std::string arguments{};
   std::vector<Value> inputs{};
 };
+// The body of the value is also this persisted chunk from now on.
+struct Kept {
+  AttemptId value = 0;
+  RequestId graph = 0;
+  std::uint64_t output = 0;
+};
 struct Assignments {
   std::vector<std::string> plugins{};
+  std::vector<Kept> kept{};
   std::vector<AttemptId> frees{};
   std::vector<Value> copies{};  // to fetch and keep
   std::vector<Kind> kinds{};
   std::vector<Assignment> tasks{};
-  std::vector<AttemptId> recalls{};  // to hand back unless they have started
+  std::vector<AttemptId> recalls{};  // to hand back, or to tell to stop if they have started
 };
 
 // From a worker. Every Assignment gets exactly one Report.
@@ -109,7 +121,7 @@ struct Report {
   enum class Status : std::uint8_t {
     done,
     failed,     // `bytes` are the message
-    returned,   // it was recalled, or an input could not be fetched
+    returned,   // it was recalled, an input could not be fetched, or other tasks had the memory
     overdue,    // it has waited long behind others, and may start sooner elsewhere
     announced,  // it would start now
   };
@@ -118,8 +130,9 @@ struct Report {
   Status status = Status::done;
   Errc code = Errc::task_failed;
   std::string bytes{};
-  std::uint64_t stored_bytes = 0;  // not zero if the worker keeps the value
+  std::optional<std::uint64_t> stored_bytes{};  // of the value's body, if it has one
   std::int64_t duration_ns = 0;
+  bool belongs_on_device = false;
 };
 struct Reports {
   std::vector<AttemptId> arrivals{};  // values that it has fetched, and keeps until they are freed

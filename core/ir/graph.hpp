@@ -44,6 +44,7 @@ enum class Fate : std::uint16_t {
   fetch,            // goes to the client
   keep,             // stays on whichever worker has it
   keep_contiguous,  // stays on the worker whose equal share of its array it falls in
+  keep_elsewhere,   // goes to another worker than the one that has it, on another host if there is one
 };
 
 struct Output {

@@ -22,6 +22,7 @@ HostArray::HostArray(const void* values, std::size_t count, DType dtype, const S
 }
 
 Shape HostArray::shape() const { return HostAccess::values(*this).shape; }
+int HostArray::ndim() const { return static_cast<int>(HostAccess::values(*this).shape.size()); }
 std::int64_t HostArray::size() const { return product(HostAccess::values(*this).shape); }
 DType HostArray::dtype() const { return HostAccess::values(*this).dtype; }
 

@@ -36,6 +36,9 @@ struct Plan {
   bool announced = false;          // the user's functions run one at a time, each after a msg::Announce
   std::int64_t scratch_bytes = 0;  // to reserve with each of them
   bool is_timed = false;           // the worker reports a BlockCost for each of them
+  std::uint32_t strand = 0;        // the runs of one client and strand follow each other, and strands take turns
+  int priority = 0;                // among the client's runs
+  bool is_backup = false;          // what it keeps is not needed soon, and leaves the device
 };
 
 // How long one of the user's functions took for one block. core/ir/block_call.hpp makes the keys.

@@ -9,8 +9,14 @@ namespace shoal {
 
 using namespace tasks;
 
-FutureTasks::FutureTasks(const Membership& members, Outbox& outbox, Invariants& invariants, TaskSettings settings)
-    : members_(members), outbox_(outbox), invariants_(invariants), settings_(std::move(settings)) {}
+FutureTasks::FutureTasks(const Membership& members, Outbox& outbox, Invariants& invariants, TaskSettings settings,
+                         bool checkpoints)
+    : members_(members),
+      outbox_(outbox),
+      invariants_(invariants),
+      settings_(std::move(settings)),
+      graph_(dispatcher_, values_, batcher_, invariants_, settings_.lineage_bytes, checkpoints, settings_.task_failed) {
+}
 
 void FutureTasks::client_lost(ClientId client) {
   if (paces_.erase(client) == 0) return;
@@ -21,6 +27,7 @@ void FutureTasks::client_lost(ClientId client) {
 void FutureTasks::worker_joined(WorkerId worker) {
   loads_[worker] = {worker};
   outbox_.to_worker(worker, encode(Assignments{.plugins = settings_.plugins}));
+  if (members_.departures() > 0) graph_.copy_anchors();
 }
 
 void FutureTasks::worker_lost(WorkerId worker, const std::string& how, const CrashBlame& blame) {
@@ -29,7 +36,7 @@ void FutureTasks::worker_lost(WorkerId worker, const std::string& how, const Cra
     auto* task = dispatcher_.end(attempt);
     if (task == nullptr) continue;
     invariants_.note(task->subject(), "{}", how);
-    if (may_have_started && !task->pinned() && task->kind().mode != Mode::scatter) ++task->deaths;
+    if (may_have_started && !task->pinned() && task->runs_user_code()) ++task->deaths;
     if (task->kind().mode == Mode::run) {
       graph_.fail(*task, make_error(Errc::connection_lost, "{} did not finish: {}", task->name(), how));
     } else if (may_have_started && blame.gives_up_future(task->deaths)) {
@@ -46,6 +53,17 @@ void FutureTasks::worker_lost(WorkerId worker, const std::string& how, const Cra
   }
   loads_.erase(worker);
   graph_.settle();
+  graph_.copy_anchors();
+}
+
+void FutureTasks::lend(TaskId id, std::optional<WorkerId> holder) {
+  auto* task = graph_.find(id);
+  if (task == nullptr || task->state != Task::State::waiting) return;
+  holder ? dispatcher_.assign_at_once(*task, *holder) : graph_.retry(*task);
+}
+
+void FutureTasks::cannot_lend(TaskId id, const Error& error) {
+  if (auto* task = graph_.find(id); task != nullptr && task->state == Task::State::waiting) graph_.fail(*task, error);
 }
 
 void FutureTasks::tick(std::chrono::steady_clock::time_point now) {

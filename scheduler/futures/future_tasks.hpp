@@ -16,7 +16,8 @@ struct TaskSettings {
 // The scheduler's policy for futures. Each task goes to a worker once its inputs are done.
 class FutureTasks {
  public:
-  FutureTasks(const Membership& members, Outbox& outbox, Invariants& invariants, TaskSettings settings);
+  FutureTasks(const Membership& members, Outbox& outbox, Invariants& invariants, TaskSettings settings,
+              bool checkpoints);
 
   void from_client(ClientId client, const msg::Tasks& message);
   void client_lost(ClientId client);
@@ -25,6 +26,16 @@ class FutureTasks {
   void from_worker(WorkerId worker, const msg::Tasks& message);
   // `how` is a sentence that names the worker.
   void worker_lost(WorkerId worker, const std::string& how, const CrashBlame& blame);
+
+  // At the border with arrays. The changes take effect at settle().
+  std::vector<tasks::Crossing> take_crossings() { return graph_.take_crossings(); }
+  // These two answer a task that has sought its chunk. Without a holder, it seeks again.
+  void lend(tasks::TaskId id, std::optional<WorkerId> holder);
+  void cannot_lend(tasks::TaskId id, const Error& error);
+  // Unless its task is at work on it.
+  void keep_again(ChunkId chunk) { graph_.keep_again(chunk); }
+  void forget_array(RequestId graph) { graph_.forget_arrays(graph, graph + 1); }
+  void settle() { graph_.settle(); }
 
   // Hands out the tasks that are ready, and flushes.
   void tick(std::chrono::steady_clock::time_point now);
@@ -67,7 +78,7 @@ class FutureTasks {
   tasks::Batcher batcher_{outbox_};
   tasks::StoredValues values_{members_, loads_, batcher_};
   tasks::Dispatcher dispatcher_{members_, loads_, batcher_, invariants_, settings_.worker_timeout};
-  tasks::TaskGraph graph_{dispatcher_, values_, batcher_, invariants_, settings_.lineage_bytes, settings_.task_failed};
+  tasks::TaskGraph graph_;
 };
 
 }  // namespace shoal

@@ -85,7 +85,7 @@ void FutureTasks::take_report(WorkerLoad& worker, Report report) {
   }
   auto* task = dispatcher_.end(report.attempt, report.status);
   if (task == nullptr) {
-    if (report.stored_bytes > 0) batcher_.to_worker(worker.id).frees.push_back(report.attempt);
+    if (report.stored_bytes) batcher_.to_worker(worker.id).frees.push_back(report.attempt);
     return;
   }
   invariants_.note(task->subject(), "attempt {} was reported with status {}", report.attempt,
@@ -99,8 +99,9 @@ void FutureTasks::take_report(WorkerLoad& worker, Report report) {
     if (report.code == Errc::task_failed && task->failures++ < task->kind().retries) return graph_.retry(*task);
     return graph_.fail(*task, Error(report.code, report.bytes));
   }
-  if (report.stored_bytes > 0) {
-    values_.add(*task, report.attempt, report.stored_bytes, worker);
+  if (report.stored_bytes) {
+    values_.add(*task, {std::move(report.bytes), report.attempt, 0, *report.stored_bytes, report.belongs_on_device},
+                worker);
   } else {
     task->value.bytes = std::move(report.bytes);
   }
@@ -109,11 +110,14 @@ void FutureTasks::take_report(WorkerLoad& worker, Report report) {
 }
 
 void FutureTasks::take_arrival(WorkerLoad& worker, AttemptId value) {
-  if (auto* task = values_.find(value)) return values_.add_holder(*task, worker);
+  if (auto* task = values_.find(value)) {
+    values_.add_holder(*task, worker);
+    return graph_.copied(*task);
+  }
   const auto* upload = dispatcher_.find(value);
   if (upload == nullptr || upload->task == nullptr) return batcher_.to_worker(worker.id).frees.push_back(value);
   auto& task = *dispatcher_.end(value);
-  values_.add(task, value, task.value.size_bytes, worker);
+  values_.add(task, {task.value.bytes, value, 0, task.value.size_bytes}, worker);
   graph_.finish(task);
 }
 

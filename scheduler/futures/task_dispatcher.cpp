@@ -23,6 +23,10 @@ std::int64_t transfer_ns(const Task& task, const WorkerLoad& worker) {
 
 // The worker with the lowest gets the task.
 std::int64_t reluctance(const Task& task, const WorkerLoad& worker) {
+  // A value is kept where it is, and a small one by the worker with the fewest tasks.
+  if (task.kind().mode == Mode::keep)
+    return (transfer_ns(task, worker) > 0 ? INT32_MAX : 0) + std::ssize(worker.stored) +
+           static_cast<std::int64_t>(worker.attempts);
   if (task.kind().mode != Mode::scatter) return worker.load_ns + transfer_ns(task, worker);
   return task.unreachable == worker.id ? INT64_MAX : worker.load_ns + static_cast<std::int64_t>(worker.stored_bytes);
 }
@@ -35,7 +39,8 @@ bool may_run(const Task& task, const Membership::Worker& worker) {
 }  // namespace
 
 bool Dispatcher::Before::operator()(const Task* a, const Task* b) const {
-  return std::tie(b->kind().priority, a->id) < std::tie(a->kind().priority, b->id);
+  return std::tie(b->kind().priority, a->turn, b->depth, a->id) <
+         std::tie(a->kind().priority, b->turn, a->depth, b->id);
 }
 
 Dispatcher::QueueKey Dispatcher::key_of(const Task& task) {
@@ -126,7 +131,7 @@ bool Dispatcher::serve_one(const Serving& serving) {
     return false;
   }
 
-  if (transfer_ns(first, *best) > 0) {
+  if (transfer_ns(first, *best) > 0 && serving.sort == Sort::ordinary) {
     auto other = std::next(chosen);
     for (int i = 0; i < lookahead && other != tasks.end() && chosen == tasks.begin(); ++i, ++other) {
       const auto& task = **other;

@@ -31,6 +31,8 @@ class Dispatcher {
       : members_(members), loads_(loads), batcher_(batcher), invariants_(invariants), patience_(patience) {}
 
   void add(Task& task);
+  // For a task that calls no function, and that only this worker can do.
+  void assign_at_once(Task& task, WorkerId worker) { assign(task, loads_.at(worker), Sort::immediate); }
   // A task that is ready or assigned is to run no more.
   void withdraw(Task& task);
   // Returns the tasks that it has given up on, for want of a worker that may run them. They are still ready.

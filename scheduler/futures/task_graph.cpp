@@ -4,8 +4,26 @@
 #include <utility>
 
 namespace shoal::tasks {
+namespace {
 
 using State = Task::State;
+
+// A consumer takes the place of its producer, so it runs before the later producers, and their values do not pile up.
+// Data that the client holds for many tasks gives no such right.
+void take_turn(Task& task) {
+  std::optional<TaskId> inherited;
+  task.depth = 0;
+  for (const auto* input : task.inputs) {
+    if (!input->stored()) continue;
+    task.depth = std::max(task.depth, input->is_anchor ? 1 : input->depth + 1);
+    const bool is_only_consumer = input->cited_by == 1 && input->kind().mode != Mode::scatter;
+    if (input->turn != 0 && (!input->held || is_only_consumer))
+      inherited = std::max(inherited.value_or(0), input->turn);
+  }
+  task.turn = inherited.value_or(task.id);
+}
+
+}  // namespace
 
 Task* TaskGraph::find(TaskId id) {
   const auto found = tasks_.find(id);
@@ -19,7 +37,9 @@ void TaskGraph::add(ClientId client, std::shared_ptr<const SharedKind> shared, O
   task.id = order.task;
   task.client = client;
   task.shared = std::move(shared);
+  task.arguments = std::move(order.arguments);
   invariants_.note(task.subject(), "client {} submitted it with {} inputs", client, order.inputs.size());
+  enter_border(task);
   for (const auto id : order.inputs) {
     auto* input = find(id);
     if (input == nullptr || input == &task || input->client != client) {
@@ -29,14 +49,9 @@ void TaskGraph::add(ClientId client, std::shared_ptr<const SharedKind> shared, O
     task.inputs.push_back(input);
   }
   start(task);
-  if (task.kind().mode != Mode::scatter) {
-    task.arguments = std::move(order.arguments);
-  } else if (order.upload_bytes > 0) {
-    task.value.size_bytes = order.upload_bytes;
-  } else {
-    task.value.bytes = std::move(order.arguments);
-    finish(task);
-  }
+  if (task.kind().mode != Mode::scatter) return;
+  task.value = {.bytes = std::exchange(task.arguments, {}), .size_bytes = order.upload_bytes};
+  if (order.upload_bytes == 0) finish(task);
 }
 
 void TaskGraph::release(Task& task) {
@@ -46,6 +61,7 @@ void TaskGraph::release(Task& task) {
 }
 
 void TaskGraph::release_all(ClientId client) {
+  forget_arrays(first_request_of(client), first_request_of(client + 1));
   for (auto& [id, task] : tasks_) {
     if (task.client == client) release(task);
   }
@@ -54,6 +70,7 @@ void TaskGraph::release_all(ClientId client) {
 void TaskGraph::start(Task& task) {
   stop_charging(task);
   ++pending_;
+  cross(Crossing::Event::needed, task);
   task.state = State::waiting;
   for (auto* input : task.inputs) ++input->needed_by;
   to_examine_.push_back(task.id);
@@ -61,7 +78,11 @@ void TaskGraph::start(Task& task) {
 
 // Undoes whatever its state holds on to.
 void TaskGraph::stop(Task& task) {
-  if (task.pending()) --pending_;
+  if (task.pending()) {
+    --pending_;
+    cross(Crossing::Event::unneeded, task);
+  }
+  task.is_anchor = false;
   if (task.state == State::ready || task.state == State::assigned) dispatcher_.withdraw(task);
   if (task.state == State::waiting) {
     for (auto* input : task.inputs) {
@@ -80,13 +101,14 @@ void TaskGraph::finish(Task& task, Result::Status status) {
   invariants_.note(task.subject(), "it is done");
   task.state = State::done;
   task.deaths = 0;
-  task.stored() && task.kind().mode == Mode::call ? keep_recipe(task) : forget_recipe(task);
+  task.stored() && (task.kind().mode == Mode::call || task.chunk) ? keep_recipe(task) : forget_recipe(task);
+  consider_as_anchor(task);
   for (const auto id : std::exchange(task.waiters, {})) {
     auto* waiter = find(id);
     if (waiter == nullptr || waiter->missing == 0) continue;
     if (--waiter->missing == 0) to_examine_.push_back(id);
   }
-  tell_client(task, status);
+  task.kind().mode == Mode::keep ? tell_array(task) : tell_client(task, status);
   if (!task.wanted()) to_review_.push_back(task.id);
 }
 
@@ -97,7 +119,7 @@ void TaskGraph::fail(Task& task, std::shared_ptr<const Error> error) {
   task.error = std::move(error);
   forget_recipe(task);
   for (const auto id : std::exchange(task.waiters, {})) to_examine_.push_back(id);
-  tell_client(task);
+  task.kind().mode == Mode::keep ? tell_array(task) : tell_client(task);
   to_review_.push_back(task.id);
 }
 
@@ -140,7 +162,10 @@ void TaskGraph::examine(Task& task) {
     input->waiters.push_back(task.id);
     ++task.missing;
   }
-  if (task.missing == 0) dispatcher_.add(task);
+  if (task.missing > 0) return;
+  if (task.kind().mode == Mode::lend) return cross(Crossing::Event::sought, task);
+  take_turn(task);
+  dispatcher_.add(task);
 }
 
 // A task does not list the dependents that have seen it done. Losses are rare enough to look for them.
@@ -158,9 +183,9 @@ void TaskGraph::review(Task& task) {
   if (task.wanted()) return;
   if (task.pending() || task.stored()) {
     stop(task);
-    if (task.has_recipe && task.cited_by > 0) keep_recipe(task);
+    if (task.has_recipe && task.is_cited()) keep_recipe(task);
   }
-  if (task.cited_by > 0) return;
+  if (task.is_cited()) return;
   forget_recipe(task);
   tasks_.erase(TaskId(task.id));
 }

@@ -12,12 +12,13 @@ namespace shoal::tasks {
 class TaskGraph {
  public:
   TaskGraph(Dispatcher& dispatcher, StoredValues& values, Batcher& batcher, Invariants& invariants,
-            std::size_t lineage_bytes, std::function<void(const Error&)> failed)
+            std::size_t lineage_bytes, bool anchors, std::function<void(const Error&)> failed)
       : dispatcher_(dispatcher),
         values_(values),
         batcher_(batcher),
         invariants_(invariants),
         lineage_limit_bytes_(lineage_bytes),
+        makes_anchors_(anchors),
         failed_(std::move(failed)) {}
 
   Task* find(TaskId id);
@@ -39,6 +40,17 @@ class TaskGraph {
   // Its value has no holder left.
   void lose(Task& task, const std::string& why);
   void tell_client(const Task& task, Result::Status status = Result::Status::done);
+
+  // Its value has got another holder.
+  void copied(Task& task);
+  // A worker has gone, and may have held an anchor.
+  void copy_anchors();
+
+  // task_border.cpp
+  std::vector<Crossing> take_crossings() { return std::exchange(crossings_, {}); }
+  void keep_again(ChunkId chunk);
+  // Those of the graphs in [first, end).
+  void forget_arrays(RequestId first, RequestId end);
 
   void settle();
   void check_invariants() const;
@@ -63,16 +75,27 @@ class TaskGraph {
   void forget_recipe(Task& task);
   // Forgets the oldest recipe of a client that has too many, if there is one.
   bool trim_lineage();
+  void consider_as_anchor(Task& task);
+
+  // task_border.cpp
+  void enter_border(Task& task);
+  // Does nothing unless the task lends a chunk.
+  void cross(Crossing::Event event, const Task& task);
+  // A task that keeps a chunk has ended.
+  void tell_array(Task& task);
 
   Dispatcher& dispatcher_;
   StoredValues& values_;
   Batcher& batcher_;
   Invariants& invariants_;
   std::size_t lineage_limit_bytes_;
+  bool makes_anchors_;
   std::function<void(const Error&)> failed_;
   std::int64_t pending_ = 0;
   std::unordered_map<TaskId, Task> tasks_;
   std::map<ClientId, Lineage> lineages_;
+  std::map<ChunkId, TaskId> keepers_;
+  std::vector<Crossing> crossings_;
   // Lists instead of recursion, since chains can be long.
   std::vector<TaskId> to_examine_;  // may have become ready, or lost an input
   std::vector<TaskId> to_review_;   // may no longer be wanted

@@ -27,8 +27,9 @@ void TaskGraph::check_invariants() const {
     const auto* handed = dispatcher_.find(task.attempt);
     require(task.needed_by == dependents[&task].pending && task.cited_by == dependents[&task].all,
             "a task counts its dependents");
-    require(task.wanted() || task.cited_by > 0, "a task that nobody wants or cites is forgotten");
-    require(task.state != State::waiting || !has_inputs, "a waiting task lacks an input");
+    require(task.wanted() || task.is_cited(), "a task that nobody wants or cites is forgotten");
+    require(task.state != State::waiting || !has_inputs || task.kind().mode == Mode::lend,
+            "a waiting task lacks an input");
     require(task.state != State::ready || has_inputs, "a ready task has its inputs");
     require((task.state == State::assigned) == (handed != nullptr && handed->task == &task),
             "a task is assigned exactly while a worker has its attempt");

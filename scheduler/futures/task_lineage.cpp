@@ -7,6 +7,8 @@ namespace shoal::tasks {
 namespace {
 
 constexpr std::size_t record_bytes = 1024;
+// So at most one value in this many of a chain is copied.
+constexpr std::uint32_t least_anchor_depth = 64;
 
 }  // namespace
 
@@ -28,10 +30,27 @@ void TaskGraph::stop_charging(const Task& task) {
 void TaskGraph::forget_recipe(Task& task) {
   if (!std::exchange(task.has_recipe, false)) return;
   stop_charging(task);
+  cross(Crossing::Event::uncited, task);
   std::string().swap(task.arguments);
   for (auto* input : std::exchange(task.inputs, {})) {
     --input->cited_by;
     to_review_.push_back(input->id);
+  }
+}
+
+// The lineage of a long chain starts again from a value that is safe.
+void TaskGraph::consider_as_anchor(Task& task) {
+  if (!makes_anchors_ || task.depth < least_anchor_depth || !task.has_recipe || task.kind().mode != Mode::call) return;
+  if (lineages_.at(task.client).bytes > lineage_limit_bytes_ / 16 * 15) task.is_anchor = values_.copy_elsewhere(task);
+}
+
+void TaskGraph::copied(Task& task) {
+  if (task.is_anchor && task.holders.size() > 1) forget_recipe(task);
+}
+
+void TaskGraph::copy_anchors() {
+  for (auto& [id, task] : tasks_) {
+    if (task.is_anchor && task.holders.size() == 1) values_.copy_elsewhere(task);
   }
 }
 

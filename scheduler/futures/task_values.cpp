@@ -14,9 +14,9 @@ Task* StoredValues::find(AttemptId value) const {
   return found != tasks_.end() ? found->second : nullptr;
 }
 
-void StoredValues::add(Task& task, AttemptId value, std::uint64_t size_bytes, WorkerLoad& holder) {
-  task.value = {.stored_as = value, .size_bytes = size_bytes};
-  tasks_[value] = &task;
+void StoredValues::add(Task& task, Value value, WorkerLoad& holder) {
+  task.value = std::move(value);
+  tasks_[task.value.stored_as] = &task;
   add_holder(task, holder);
 }
 
@@ -41,6 +41,25 @@ void StoredValues::free(Task& task) {
   task.heir.reset();
 }
 
+void StoredValues::send_copy(Task& task, WorkerId from, WorkerId to) {
+  task.heir = to;
+  auto copy = task.value;
+  copy.holder = from;
+  batcher_.to_worker(to).copies.push_back(std::move(copy));
+}
+
+bool StoredValues::copy_elsewhere(Task& task) {
+  const auto holder = task.holders.front();
+  auto others = members_.staying();
+  std::erase(others, holder);
+  if (others.empty()) return false;
+  const auto host_of = [this](WorkerId worker) -> auto& { return members_.workers().at(worker).info.host; };
+  send_copy(task, holder, std::ranges::min(others, {}, [&](WorkerId other) {
+              return std::pair(host_of(other) == host_of(holder), loads_.at(other).stored_bytes);
+            }));
+  return true;
+}
+
 void StoredValues::hand_over(WorkerLoad& leaver) {
   const auto stays = [this](WorkerId worker) { return members_.stays(worker); };
   std::map<WorkerId, std::uint64_t> burden;
@@ -58,10 +77,8 @@ void StoredValues::hand_over(WorkerLoad& leaver) {
     }
     ++copying;
     if (!task.heir || !stays(*task.heir)) {
-      task.heir = std::ranges::min_element(burden, {}, [](const auto& entry) { return entry.second; })->first;
-      auto copy = task.value;
-      copy.holder = leaver.id;
-      batcher_.to_worker(*task.heir).copies.push_back(std::move(copy));
+      send_copy(task, leaver.id,
+                std::ranges::min_element(burden, {}, [](const auto& entry) { return entry.second; })->first);
     }
     burden[*task.heir] += task.value.size_bytes;
   }

@@ -16,18 +16,23 @@ class StoredValues {
   Task* find(AttemptId value) const;
   bool empty() const { return tasks_.empty(); }
 
-  void add(Task& task, AttemptId value, std::uint64_t size_bytes, WorkerLoad& holder);
+  // The value says what it is stored as.
+  void add(Task& task, Value value, WorkerLoad& holder);
   void add_holder(Task& task, WorkerLoad& holder);
   // These tell the holders. The first may leave a value with none.
   void remove_holder(Task& task, WorkerLoad& holder);
   void free(Task& task);
 
+  // Has another worker copy it, on another host if there is one. False if there is none.
+  bool copy_elsewhere(Task& task);
   // Moves a retiring worker's values to the others, some at a time.
   void hand_over(WorkerLoad& leaver);
 
   void check(Invariants& invariants) const;
 
  private:
+  void send_copy(Task& task, WorkerId from, WorkerId to);
+
   const Membership& members_;
   WorkerLoads& loads_;
   Batcher& batcher_;

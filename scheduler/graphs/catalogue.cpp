@@ -68,7 +68,9 @@ void Catalogue::add_readers(std::span<const ChunkId> chunks, int count) {
 }
 
 void Catalogue::add_jobs(RequestId id, int count) {
-  graphs_.at(id)->uses += count;
+  auto& kept = existing(id);
+  kept.uses += count;
+  kept.jobs += count;
   if (!in_use(id)) idle_.insert(id);
 }
 
@@ -109,6 +111,15 @@ std::vector<Catalogue::Freed> Catalogue::take_freed() {
 }
 
 std::int64_t Catalogue::bytes_at(WorkerId worker) const { return worker < bytes_at_.size() ? bytes_at_[worker] : 0; }
+
+std::vector<ChunkId> Catalogue::needed_chunks(RequestId id) const {
+  std::vector<ChunkId> needed;
+  for (ChunkId chunk{id, 0}; const auto& entry : graphs_.at(id)->entries) {
+    if (entry.needed()) needed.push_back(chunk);
+    ++chunk.output;
+  }
+  return needed;
+}
 
 std::vector<ChunkId> Catalogue::held_by(WorkerId worker) const {
   std::vector<ChunkId> held;

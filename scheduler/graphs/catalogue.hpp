@@ -52,6 +52,8 @@ class Catalogue {
   std::span<Spread> spreads_of(RequestId id) { return existing(id).spreads; }
   // Whether it has a job or a needed chunk.
   bool in_use(RequestId id) const { return graphs_.at(id)->uses > 0; }
+  bool has_jobs(RequestId id) const { return graphs_.at(id)->jobs > 0; }
+  std::vector<ChunkId> needed_chunks(RequestId id) const;
 
   void set_maker(std::span<const ChunkId> chunks, JobId maker);
   // A former holder gets no word of this.
@@ -80,6 +82,7 @@ class Catalogue {
     std::vector<Entry> entries;  // for each output
     std::vector<Spread> spreads;
     std::int64_t uses = 0;  // jobs and needed chunks
+    std::int64_t jobs = 0;
   };
 
   // Null if there is none. Chunks are mostly asked for an array at a time, so the last answer is remembered.

@@ -22,17 +22,21 @@ GraphJobs::GraphJobs(const Membership& members, Outbox& outbox, PersistedChunks&
       runs_(runs),
       invariants_(invariants),
       worker_timeout_(worker_timeout),
-      rebalancer_(members, catalogue_, runs, handovers) {}
+      rebalancer_(members, catalogue_, runs, handovers) {
+  persisted.is_elastic = [this](ClientId client) { return checkpoints_.can_clear(client); };
+}
 
-void GraphJobs::submit(RequestId request, Graph graph) {
+void GraphJobs::submit(RequestId request, Graph graph, int priority) {
   if (is_in_use(request)) return;
   Job job{Job::Kind::compute, request, request, std::make_shared<const Graph>(std::move(graph)), 0};
+  job.priority = priority;
   job.outputs.resize(job.graph->outputs().size());
   std::iota(job.outputs.begin(), job.outputs.end(), 0);
   job.inputs = inputs_for(*job.graph, job.outputs);
   try {
     persisted_.require_wanted(job.inputs);
   } catch (const Error& error) {
+    persisted_.note_failure(request, error);
     outbox_.reply(request, msg::Failed{request, error});
     return outbox_.reply(request, msg::Forget{request});
   }
@@ -64,7 +68,7 @@ void GraphJobs::cancel(RequestId call) {
   persisted_.release_all(call);
 }
 
-void GraphJobs::results_received(RequestId call) { end_call(call, {Errc::cancelled, "the call has ended"}); }
+void GraphJobs::results_received(RequestId call) { complete_call(call); }
 
 void GraphJobs::add_job(Job job) {
   const auto id = job.id = next_job_++;
@@ -113,6 +117,7 @@ void GraphJobs::run_done(WorkerId worker, RunId run) {
 
 void GraphJobs::end_attempt(Job& job) {
   runs_.end(job.attempt);
+  strands_.leave(std::exchange(job.place, {}));
   awaiting_sources_.erase(job.attempt.run);
 }
 
@@ -125,9 +130,11 @@ void GraphJobs::finish_job(JobId id) {
   job.state = Job::State::delivering;
   waiting_.wake_followers(id);
   if (job.kind == Job::Kind::restore) return remove_job(id);
+  if (job.kind == Job::Kind::checkpoint) return complete_call(job.call);
 
+  if (job.kept_bytes > 0) persisted_.lineage().finish(job.call);
   outbox_.reply(job.call, msg::Finished{job.call});
-  if (job.outputs.empty()) return end_call(job.call, {Errc::cancelled, "the call has ended"});
+  if (job.outputs.empty()) return complete_call(job.call);
   set_inputs(job, inputs_for(*job.graph, job.outputs));
 }
 
@@ -158,11 +165,19 @@ void GraphJobs::end_call(RequestId call, const Error& error) {
     if (job.kind == Job::Kind::compute && !job.keeps().empty()) persisted_.lineage().fail(call, error);
     remove_job(id);
   }
+  if (const auto own = own_calls_.extract(call)) own.mapped()(error);
+}
+
+void GraphJobs::complete_call(RequestId call) {
+  const auto own = own_calls_.extract(call);
+  end_call(call, {Errc::cancelled, "the call has ended"});
+  if (own) own.mapped()({});
 }
 
 // The client answers with a Cancel, which releases what the call has kept.
 void GraphJobs::fail_call(RequestId call, const Error& error) {
-  outbox_.reply(call, msg::Failed{call, error});
+  persisted_.note_failure(call, error);
+  if (!own_calls_.contains(call)) outbox_.reply(call, msg::Failed{call, error});
   end_call(call, error);
 }
 

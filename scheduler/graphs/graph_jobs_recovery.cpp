@@ -33,7 +33,9 @@ void GraphJobs::client_lost(ClientId client) {
   for (const auto& [id, job] : jobs_) {
     if (job.uploads && client_of(job.source) == client) stop_job(id);
   }
-  for (const auto graph : catalogue_.graphs(first, end)) persisted_.release_all(graph);
+  checkpoints_.client_lost(client);
+  // A checkpoint goes with the graphs that it stands for, on which another client's may depend.
+  for (const auto graph : catalogue_.graphs(first, first_own_call_for(client))) persisted_.release_all(graph);
 }
 
 // A job that a peer's report has stopped may still have been running there, which only its last attempt tells.
@@ -53,7 +55,13 @@ void GraphJobs::worker_lost(WorkerId worker, const std::string& how, const Crash
   // A job that already waits may be waiting for this very reason, which a peer saw first.
   std::vector<std::pair<RequestId, Error>> failures;
   for (auto& [id, job] : jobs_) {
-    if (job.state == Job::State::delivering || !job.attempt.workers.contains(worker)) continue;
+    if (job.state == Job::State::delivering) continue;
+    if (!job.attempt.workers.contains(worker)) {
+      // A handover may have moved an input there since the run began.
+      const auto is_there = [&](ChunkId chunk) { return catalogue_.find(chunk)->holder == worker; };
+      if (job.state == Job::State::running && std::ranges::any_of(job.inputs, is_there)) stop_job(id);
+      continue;
+    }
     invariants_.note(job.subject(), "{}", how);
     if (const auto error = job.retries.worker_lost(worker, how, blame)) failures.emplace_back(job.call, *error);
     stop_job(id);

@@ -1,6 +1,7 @@
 // Starts the waiting jobs whose inputs are on workers, or soon will be.
 #include "core/ir/dims.hpp"
 #include "core/ir/kernel.hpp"
+#include "core/os/log.hpp"
 #include "scheduler/graphs/graph_jobs.hpp"
 
 #include <algorithm>
@@ -55,7 +56,10 @@ void GraphJobs::consider(Job& job) {
   if (const auto blocker = blocker_of(job); blocker != 0) {
     invariants_.note(job.subject(), "job {} waits for job {}", id, blocker);
     waiting_.follow(job, blocker);
+  } else if (waits_for_imports(job)) {
+    invariants_.note(job.subject(), "job {} waits for a future", id);
   } else if (job.retries.pause.count() > 0 || !members_.any_stays() ||
+             (job.kind == Job::Kind::compute && checkpoints_.holds_up(client_of(job.call))) ||
              (!members_.retiring().empty() && std::ranges::any_of(job.inputs, is_leaving))) {
     invariants_.note(job.subject(), "job {} stalls", id);
     waiting_.stall(job);
@@ -118,10 +122,11 @@ JobId GraphJobs::blocker_of(Job& job) const {
 
 void GraphJobs::start_job(Job& job) {
   if (job.kind == Job::Kind::who_has) {
+    if (own_calls_.contains(job.call)) return complete_call(job.call);
     msg::Holders answer{job.call, {}};
     for (const auto chunk : job.inputs) answer.workers.push_back(*catalogue_.find(chunk)->holder);
     outbox_.reply(job.call, std::move(answer));
-    return end_call(job.call, {Errc::cancelled, "the call has ended"});
+    return complete_call(job.call);
   }
   if (job.outputs.empty()) return finish_job(job.id);
 
@@ -135,12 +140,16 @@ void GraphJobs::start_job(Job& job) {
   }
 
   job.retries.new_attempt();
+  enter_strand(job);
   const auto& costs = worker_set.block_costs;
   const bool is_timed =
       std::ranges::count(costs, 0) < std::ssize(costs) || (!costs.empty() && job.id % timing_interval == 0);
   for (std::size_t index = 0; index < workers.size(); ++index) {
     auto& plan = planned.plans[index];
     plan.client = client_of(job.call);
+    plan.strand = job.place.strand;
+    plan.priority = job.priority;
+    plan.is_backup = job.kind == Job::Kind::checkpoint;
     plan.is_timed = is_timed;
     plan.announced = job.retries.suspect;
     plan.scratch_bytes = job.retries.scratch_bytes;
@@ -162,7 +171,28 @@ void GraphJobs::start_job(Job& job) {
                 msg::Placed{job.source, job.attempt.run, std::move(planned.deliveries), std::move(planned.upload_to)});
 }
 
+void GraphJobs::enter_strand(Job& job) {
+  double cost = 0;
+  for (const auto& node : job.graph->nodes()) cost += static_cast<double>(node.cost);
+  const auto followed = jobs_.find(job.follows);
+  job.place = strands_.enter(client_of(job.call), job.priority, cost,
+                             followed != jobs_.end() ? followed->second.place : Strands::Place());
+}
+
+void GraphJobs::start_checkpoints(Instant now) {
+  for (auto& job : checkpoints_.take_due(now, [this](ClientId client) { return next_own_call(client); })) {
+    own_calls_[job.call] = [this, call = job.call](const std::optional<Error>& error) {
+      if (error && members_.clients().contains(client_of(call)))
+        logging::warning("a checkpoint has failed, so a long loop may not survive a lost worker: {}", error->what());
+      checkpoints_.ended(call, !error);
+      wake_stalled();
+    };
+    add_job(std::move(job));
+  }
+}
+
 void GraphJobs::pass_time(Instant now, bool futures_have_suspects) {
+  start_checkpoints(now);
   if (members_.any_stays()) had_workers_at_ = now;
   if (!waiting_.any_stalled() || now - looked_at_stalled_ < stall_check_interval) return;
   looked_at_stalled_ = now;

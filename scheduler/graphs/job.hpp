@@ -3,6 +3,7 @@
 #include "core/base/invariants.hpp"
 #include "scheduler/graphs/catalogue.hpp"
 #include "scheduler/graphs/retry_state.hpp"
+#include "scheduler/graphs/strands.hpp"
 
 #include <memory>
 
@@ -18,9 +19,10 @@ struct LatestRun {
 // Work for a client's call, through as many attempts as it takes.
 struct Job {
   enum class Kind : std::uint8_t {
-    compute,  // the call's own graph
-    restore,  // an earlier graph, for the chunks of it that have been lost or freed
-    who_has,  // nothing, but its inputs must exist
+    compute,     // the call's own graph
+    restore,     // an earlier graph, for the chunks of it that have been lost or freed
+    who_has,     // nothing, but its inputs must exist
+    checkpoint,  // copies of its inputs
   };
   enum class State : std::uint8_t {
     waiting,
@@ -40,6 +42,9 @@ struct Job {
   JobId follows = 0;  // the latest of the makers of its inputs, when it was last considered
   State state = State::waiting;
   LatestRun attempt{};  // the latest
+  int priority = 0;
+  Strands::Place place{};  // while it runs
+  std::optional<ChunkId> awaited_import{};
   bool delivers = false;
   bool uploads = false;
   bool was_weighed = false;  // by the Rebalancer

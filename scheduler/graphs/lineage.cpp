@@ -1,6 +1,7 @@
 #include "scheduler/graphs/lineage.hpp"
 
 #include "core/base/byte_size.hpp"
+#include "core/ir/dims.hpp"
 
 #include <algorithm>
 #include <set>
@@ -10,22 +11,32 @@ namespace {
 
 std::int64_t bytes_of(const auto& vector) { return static_cast<std::int64_t>(std::span(vector).size_bytes()); }
 
+// An output also has its entry in the catalogue.
+std::int64_t bytes_beside_structure(const Graph& graph) {
+  constexpr std::int64_t record_bytes = 512;
+  auto size_bytes = record_bytes + bytes_of(graph.stored) + 3 * bytes_of(graph.outputs());
+  for (const auto& kernel : graph.kernels) size_bytes += bytes_of(kernel);
+  return size_bytes;
+}
+
 }  // namespace
 
-const Lineage::Recipe& Lineage::add(RequestId id, std::shared_ptr<const Graph> graph, std::span<const ChunkId> inputs) {
+const Lineage::Recipe& Lineage::add(RequestId id, std::shared_ptr<const Graph> graph, std::span<const ChunkId> inputs,
+                                    Origin origin) {
   std::set<RequestId> parents;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (i == 0 || inputs[i].graph != inputs[i - 1].graph) parents.insert(inputs[i].graph);
   }
-  for (const auto parent : parents) ++recipes_.at(parent).children;
-
-  Recipe recipe{std::move(graph), next_serial(), {parents.begin(), parents.end()}};
-  const auto& kept = *recipe.graph;
-  // An output also has its entry in the catalogue.
-  recipe.size_bytes = kept.structure->size_bytes() + bytes_of(kept.stored) + 2 * bytes_of(kept.outputs());
-  for (const auto& kernel : kept.kernels) recipe.size_bytes += bytes_of(kernel);
-  for (const auto& node : kept.nodes()) {
-    if (node.source != Source::upload) continue;
+  Recipe recipe{std::move(graph), next_serial(), origin, {parents.begin(), parents.end()}};
+  for (const auto id_of_parent : parents) {
+    auto& parent = recipes_.at(id_of_parent);
+    ++parent.children;
+    recipe.depth = {std::max(recipe.depth.graphs, parent.depth.graphs + 1),
+                    std::clamp(parent.depth.size_bytes + parent.size_bytes, recipe.depth.size_bytes, max_elements)};
+  }
+  recipe.size_bytes = bytes_beside_structure(*recipe.graph);
+  for (const auto& node : recipe.graph->nodes()) {
+    if (node.source != Source::upload || origin != Origin::graph) continue;
     recipe.has_uploads = true;
     recipe.size_bytes += std::min(node.size_bytes, limit_.size_bytes);
   }
@@ -38,39 +49,79 @@ const Lineage::Recipe& Lineage::recipe(RequestId id) const {
   return found;
 }
 
+const Lineage::Recipe* Lineage::find(RequestId id) const {
+  const auto found = recipes_.find(id);
+  return found != recipes_.end() ? &found->second : nullptr;
+}
+
 std::string Lineage::why_forgotten() const {
   return fmt::format("its history is past the limit of {} steps or {}", limit_.graphs, format_bytes(limit_.size_bytes));
 }
 
-std::vector<Lineage::Forgotten> Lineage::retire(RequestId id, const Catalogue& catalogue) {
-  auto& retired = recipes_.at(id);
-  if (retired.children > 0 && !retired.failure && enter_history(id, retired)) return {};
-
-  std::vector<Forgotten> forgotten{{id, retired.has_uploads}};
-  for (std::size_t next = 0; next < forgotten.size(); ++next) {
-    const auto graph = forgotten[next].graph;
-    const auto recipe = std::move(recipes_.extract(graph).mapped());
-    if (recipe.is_history) {
-      auto& history = histories_.at(client_of(graph));
-      history.size_bytes -= recipe.size_bytes;
-      if (--history.graphs == 0) histories_.erase(client_of(graph));
-    }
-    for (const auto parent : recipe.parents) {
-      const auto found = recipes_.find(parent);
-      if (found == recipes_.end() || --found->second.children > 0 || catalogue.in_use(parent)) continue;
-      forgotten.push_back({parent, found->second.has_uploads});
-    }
-  }
-  return forgotten;
+HistorySize Lineage::history_of(ClientId client) const {
+  const auto found = histories_.find(client);
+  return found != histories_.end() ? found->second.size : HistorySize();
 }
 
-bool Lineage::enter_history(RequestId id, Recipe& recipe) {
-  if (recipe.is_history) return true;
-  const auto found = histories_.find(client_of(id));
-  const auto [graphs, size_bytes] = found != histories_.end() ? found->second : History();
-  if (graphs >= limit_.graphs || size_bytes + recipe.size_bytes > limit_.size_bytes) return false;
-  histories_[client_of(id)] = {graphs + 1, size_bytes + recipe.size_bytes};
-  return recipe.is_history = true;
+std::vector<RequestId> Lineage::live_graphs(ClientId client) const {
+  return {live_.lower_bound(first_request_of(client)), live_.lower_bound(first_request_of(client + 1))};
+}
+
+std::vector<Lineage::Forgotten> Lineage::retire(RequestId id, const Catalogue& catalogue, bool may_pass_limit) {
+  auto& retired = recipes_.at(id);
+  live_.erase(id);
+  if (retired.children > 0 && !retired.failure) {
+    if (std::exchange(retired.is_history, true)) return {};
+    count_in_history(id, retired, 1);
+    const auto [graphs, size_bytes] = history_of(client_of(id));
+    if (may_pass_limit || (std::cmp_less_equal(graphs, limit_.graphs) && size_bytes <= limit_.size_bytes)) return {};
+  }
+  return let_go(id, recipes_.extract(id).mapped(), catalogue);
+}
+
+std::vector<Lineage::Forgotten> Lineage::replace(RequestId id, std::shared_ptr<const Graph> copier, ChunkRange backup,
+                                                 const Catalogue& catalogue) {
+  auto& recipe = recipes_.at(id);
+  const auto size_bytes = bytes_beside_structure(*copier);
+  const auto old = std::exchange(recipe, {.graph = std::move(copier),
+                                          .serial = recipe.serial,
+                                          .size_bytes = size_bytes,
+                                          .backup = backup,
+                                          .children = recipe.children,
+                                          .is_history = recipe.is_history});
+  if (recipe.is_history) count_in_history(id, recipe, 1);
+  return let_go(id, old, catalogue);
+}
+
+void Lineage::count_in_history(RequestId id, const Recipe& recipe, int count) {
+  auto& [size, structures] = histories_[client_of(id)];
+  const auto* structure = recipe.graph->structure.get();
+  const auto sharers = structures[structure] += count;
+  size.graphs += count;
+  size.size_bytes += count * (recipe.size_bytes + (sharers == (count > 0 ? 1 : 0) ? structure->size_bytes() : 0));
+  if (sharers == 0) structures.erase(structure);
+  if (size.graphs == 0) histories_.erase(client_of(id));
+}
+
+// Forgets the ancestors that only this recipe needed, too.
+std::vector<Lineage::Forgotten> Lineage::let_go(RequestId id, const Recipe& recipe, const Catalogue& catalogue) {
+  std::vector<Forgotten> forgotten;
+  std::vector<RequestId> parents;
+  const auto forget = [&](RequestId graph, const Recipe& gone) {
+    forgotten.push_back({graph, gone.origin, gone.has_uploads, gone.backup});
+    if (gone.is_history) count_in_history(graph, gone, -1);
+    parents.insert(parents.end(), gone.parents.begin(), gone.parents.end());
+  };
+  forget(id, recipe);
+  while (!parents.empty()) {
+    const auto parent = parents.back();
+    parents.pop_back();
+    const auto found = recipes_.find(parent);
+    if (found == recipes_.end() || --found->second.children > 0 || catalogue.in_use(parent)) continue;
+    live_.erase(parent);
+    forget(parent, recipes_.extract(found).mapped());
+  }
+  return forgotten;
 }
 
 std::vector<ChunkId> inputs_for(const Graph& graph, std::span<const std::uint32_t> outputs) {

@@ -5,7 +5,21 @@ namespace shoal {
 void WaitingJobs::remove(const Job& job) {
   to_consider_.erase(place_of(job));
   stalled_.erase(place_of(job));
+  if (job.awaited_import) importers_.erase({*job.awaited_import, place_of(job)});
   wake_followers(job.id);
+}
+
+void WaitingJobs::wake_importers(ChunkId chunk) {
+  for (auto next = importers_.lower_bound({chunk, {}}); next != importers_.end() && next->first == chunk;) {
+    to_consider_.insert(importers_.extract(next++).value().second);
+  }
+}
+
+std::vector<JobId> WaitingJobs::importers() const {
+  std::vector<JobId> ids;
+  ids.reserve(importers_.size());
+  for (const auto& [chunk, place] : importers_) ids.push_back(place.second);
+  return ids;
 }
 
 void WaitingJobs::wake_followers(JobId blocker) {
@@ -31,6 +45,7 @@ std::multiset<JobId> WaitingJobs::all() const {
   for (const auto& [serial, id] : to_consider_) ids.insert(id);
   for (const auto& [serial, id] : stalled_) ids.insert(id);
   for (const auto& [blocker, place] : followers_) ids.insert(place.second);
+  for (const auto id : importers()) ids.insert(id);
   return ids;
 }
 

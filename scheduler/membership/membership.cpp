@@ -3,9 +3,18 @@
 #include <algorithm>
 
 namespace shoal {
+namespace {
 
-ClientId Membership::add_client(LinkId link) {
-  client_links_[++last_client_] = link;
+constexpr std::size_t max_departures = 1024;
+
+}  // namespace
+
+ClientId Membership::add_client(LinkId link, const std::function<bool(ClientId)>& remembered) {
+  do {
+    laps_ += last_client_ / max_client_id;
+    last_client_ = last_client_ % max_client_id + 1;
+  } while (client_links_.contains(last_client_) || remembered(last_client_));
+  client_links_[last_client_] = link;
   return client_on_[link] = last_client_;
 }
 
@@ -22,6 +31,7 @@ std::string Membership::remove_worker(WorkerId worker, const std::string& how) {
   const auto gone = std::move(workers_.extract(worker).mapped());
   worker_on_.erase(gone.link);
   const auto& info = gone.info;
+  if (++departure_count_ > max_departures) departures_.pop_front();
   departures_.push_back({info.name, fmt::format("{} (pid {} on {}) {}", info.name, info.pid, info.host, how)});
   return departures_.back().sentence;
 }

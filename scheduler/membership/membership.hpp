@@ -2,6 +2,8 @@
 
 #include "comm/protocol/messages.hpp"
 
+#include <deque>
+#include <functional>
 #include <map>
 
 namespace shoal {
@@ -16,7 +18,10 @@ class Membership {
     bool retiring = false;  // it takes no new work
   };
 
-  ClientId add_client(LinkId link);
+  // Once every id has been used, it takes those of departed clients that are not `remembered`.
+  ClientId add_client(LinkId link, const std::function<bool(ClientId)>& remembered);
+  // How often the ids of clients have run out.
+  std::uint64_t laps() const { return laps_; }
   void remove_client(ClientId client);
   // Gives the worker its id and its name.
   WorkerId add_worker(LinkId link, msg::WorkerJoin join);
@@ -37,7 +42,7 @@ class Membership {
   std::vector<WorkerId> staying() const;
   std::vector<WorkerId> retiring() const;
 
-  std::size_t departures() const { return departures_.size(); }
+  std::size_t departures() const { return departure_count_; }
   // For the end of an error: "; " and the sentence about the last worker to go, or the last with one of these names.
   // Empty if none has gone.
   std::string last_departure(std::span<const std::string> names = {}) const;
@@ -52,7 +57,9 @@ class Membership {
   std::map<LinkId, ClientId> client_on_;
   std::map<WorkerId, Worker> workers_;
   std::map<LinkId, WorkerId> worker_on_;
-  std::vector<Departure> departures_;
+  std::deque<Departure> departures_;  // the latest
+  std::size_t departure_count_ = 0;
+  std::uint64_t laps_ = 0;
   ClientId last_client_ = 0;
   WorkerId next_worker_ = 0;
 };

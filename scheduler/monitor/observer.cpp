@@ -77,8 +77,11 @@ void Observer::tick(std::int64_t now_ns) {
 
 void Observer::note_error(std::string text) {
   ++counts_.errors;
-  errors_.push_back(
-      {now_ns_, text.size() > max_error_bytes ? text.substr(0, max_error_bytes) + "..." : std::move(text)});
+  if (text.size() > max_error_bytes) text = text.substr(0, max_error_bytes) + "...";
+  const auto same = std::ranges::find(errors_, text, &Snapshot::Incident::text);
+  const auto count = same != errors_.end() ? same->count + 1 : 1;
+  if (same != errors_.end()) errors_.erase(same);
+  errors_.push_back({now_ns_, std::move(text), count});
   if (errors_.size() > max_errors) errors_.pop_front();
 }
 

@@ -111,15 +111,35 @@ class Cutter {
 
   void add_output(std::uint32_t index) {
     const auto& output = graph_.outputs()[index];
-    const auto worker = output.fate == Fate::keep_contiguous
-                            ? contiguous_worker(output.index, output.count, next_index(workers_))
-                            : worker_of_[output.node];
+    auto worker = worker_of_[output.node];
+    if (output.fate == Fate::keep_contiguous)
+      worker = contiguous_worker(output.index, output.count, next_index(workers_));
+    if (output.fate == Fate::keep_elsewhere) worker = peer_of(worker);
     planned_.output_at[index] = workers_[worker];
     if (output.fate == Fate::fetch) {
       planned_.deliveries.push_back({index, workers_[worker], add_export({worker, local_id_[output.node]})});
     } else {
       planned_.plans[worker].keeps.push_back({0, index, bring(output.node, worker)});
     }
+  }
+
+  // The workers of one host have different peers, as far as there are enough.
+  WorkerIndex peer_of(WorkerIndex worker) {
+    if (peers_.empty()) {
+      std::vector<WorkerIndex> by_host(worker_set_.size());
+      std::iota(by_host.begin(), by_host.end(), 0);
+      const auto host_of = [this](WorkerIndex each) { return worker_set_.host_of(each); };
+      std::ranges::stable_sort(by_host, {}, host_of);
+      peers_.resize(by_host.size());
+      for (auto own = by_host.begin(); own != by_host.end(); ++own) {
+        const auto neighbours = std::ranges::equal_range(by_host, host_of(*own), {}, host_of);
+        const auto others = std::ssize(by_host) - std::ssize(neighbours);
+        const auto peer = others == 0 ? own + 1 - by_host.begin()
+                                      : neighbours.end() - by_host.begin() + (own - neighbours.begin()) % others;
+        peers_[*own] = by_host[peer % std::ssize(by_host)];
+      }
+    }
+    return peers_[worker];
   }
 
   std::uint32_t add_export(Holder holder) {
@@ -163,6 +183,7 @@ class Cutter {
   const WorkerSet& worker_set_;
   std::span<const WorkerId> workers_;
   std::vector<WorkerIndex> worker_of_;
+  std::vector<WorkerIndex> peers_;
   std::vector<NodeId> local_id_;
   std::unordered_map<std::uint64_t, NodeId> copies_;
   std::unordered_map<std::uint64_t, Holders> on_host_;

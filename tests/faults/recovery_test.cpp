@@ -1,6 +1,8 @@
 #include "tests/support/shell.hpp"
 #include "tests/support/test_cluster.hpp"
 
+#include <catch2/generators/catch_generators.hpp>
+
 #include <algorithm>
 #include <csignal>
 #include <future>
@@ -114,7 +116,8 @@ TEST_CASE("without workers, a call waits for worker_timeout and no longer") {
 }
 
 TEST_CASE("a loop is recovered within the limit on history, and past it fails only for its dependents") {
-  const TestCluster on(DeviceKind::cpu, 2);
+  const bool checkpoints = GENERATE(false, true);
+  const TestCluster on({.device = DeviceKind::cpu, .n_workers = 2, .checkpoints = checkpoints});
   auto within = after_steps(on, 900);
   kill_every_worker(on);
   CHECK(on.ints(within) == Ints{900, 901, 902, 903});
@@ -122,8 +125,12 @@ TEST_CASE("a loop is recovered within the limit on history, and past it fails on
   within = after_steps(on, 2);
   const auto past = after_steps(on, 1100);
   CHECK(on.ints(past) == Ints{1100, 1101, 1102, 1103});
+  const auto is_saved = [](const WorkerInfo& worker) { return worker.memory.spilled_disk_bytes > 0; };
+  if (checkpoints) REQUIRE(eventually([&] { return std::ranges::all_of(on.client.info().workers, is_saved); }));
+  on.ints(within);  // a round trip, after which the scheduler has heard that the checkpoint has ended
   kill_every_worker(on);
-  CHECK_FAILS(data_lost, "past the limit of 1000 steps", on.ints(past + within));
+  CHECK_FAILS(data_lost, checkpoints ? "both copies of its checkpoint" : "past the limit of 1000 steps",
+              on.ints(past + within));
   CHECK(on.ints(within) == Ints{2, 3, 4, 5});
 }
 

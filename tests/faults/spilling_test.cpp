@@ -1,4 +1,4 @@
-#include "client/session.hpp"
+#include "client/connection.hpp"
 #include "cluster/process.hpp"
 #include "tests/faults/library/faulty.hpp"
 #include "tests/support/shell.hpp"
@@ -65,7 +65,8 @@ std::int64_t resident_bytes(const TestCluster& on) {
 // Stops the client's thread, after what has been posted to it so far, until the promise is kept or dropped.
 std::promise<void> pause_thread_of(const Client& client) {
   std::promise<void> resume;
-  detail::Session::of(client).mailbox()->post([resumed = resume.get_future().share()](auto&) { resumed.wait(); });
+  detail::Connection::of(client).session()->mailbox()->post(
+      [resumed = resume.get_future().share()](auto&) { resumed.wait(); });
   return resume;
 }
 

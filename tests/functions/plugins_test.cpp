@@ -15,6 +15,8 @@ using detail::address_of;
 using detail::decode_value;
 using detail::encode_value;
 
+const detail::ValueReader none("");
+
 int in_the_program() { return 1; }
 SHOAL_FUNCTION(in_the_program);
 
@@ -48,15 +50,14 @@ TEST_CASE("a function is described by its name, signature, library and build") {
 TEST_CASE("a call returns the result, or says why it cannot") {
   Plugins plugins(false);
   const auto repeat = describe_function(address_of(library::repeat));
-  const auto text = encode_value(std::string("ab"));
-  const auto times = encode_value(3);
-  const std::array<std::string_view, 2> arguments{text, times};
-  CHECK(decode_value<std::string>(plugins.call(repeat, arguments, false)) == "ababab");
-  CHECK_FAILS(invalid_argument, "do not suit repeat", plugins.call(repeat, std::span(arguments).first(1), false));
+  const auto bytes = encode_value(std::pair(std::string("ab"), 3));
+  const detail::ValueReader arguments(bytes);
+  CHECK(decode_value<std::string>(std::get<std::string>(plugins.call(repeat, arguments, false))) == "ababab");
+  CHECK_FAILS(task_failed, "repeat failed on this process: malformed value", plugins.call(repeat, none, false));
   CHECK_FAILS(invalid_argument, "do not suit copy_on_host",
-              plugins.call(describe_function(address_of(library::copy_on_host)), {}, false));
+              plugins.call(describe_function(address_of(library::copy_on_host)), none, false));
   CHECK_FAILS(task_failed, "throw_a_number failed on this process: it threw something",
-              plugins.call(describe_function(address_of(library::throw_a_number)), {}, false));
+              plugins.call(describe_function(address_of(library::throw_a_number)), none, false));
 
   const auto call_with = [&](std::string FunctionRef::* field, const char* value) {
     auto changed = repeat;
@@ -75,7 +76,7 @@ TEST_CASE("a library that cannot be loaded is reported with the cause") {
   CHECK_FAILS(unavailable, "No such file", plugins.load(folder.path() / "absent.so"));
   CHECK_FAILS(unavailable, "invalid ELF header", plugins.load(broken));
   plugins.add(broken);
-  CHECK_FAILS(unavailable, "invalid ELF header", plugins.call({.name = "anything"}, {}, false));
+  CHECK_FAILS(unavailable, "invalid ELF header", plugins.call({.name = "anything"}, none, false));
 }
 
 TEST_CASE("a rebuilt library is loaded beside its earlier build, and only when it may be") {
@@ -83,8 +84,8 @@ TEST_CASE("a rebuilt library is loaded beside its earlier build, and only when i
   const auto path = folder.write("library.so", edition_file(1));
   const FunctionRef unknown{.name = "edition", .signature = "int()", .library = path, .build = "0123"};
   Plugins plugins(false);
-  CHECK_FAILS(unavailable, "edition is missing", plugins.call(unknown, {}, false));
-  CHECK_FAILS(version_mismatch, "another build", Plugins(true).call(unknown, {}, false));
+  CHECK_FAILS(unavailable, "edition is missing", plugins.call(unknown, none, false));
+  CHECK_FAILS(version_mismatch, "another build", Plugins(true).call(unknown, none, false));
   REQUIRE(functions_named("edition").size() == 1);
 
   fs::remove(path);
@@ -93,7 +94,7 @@ TEST_CASE("a rebuilt library is loaded beside its earlier build, and only when i
   plugins.load(path);
   std::multiset<int> editions;
   for (const auto& function : functions_named("edition")) {
-    editions.insert(decode_value<int>(plugins.call(function, {}, false)));
+    editions.insert(decode_value<int>(std::get<std::string>(plugins.call(function, none, false))));
   }
   CHECK(editions == std::multiset{1, 2});
 }

@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::chrono::milliseconds worker_timeout{3000};
 
+bool is_backup(ChunkId chunk) { return chunk.graph >= first_own_call_for(client_of(chunk.graph)); }
+
 class SimulatedScheduler final : public Process {
  public:
   SimulatedScheduler(World& world, Weather& weather, HistoryLimit history)
@@ -40,6 +42,9 @@ class SimulatedScheduler final : public Process {
     for (auto& [link, message] : sends) {
       if (const auto* plan = std::get_if<Plan>(&message)) {
         validate(*plan);
+        if (plan->is_backup) ++weather_.seen["checkpoints"];
+        if (std::ranges::any_of(plan->part.stored, is_backup) && plan->client != 0)
+          ++weather_.seen["restores from checkpoints"];
         if (plan->client == 0 && state_.members().retiring().empty()) ++weather_.seen["plans that rebalance"];
       }
       const auto* dismissal = std::get_if<msg::Dismiss>(&message);
@@ -59,8 +64,10 @@ class Cluster {
   Cluster(std::uint64_t seed, bool verbose)
       : world_(seed, verbose),
         weather_{
-            .failing_disk = world_.one_in(10), .crowded_device = world_.one_in(10), .short_history = world_.one_in(5)},
-        scheduler_(world_, weather_, {.graphs = weather_.short_history ? 2U : 1000U}),
+            .failing_disk = world_.one_in(10), .crowded_device = world_.one_in(10), .short_history = world_.one_in(3)},
+        scheduler_(world_, weather_,
+                   {weather_.short_history ? 2U : 1000U,
+                    weather_.short_history && world_.one_in(2) ? 12'000 : 256 << 20, !world_.one_in(4)}),
         limits_{world_.one_in(4) ? 1 << 20 : world_.between(3000, 12000),
                 world_.between(1, 4000),
                 world_.one_in(2) ? 0 : world_.between(1, 8000),
@@ -172,9 +179,11 @@ int simulate(std::uint64_t seeds, std::uint64_t first) {
   }
   for (const auto& [what, count] : seen) fmt::print("{:>9} {}\n", count, what);
   // A simulation that no longer reaches these proves little.
-  for (const auto* what : {"right results", "spills", "sends from spill", "link retries", "displacements",
-                           "scratch retries", "slab merges", "right futures", "files beside kernels",
-                           "tasks with several outputs", "exchanges", "plans that rebalance"}) {
+  for (const auto* what :
+       {"right results", "spills", "sends from spill", "link retries", "displacements", "scratch retries",
+        "slab merges", "right futures", "files beside kernels", "tasks with several outputs", "exchanges",
+        "plans that rebalance", "checkpoints", "restores from checkpoints", "values kept as chunks",
+        "chunks lent as values", "functions on the device"}) {
     if (seeds < 1000 || seen.contains(what)) continue;
     fmt::print("no {} in {} seeds\n", what, seeds);
     ++failures;

@@ -7,27 +7,6 @@
 namespace shoal::simulation {
 namespace {
 
-bool weather_excuses(const Weather& weather, const Error& error) {
-  const auto says = [&](const char* words) { return std::string_view(error.what()).find(words) != std::string::npos; };
-  switch (error.code()) {
-    case Errc::out_of_memory:
-      return (weather.failing_disk && says("disk")) || (weather.crowded_device && says("device is full"));
-    case Errc::io:
-      return weather.failing_disk;
-    case Errc::data_lost:
-      return (weather.short_history && says("history") && (weather.deaths > 0 || weather.chunks_given_up)) ||
-             (weather.clients_lost > 0 && says("has closed"));
-    case Errc::unavailable:
-      return weather.outage;
-    case Errc::task_failed:
-      return says("users_function has killed 3") && weather.deaths >= 3;
-    case Errc::connection_lost:
-      return weather.deaths + weather.broken_links >= 6;
-    default:
-      return false;
-  }
-}
-
 const Error link_error(Errc::connection_lost, "the client lost a link");
 
 }  // namespace
@@ -47,6 +26,10 @@ SimulatedClient::SimulatedClient(World& world, Weather& weather, Process& schedu
 void SimulatedClient::act() {
   if (next_request_ == 0) return;
   if (appetite_.futures && world_.one_in(3)) return futures_.act();
+  if (appetite_.futures && world_.one_in(6)) {
+    if (!held_.empty() && world_.one_in(2)) return futures_.lend(held_[world_.below(std::ssize(held_))]);
+    return void(std::ranges::copy(futures_.keep(), std::back_inserter(held_)));
+  }
   const auto choice = world_.below(20);
   if (choice == 0) {
     ++weather_.seen["exchanges"];
@@ -76,7 +59,7 @@ void SimulatedClient::act() {
 void SimulatedClient::submit(Workload workload) {
   const auto request = next_request_++;
   if (!workload.uploads.empty()) uploads_[request] = std::make_shared<const std::vector<Value>>(workload.uploads);
-  tell(msg::Submit{request, workload.graph});
+  tell(msg::Submit{request, workload.graph, world_.one_in(4) ? static_cast<int>(world_.between(-1, 1)) : 0});
   const bool early = world_.one_in(2);
   if (early) hold_outputs(request, workload);
   std::vector<Value> results(workload.values.size());
@@ -89,7 +72,7 @@ void SimulatedClient::hold_outputs(RequestId request, const Workload& workload) 
     if (workload.graph.outputs()[i].fate == Fate::fetch) continue;
     // What is shared is released only when its client goes.
     auto& list = calls_.contains(request) && world_.one_in(8) ? shared_ : held_;
-    list.push_back({{request, i}, workload.values[i], workload.excuses, workload.inherited, workload.doomed});
+    list.push_back({workload, {request, i}, workload.values[i]});
   }
 }
 
@@ -201,7 +184,7 @@ void SimulatedClient::finish_if_complete(RequestId request) {
 void SimulatedClient::failed(RequestId request, const Error& error) {
   if (!calls_.contains(request) && !questions_.contains(request)) return;
   const auto& workload = calls_.contains(request) ? calls_.at(request)->workload : questions_.at(request);
-  expect(workload.excuses_error(error.code()) || weather_excuses(weather_, error),
+  expect(workload.excuses_error(error.code()) || weather_.excuses(error),
          fmt::format("a call failed without cause: {}", error.what()));
   ++weather_.seen[fmt::format("errors: {}", to_string(error.code()))];
   questions_.erase(request);

@@ -1,84 +1,96 @@
 #include "tests/simulation/simulated_futures.hpp"
 
+#include "comm/protocol/task_arguments.hpp"
+
 #include <algorithm>
 
 namespace shoal::simulation {
 
-using namespace tasks;
+using tasks::ChunkArguments, tasks::Mode, tasks::Orders, tasks::Results, tasks::TaskId;
 
 void SimulatedFutures::act() {
-  const auto any_held = [this] { return held_[world_.below(std::ssize(held_))]; };
   const auto choice = world_.below(10);
   if (choice < 7 || held_.empty()) {
     for (auto count = world_.between(1, 4); count > 0; --count) {
-      FunctionCall call{static_cast<std::uint64_t>(world_.below(1 << 30)), Temper::sound, world_.one_in(2)};
+      FunctionCall call{static_cast<std::uint64_t>(world_.below(1 << 30)), Temper::sound, world_.one_in(2),
+                        world_.one_in(4)};
       if (bad_tasks_ && world_.one_in(30)) call.temper = world_.one_in(2) ? Temper::throws : Temper::kills;
       std::vector<TaskId> inputs(held_.empty() ? 0 : world_.below(3));
-      std::ranges::generate(inputs, any_held);
+      std::ranges::generate(inputs, [this] { return any_held(); });
       submit(call, inputs);
     }
   } else if (const auto id = any_held(); choice < 9) {
     std::erase(held_, id);
     tell_(encode(Orders{.releases = {id}}));
   } else if (!futures_.at(id).ended) {
-    futures_.at(id).cancelled = true;
+    futures_.at(id).outcome.excuses->insert(Errc::cancelled);
     tell_(encode(Orders{.cancels = {id}}));
   }
 }
 
 void SimulatedFutures::submit(const FunctionCall& call, const std::vector<TaskId>& inputs) {
   const auto id = next_request_++;
-  std::string joined;
-  std::set lineage{id};
+  auto& outcome = futures_[id].outcome;
+  Value joined;
   for (const auto input : inputs) {
-    joined += futures_.at(input).value;
-    lineage.insert(futures_.at(input).lineage.begin(), futures_.at(input).lineage.end());
+    const auto& source = futures_.at(input).outcome;
+    joined.insert(joined.end(), source.value.begin(), source.value.end());
+    outcome.inherit(source);
   }
-  futures_[id] = {call.value(joined), std::move(lineage), call.temper};
+  outcome.value = call.value(joined);
+  if (call.temper != Temper::sound) outcome.excuses->insert(Errc::task_failed);
+  if (call.on_device) outcome.excuses->insert(Errc::out_of_memory);
+  outcome.doomed = outcome.doomed || call.temper != Temper::sound;
   held_.push_back(id);
   tell_(encode(Orders{.kinds = {{.function = {"work"}}}, .tasks = {{id, 0, call.arguments(), inputs}}}));
 }
 
+void SimulatedFutures::lend(const Persisted& persisted) {
+  const auto id = next_request_++;
+  auto& outcome = futures_[id].outcome;
+  outcome.value = persisted.value;
+  outcome.inherit(persisted);
+  held_.push_back(id);
+  tell_(encode(Orders{.kinds = {{Mode::lend}}, .tasks = {{id, 0, ChunkArguments{persisted.chunk, ""}.pack()}}}));
+}
+
+std::vector<Persisted> SimulatedFutures::keep() {
+  if (held_.empty()) return {};
+  msg::Import array{next_request_++};
+  Orders orders{.kinds = {{Mode::keep}}};
+  std::vector<Persisted> chunks(world_.between(1, 3));
+  for (auto& chunk : chunks) {
+    const auto input = any_held();
+    chunk.chunk = {array.request, array.homes.size()};
+    chunk.value = futures_.at(input).outcome.value;
+    chunk.inherit(futures_.at(input).outcome);
+    array.chunk_bytes.push_back(std::ssize(chunk.value));
+    array.homes.push_back(no_home);
+    orders.tasks.push_back({next_request_++, 0, ChunkArguments{chunk.chunk, ""}.pack(), {input}});
+  }
+  tell_(array);
+  tell_(encode(orders));
+  return chunks;
+}
+
 void SimulatedFutures::received(const msg::Tasks& message) {
-  const auto decoded = decode(message);
+  const auto decoded = tasks::decode(message);
   for (const auto& result : std::get<Results>(decoded).results) {
     if (std::ranges::count(held_, result.task) == 0) continue;
-    auto& future = futures_.at(result.task);
-    future.ended = true;
+    auto& [outcome, ended] = futures_.at(result.task);
+    ended = true;
     if (result.status != tasks::Result::Status::done) {
-      expect(excuses(future, result), "a future failed without cause: " + result.value.bytes);
+      expect(outcome.excuses_error(result.code) || weather_.excuses({result.code, result.value.bytes}),
+             "a future failed without cause: " + result.value.bytes);
+      outcome.excuses->insert(result.code);
       ++weather_.seen[fmt::format("errors of futures: {}", to_string(result.code))];
       continue;
     }
-    expect(!inherits(future, [](const Future& any) { return any.temper != Temper::sound; }),
-           "a future succeeded that cannot");
+    expect(!outcome.doomed, "a future succeeded that cannot");
     if (result.value.stored_as != 0) continue;
-    expect(result.value.bytes == future.value, "a future's value is wrong");
+    expect(std::ranges::equal(std::as_bytes(std::span(result.value.bytes)), outcome.value),
+           "a future's value is wrong");
     ++weather_.seen["right futures"];
-  }
-}
-
-bool SimulatedFutures::inherits(const Future& future, const std::function<bool(const Future&)>& trait) const {
-  return std::ranges::any_of(future.lineage, [&](TaskId id) { return trait(futures_.at(id)); });
-}
-
-bool SimulatedFutures::excuses(const Future& future, const tasks::Result& failure) const {
-  const auto says = [&](const char* words) { return failure.value.bytes.find(words) != std::string::npos; };
-  const auto cancelled = inherits(future, &Future::cancelled);
-  switch (failure.code) {
-    case Errc::cancelled:
-      return cancelled;
-    case Errc::task_failed:
-      if (says("has killed")) return weather_.deaths >= 3;
-      return inherits(future, [](const Future& any) { return any.temper == Temper::throws; });
-    case Errc::unavailable:
-      return weather_.outage;
-    case Errc::connection_lost:
-      return weather_.deaths >= 16;
-    case Errc::data_lost:
-      return says("cannot be fetched") && weather_.deaths + weather_.broken_links >= 6;
-    default:
-      return false;
   }
 }
 

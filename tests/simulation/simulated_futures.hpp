@@ -2,9 +2,7 @@
 
 #include "tests/simulation/function_call.hpp"
 #include "tests/simulation/weather.hpp"
-#include "tests/simulation/world.hpp"
-
-#include <set>
+#include "tests/simulation/workload.hpp"
 
 namespace shoal::simulation {
 
@@ -17,6 +15,10 @@ class SimulatedFutures {
 
   // Submits, releases or cancels something.
   void act();
+  // Makes a future of the chunk.
+  void lend(const Persisted& persisted);
+  // Makes an array of some futures, and returns its chunks.
+  std::vector<Persisted> keep();
   void received(const msg::Tasks& message);
   // A large value stays on its worker, so a function that reads it shows whether it is right.
   void read_all_that_it_holds();
@@ -26,16 +28,12 @@ class SimulatedFutures {
 
  private:
   struct Future {
-    std::string value;
-    std::set<tasks::TaskId> lineage;  // itself too
-    Temper temper;
-    bool cancelled = false;
+    Persisted outcome;  // without a chunk
     bool ended = false;
   };
 
   void submit(const FunctionCall& call, const std::vector<tasks::TaskId>& inputs);
-  bool inherits(const Future& future, const std::function<bool(const Future&)>& trait) const;
-  bool excuses(const Future& future, const tasks::Result& failure) const;
+  tasks::TaskId any_held() { return held_[world_.below(std::ssize(held_))]; }
 
   World& world_;
   Weather& weather_;

@@ -100,18 +100,20 @@ void SimulatedWorker::carry_out(const CloseLinks& /*close*/) {
   for (auto& [start, slab] : slabs_) slab.mapped = false;
 }
 
+SpilledCopy SimulatedWorker::spilled(Value value) {
+  ++*copies_;
+  return std::shared_ptr<const Value>(new Value(std::move(value)), [copies = copies_](const Value* dropped) {
+    --*copies;
+    delete dropped;
+  });
+}
+
 void SimulatedWorker::carry_out(const Spill& spill) {
   ++weather_.seen["spills"];
   world_.after(world_.delay(), *this, [=, this] {
     check_in_slab(spill.chunk);
     if (weather_.failing_disk && world_.one_in(10)) return state_.spill_ended(spill.id, {}, Error(Errc::io, "disk"));
-    ++*copies_;
-    const std::shared_ptr<const Value> copy(new Value(spill.chunk.begin(), spill.chunk.end()),
-                                            [copies = copies_](const Value* dropped) {
-                                              --*copies;
-                                              delete dropped;
-                                            });
-    state_.spill_ended(spill.id, copy, {});
+    state_.spill_ended(spill.id, spilled({spill.chunk.begin(), spill.chunk.end()}), {});
   });
 }
 

@@ -50,6 +50,8 @@ class SimulatedWorker final : public Process {
   void carry_out(const GrantScratch& grant);
   void carry_out(const SendChunk& send);
   void carry_out(const FetchChunk& fetch);
+  void carry_out(const AnswerLoan& answer) { futures_.answered(answer); }
+  SpilledCopy spilled(Value value);
   void run_lane(Lane lane);
   void run_call(const Batch& batch, const Batch::Call& call);
   void end_batch(Lane lane, const std::optional<Error>& error);
@@ -70,7 +72,8 @@ class SimulatedWorker final : public Process {
   std::int64_t slab_bytes_ = 0;
   WorkerState state_;
   std::array<std::deque<Running>, max_lanes> lanes_;
-  SimulatedTaskRunner futures_{world_, *this, scheduler_, peers_, [this] { die(); }};
+  SimulatedTaskRunner futures_{{world_, weather_, *this, scheduler_, peers_, state_,
+                                [this](Value value) { return spilled(std::move(value)); }, [this] { die(); }}};
 };
 
 }  // namespace shoal::simulation

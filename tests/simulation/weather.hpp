@@ -1,5 +1,7 @@
 #pragma once
 
+#include <shoal/error.hpp>
+
 #include <map>
 #include <string>
 
@@ -16,6 +18,8 @@ struct Weather {
   int broken_links = 0;
   int clients_lost = 0;
   std::map<std::string, int> seen{};  // how often each rare thing has happened
+
+  bool excuses(const Error& error) const;
 };
 
 }  // namespace shoal::simulation

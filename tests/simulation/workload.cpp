@@ -56,7 +56,7 @@ class Builder {
     std::int64_t scratch = 0;
     for (auto id = size(); id-- > 0;) {
       if (!needed[id]) continue;
-      if (sources_.contains(id)) inherit(*sources_.at(id));
+      if (sources_.contains(id)) workload_.inherit(*sources_.at(id));
       for (const auto input : graph.inputs_of(id)) needed[input] = true;
       if (graph.nodes()[id].source == Source::extra) continue;
       std::set chunks(graph.inputs_of(id).begin(), graph.inputs_of(id).end());
@@ -85,15 +85,6 @@ class Builder {
     values_.push_back(std::move(value));
   }
 
-  void inherit(const Persisted& persisted) {
-    auto& inherited = workload_.inherited;
-    inherited.push_back(persisted.excuses);
-    inherited.insert(inherited.end(), persisted.inherited.begin(), persisted.inherited.end());
-    std::ranges::sort(inherited);
-    inherited.erase(std::ranges::unique(inherited).begin(), inherited.end());
-    workload_.doomed = workload_.doomed || persisted.doomed;
-  }
-
   Workload workload_;
   std::vector<Value> values_;
   std::map<NodeId, const Persisted*> sources_;
@@ -110,8 +101,16 @@ Task random_task(World& world, const Appetite& appetite, bool users) {
 
 }  // namespace
 
+void Prospects::inherit(const Prospects& input) {
+  inherited.push_back(input.excuses);
+  inherited.insert(inherited.end(), input.inherited.begin(), input.inherited.end());
+  std::ranges::sort(inherited);
+  inherited.erase(std::ranges::unique(inherited).begin(), inherited.end());
+  doomed = doomed || input.doomed;
+}
+
 // A graph that reads one which has failed finds it gone.
-bool Workload::excuses_error(Errc code) const {
+bool Prospects::excuses_error(Errc code) const {
   return excuses->contains(code) || std::ranges::any_of(inherited, [&](const auto& earlier) {
            return earlier->contains(code) || (code == Errc::data_lost && !earlier->empty());
          });

@@ -11,23 +11,25 @@ namespace shoal::simulation {
 // What a graph, or one that it reads, has in it that may fail it.
 using Excuses = std::set<Errc>;
 
-struct Persisted {
-  ChunkId chunk;
-  Value value;
-  std::shared_ptr<Excuses> excuses;  // of its graph; a cancel adds to them later
-  std::vector<std::shared_ptr<Excuses>> inherited;
-  bool doomed;
-};
-
-struct Workload {
-  Graph graph{};
-  std::vector<Value> uploads{};
-  std::vector<Value> values{};  // of each output
-  std::shared_ptr<Excuses> excuses = std::make_shared<Excuses>();
+// How a call or a future may end.
+struct Prospects {
+  std::shared_ptr<Excuses> excuses = std::make_shared<Excuses>();  // its own; a cancel adds to them later
   std::vector<std::shared_ptr<Excuses>> inherited{};
   bool doomed = false;  // it must not succeed
 
+  void inherit(const Prospects& input);
   bool excuses_error(Errc code) const;
+};
+
+struct Persisted : Prospects {
+  ChunkId chunk{};
+  Value value{};
+};
+
+struct Workload : Prospects {
+  Graph graph{};
+  std::vector<Value> uploads{};
+  std::vector<Value> values{};  // of each output
 };
 
 struct Appetite {

@@ -19,7 +19,7 @@ std::vector<Message> one_of_each_message() {
           msg::Welcome{1, 2, "w", 3},
           msg::PeerJoined{1, "w", "a", 5},
           msg::PeerLeft{1, 2, "b"},
-          msg::Submit{1, small_graph()},
+          msg::Submit{1, small_graph(), 2},
           msg::Placed{1, 2, {{3, 4, 5}}, {6}},
           msg::Finished{1},
           msg::Failed{1, error},
@@ -29,7 +29,7 @@ std::vector<Message> one_of_each_message() {
           msg::Holders{1, {2, 3}},
           msg::InfoRequest{1},
           msg::Info{1, {info, info}},
-          Plan{1, small_graph(), {0, 1}, {{3, 4}}, {{1, 5}}, {{2, 0, 1}}, 6, true, 7, true},
+          Plan{1, small_graph(), {0, 1}, {{3, 4}}, {{1, 5}}, {{2, 0, 1}}, 6, true, 7, true, 8, -9, true},
           msg::RunDone{1, {{2, 3, 4, 5}}},
           msg::RunFailed{1, error, msg::RetryReason::scratch, 2},
           msg::Abort{1},
@@ -43,7 +43,8 @@ std::vector<Message> one_of_each_message() {
           msg::Received{1},
           msg::Forget{1},
           msg::Announce{1, true, 2, "f"},
-          msg::Monitor{1, monitor::Sample{1, {2}, {{3, 4}}, {{"a", "b"}}, {{"w"}, {{5, 6}}}}}};
+          msg::Monitor{1, monitor::Sample{1, {2}, {{3, 4}}, {{"a", "b"}}, {{"w"}, {{5, 6}}}}},
+          msg::Import{1, {2, 3}, {4, 5}}};
 }
 
 }  // namespace shoal::test

@@ -16,8 +16,8 @@ constexpr LinkId scheduler = 0;
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t word) { return (hash ^ word) * 0x9e3779b97f4a7c15 + 1; }
 
-std::string bytes_of(std::uint64_t word, bool large = false) {
-  std::string bytes(large ? max_inline_bytes + 1 : sizeof word, '\0');
+std::string bytes_of(std::uint64_t word) {
+  std::string bytes(sizeof word, '\0');
   std::memcpy(bytes.data(), &word, sizeof word);
   return bytes;
 }
@@ -27,6 +27,16 @@ std::uint64_t word_in(const std::string& bytes) {
   bytes.copy(reinterpret_cast<char*>(&word), sizeof word);
   return word;
 }
+
+// A large value, of which only the first word matters.
+struct WordBody : Body {
+  std::uint64_t word;
+};
+
+SharedBody body_of(std::uint64_t word) {
+  return std::make_shared<const WordBody>(WordBody{{max_inline_bytes + 1}, word});
+}
+std::uint64_t word_in(const Body& body) { return static_cast<const WordBody&>(body).word; }
 
 }  // namespace
 
@@ -137,14 +147,16 @@ void TaskSimulation::at_worker(WorkerId id, const std::function<void(Worker&)>& 
 void TaskSimulation::start_task(WorkerId id, const FutureWorkerState::ReadyTask& ready) {
   auto hash = word_in(ready.arguments);
   auto& task = tasks.at(hash);
-  for (const auto& input : ready.inputs) hash = mix(hash, word_in(*input));
+  for (const auto& input : ready.inputs) hash = mix(hash, input.body ? word_in(*input.body) : word_in(input.bytes));
   if (!ready.announce) ++task.runs;
   const auto duration = ready.announce ? 1us : task.duration;
   after(duration, [=, this] {
     if (task.kills && !ready.announce && workers_.contains(id)) kill(id);
     at_worker(id, [&](Worker& worker) {
-      worker.state.finished(ready, task.throws ? "it threw" : bytes_of(hash, task.large),
-                            task.throws ? std::optional(Errc::task_failed) : std::nullopt, duration / 1ns);
+      FutureWorkerState::Outcome outcome{.bytes = bytes_of(hash)};
+      if (task.large) outcome = {.body = body_of(hash)};
+      if (task.throws) outcome = {Report::Status::failed, Errc::task_failed, "it threw"};
+      worker.state.finished(ready, outcome, duration / 1ns);
     });
   });
 }
@@ -152,11 +164,11 @@ void TaskSimulation::start_task(WorkerId id, const FutureWorkerState::ReadyTask&
 void TaskSimulation::start_fetch(WorkerId id, const FutureWorkerState::Fetch& fetch) {
   ++transfers;
   after(Duration(latency_(random)), [=, this] {
-    SharedBytes bytes;
+    SharedBody bytes;
     if (const auto* holder = std::get_if<WorkerId>(&fetch.holder)) {
       if (workers_.contains(*holder)) bytes = workers_.at(*holder).state.find(fetch.value);
     } else if (const auto& task = tasks.at(uploads_.at(fetch.value)); task.held) {
-      bytes = std::make_shared<const std::string>(bytes_of(task.expected, true));
+      bytes = body_of(task.expected);
     }
     if (std::bernoulli_distribution(transfer_failure_rate)(random)) bytes.reset();
     after(Duration(latency_(random)),

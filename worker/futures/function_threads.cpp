@@ -1,12 +1,9 @@
 #include "worker/futures/function_threads.hpp"
 
-#include "comm/protocol/task_arguments.hpp"
-#include "core/base/byte_size.hpp"
 #include "core/base/unfinished_span.hpp"
 #include "core/os/process_limits.hpp"
 #include "core/os/spin.hpp"
-#include "device/cuda/nvtx.hpp"
-#include "functions/plugins.hpp"
+#include "worker/futures/running_task.hpp"
 
 #include <utility>
 
@@ -14,7 +11,6 @@ namespace shoal::tasks {
 namespace {
 
 constexpr std::size_t max_threads = 64;
-constexpr std::size_t max_error_bytes = 16384;
 // While a queue has more to do, its reports gather for this long.
 constexpr std::int64_t report_interval_ns = 200'000;
 
@@ -73,7 +69,7 @@ std::optional<FutureWorkerState::ReadyTask> FunctionThreads::wait_for_task(std::
 void FunctionThreads::serve(const std::stop_token& stop, Running& running) {
   const bool on_gpu = device_.info().kind == DeviceKind::cuda;
   bool attached = false;
-  std::vector<std::string_view> arguments;
+  TaskTools tools{device_, plugins_, memory_};
   auto reported_ns = clock_ns();
   std::unique_lock lock(mutex_);
   while (auto task = wait_for_task(lock, stop)) {
@@ -81,16 +77,13 @@ void FunctionThreads::serve(const std::stop_token& stop, Running& running) {
     const auto start_ns = clock_ns();
     if (!task->announce && calls_function(*task->kind)) running = {task->kind.get(), start_ns};
     lock.unlock();
-    std::string bytes;
-    std::optional<Errc> failure;
+    FutureWorkerState::Outcome outcome;
     try {
       if (!attached) device_.attach_thread();
       attached = true;
-      if (!task->announce) bytes = run(*task, arguments);
-    } catch (const std::exception&) {
-      const auto error = current_error(Errc::task_failed);
-      failure = error.code();
-      bytes = std::string_view(error.what()).substr(0, max_error_bytes);
+      if (!task->announce) outcome = RunningTask(*task, tools).run();
+    } catch (const Error& error) {
+      outcome = {Report::Status::failed, error.code(), error.what()};
     }
     // The fault may be another function's. Without a report, the scheduler finds out whose.
     if (on_gpu && device_.broken()) {
@@ -98,7 +91,9 @@ void FunctionThreads::serve(const std::stop_token& stop, Running& running) {
       running = {};
       lock.unlock();
       return events_.device_broke(
-          {Errc::task_failed, failure ? bytes : "a kernel failed while " + task->kind->function.name + " ran"});
+          {Errc::task_failed, outcome.status == Report::Status::failed
+                                  ? outcome.bytes
+                                  : "a kernel failed while " + task->kind->function.name + " ran"});
     }
     const auto end_ns = clock_ns();
     task->inputs.clear();
@@ -106,10 +101,10 @@ void FunctionThreads::serve(const std::stop_token& stop, Running& running) {
     lock.lock();
     ++idle_;
     if (std::exchange(running, {}).kind != nullptr && recording_) {
-      spans_.add({start_ns, end_ns, std::ssize(bytes), 1, Activity::task}, this_worker_name(),
-                 task->kind->function.name);
+      const auto size_bytes = std::ssize(outcome.bytes) + (outcome.body ? outcome.body->size_bytes : 0);
+      spans_.add({start_ns, end_ns, size_bytes, 1, Activity::task}, this_worker_name(), task->kind->function.name);
     }
-    state_.finished(*task, std::move(bytes), failure, end_ns - start_ns);
+    state_.finished(*task, std::move(outcome), end_ns - start_ns);
     if (state_.has_queued(task->queue) && task->kind->mode == Mode::call && end_ns - reported_ns < report_interval_ns)
       continue;
     reported_ns = end_ns;
@@ -117,25 +112,6 @@ void FunctionThreads::serve(const std::stop_token& stop, Running& running) {
     events_.has_reports();
     lock.lock();
   }
-}
-
-std::string FunctionThreads::run(const FutureWorkerState::ReadyTask& task, std::vector<std::string_view>& arguments) {
-  const auto& function = task.kind->function;
-  if (task.kind->mode == Mode::load) plugins_.load(function.library);
-  if (!calls_function(*task.kind)) return {};
-
-  std::optional<NvtxRange> range;
-  if (profiler_attached()) range.emplace(function.name);
-  std::vector<std::string_view> inputs;
-  inputs.reserve(task.inputs.size());
-  for (const auto& input : task.inputs) inputs.emplace_back(*input);
-  unpack_arguments(task.arguments, inputs, arguments);
-  auto value = plugins_.call(function, arguments, device_.info().kind == DeviceKind::cuda);
-  if (value.size() > max_value_bytes) {
-    fail(Errc::invalid_argument, "{} returned {} on {}, and the limit for a value is {}", function.name,
-         format_bytes(std::ssize(value)), this_worker_name(), format_bytes(max_value_bytes));
-  }
-  return value;
 }
 
 }  // namespace shoal::tasks

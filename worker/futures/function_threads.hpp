@@ -15,6 +15,8 @@ class Plugins;
 
 namespace tasks {
 
+class ValueMemory;
+
 // The threads that run a FutureWorkerState's tasks: as many as it has queues at work, up to a bound. They take their
 // next task from it themselves, so a stream of short tasks needs no other thread.
 class FunctionThreads {
@@ -26,8 +28,9 @@ class FunctionThreads {
   };
 
   // `mutex` guards `state`, and both outlive this. The destructor waits for the functions that are running.
-  FunctionThreads(const Device& device, Plugins& plugins, FutureWorkerState& state, std::mutex& mutex, Events events)
-      : device_(device), plugins_(plugins), events_(std::move(events)), mutex_(mutex), state_(state) {}
+  FunctionThreads(const Device& device, Plugins& plugins, ValueMemory& memory, FutureWorkerState& state,
+                  std::mutex& mutex, Events events)
+      : device_(device), plugins_(plugins), memory_(memory), events_(std::move(events)), mutex_(mutex), state_(state) {}
 
   // From one other thread, with the lock under which it has changed the state. Threads take up what is startable.
   void wake(std::unique_lock<std::mutex> lock);
@@ -45,11 +48,10 @@ class FunctionThreads {
   void serve(const std::stop_token& stop, Running& running);
   std::optional<FutureWorkerState::ReadyTask> wait_for_task(std::unique_lock<std::mutex>& lock,
                                                             const std::stop_token& stop);
-  // Returns the value, or throws. `arguments` is a buffer.
-  std::string run(const FutureWorkerState::ReadyTask& task, std::vector<std::string_view>& arguments);
 
   const Device& device_;
   Plugins& plugins_;
+  ValueMemory& memory_;
   Events events_;
   std::mutex& mutex_;
   FutureWorkerState& state_;

@@ -8,10 +8,7 @@ namespace shoal::tasks {
 void FutureWorkerState::check_invariants() {
   if (!invariants_.are_due()) return;
   std::int64_t value_bytes = 0;
-  for (const auto& [value, bytes] : values_) {
-    invariants_.require(bytes != nullptr, {"attempt", value}, "a held value has its bytes");
-    value_bytes += std::ssize(*bytes);
-  }
+  for (const auto& [value, body] : values_) value_bytes += body->size_bytes;
   invariants_.require(value_bytes == value_bytes_, {"worker"}, "the bytes of the values are counted");
 
   std::unordered_map<AttemptId, std::size_t> awaited;
@@ -23,13 +20,9 @@ void FutureWorkerState::check_invariants() {
                         "each input that a blocked task lacks is being fetched");
   }
   for (const auto& [id, queue] : queues_) {
-    invariants_.require(
-        std::ranges::count(startable_, id) == (queue.running ? 0 : 1) && (queue.running || !queue.tasks.empty()),
-        {"queue", id}, "a queue is running, or has a task and awaits its turn");
-    for (const auto& task : queue.tasks) {
-      invariants_.require(std::ranges::count(task.inputs, nullptr) == 0, {"attempt", task.attempt},
-                          "a queued task has its inputs");
-    }
+    invariants_.require(std::ranges::count(startable_, id) == (queue.running != 0 ? 0 : 1) &&
+                            (queue.running != 0 || !queue.tasks.empty()),
+                        {"queue", id}, "a queue is running, or has a task and awaits its turn");
   }
 }
 

@@ -9,11 +9,12 @@ using Status = Report::Status;
 
 void FutureWorkerState::take(Assignments assignments) {
   for (const auto value : assignments.frees) {
-    if (const auto freed = values_.extract(value)) value_bytes_ -= std::ssize(*freed.mapped());
+    if (const auto freed = values_.extract(value)) value_bytes_ -= freed.mapped()->size_bytes;
   }
   // The scheduler has been told of one that is here already.
   for (const auto& copy : assignments.copies) {
-    if (!values_.contains(copy.stored_as)) fetch({copy.stored_as, copy.size_bytes, copy.holder});
+    if (!values_.contains(copy.stored_as))
+      fetch({copy.stored_as, copy.size_bytes, copy.holder, copy.belongs_on_device});
   }
   std::vector<std::shared_ptr<const Kind>> kinds;
   kinds.reserve(assignments.kinds.size());
@@ -31,13 +32,13 @@ void FutureWorkerState::accept(Assignment assignment, std::shared_ptr<const Kind
                  std::move(assignment.arguments)};
   std::size_t missing = 0;
   for (auto& input : assignment.inputs) {
-    auto bytes =
-        input.stored_as == 0 ? std::make_shared<const std::string>(std::move(input.bytes)) : find(input.stored_as);
-    if (!bytes) {
-      fetch({input.stored_as, input.size_bytes, input.holder}).push_back({task.attempt, task.inputs.size()});
+    auto body = input.stored_as == 0 ? nullptr : find(input.stored_as);
+    if (input.stored_as != 0 && !body) {
+      fetch({input.stored_as, input.size_bytes, input.holder, input.belongs_on_device})
+          .push_back({task.attempt, task.inputs.size()});
       ++missing;
     }
-    task.inputs.push_back(std::move(bytes));
+    task.inputs.push_back({std::move(input.bytes), std::move(body)});
   }
   invariants_.note({"attempt", task.attempt}, "it comes for queue {}, and lacks {} inputs", task.queue, missing);
   if (missing == 0) return enqueue(std::move(task));
@@ -54,9 +55,9 @@ std::vector<FutureWorkerState::Reader>& FutureWorkerState::fetch(const Fetch& fe
   return entry->second;
 }
 
-void FutureWorkerState::fetched(const Fetch& fetch, const SharedBytes& bytes) {
-  if (bytes) {
-    keep(fetch.value, bytes);
+void FutureWorkerState::fetched(const Fetch& fetch, const SharedBody& body) {
+  if (body) {
+    keep(fetch.value, body);
     outbox().arrivals.push_back(fetch.value);
   } else {
     const auto* holder = std::get_if<WorkerId>(&fetch.holder);
@@ -67,10 +68,10 @@ void FutureWorkerState::fetched(const Fetch& fetch, const SharedBytes& bytes) {
     const auto found = blocked_.find(attempt);
     if (found == blocked_.end()) continue;
     auto& [task, missing] = found->second;
-    task.inputs[input] = bytes;
-    invariants_.note({"attempt", attempt}, "input {} {}", input, bytes ? "arrives" : "cannot be fetched");
-    if (bytes && --missing > 0) continue;
-    bytes ? enqueue(std::move(task)) : report(attempt, Status::returned);
+    task.inputs[input].body = body;
+    invariants_.note({"attempt", attempt}, "input {} {}", input, body ? "arrives" : "cannot be fetched");
+    if (body && --missing > 0) continue;
+    body ? enqueue(std::move(task)) : report(attempt, Status::returned);
     blocked_.erase(found);
   }
   check_invariants();
@@ -86,9 +87,9 @@ void FutureWorkerState::cannot_fetch(const Fetch& fetch, const Error& cause) {
   check_invariants();
 }
 
-void FutureWorkerState::keep(AttemptId value, SharedBytes bytes) {
-  const auto size_bytes = std::ssize(*bytes);
-  if (values_.emplace(value, std::move(bytes)).second) value_bytes_ += size_bytes;
+void FutureWorkerState::keep(AttemptId value, SharedBody body) {
+  const auto size_bytes = body->size_bytes;
+  if (values_.emplace(value, std::move(body)).second) value_bytes_ += size_bytes;
 }
 
 void FutureWorkerState::enqueue(ReadyTask task) {
@@ -113,7 +114,8 @@ void FutureWorkerState::recall(std::vector<AttemptId> attempts) {
       if (recalled) report(task.attempt, Status::returned);
       return recalled;
     });
-    if (queue->second.running || !queue->second.tasks.empty()) continue;
+    if (std::ranges::binary_search(attempts, queue->second.running)) queue->second.stop_requested = true;
+    if (queue->second.running != 0 || !queue->second.tasks.empty()) continue;
     std::erase(startable_, queue->first);
     queues_.erase(queue);
   }
@@ -121,7 +123,7 @@ void FutureWorkerState::recall(std::vector<AttemptId> attempts) {
 
 void FutureWorkerState::end_period() {
   for (auto& [id, queue] : queues_) {
-    if (!queue.running) continue;
+    if (queue.running == 0) continue;
     std::erase_if(queue.tasks, [&](const ReadyTask& task) {
       const bool overdue = task.queued_in < period_ && task.kind->mode == Mode::call;
       if (overdue) report(task.attempt, Status::overdue);
@@ -136,33 +138,29 @@ std::optional<FutureWorkerState::ReadyTask> FutureWorkerState::start() {
   if (startable_.empty()) return {};
   auto& queue = queues_.at(startable_.front());
   startable_.pop_front();
-  queue.running = true;
   auto task = std::move(queue.tasks.front());
   queue.tasks.pop_front();
+  queue.running = task.attempt;
+  queue.stop_requested = false;
+  task.stop_requested = &queue.stop_requested;
   invariants_.note({"attempt", task.attempt}, "it starts");
   check_invariants();
   return task;
 }
 
-void FutureWorkerState::finished(const ReadyTask& task, std::string bytes, std::optional<Errc> failure,
-                                 std::int64_t duration_ns) {
+void FutureWorkerState::finished(const ReadyTask& task, Outcome outcome, std::int64_t duration_ns) {
   const auto queue = queues_.find(task.queue);
-  queue->second.running = false;
+  queue->second.running = 0;
   queue->second.tasks.empty() ? void(queues_.erase(queue)) : startable_.push_back(task.queue);
   check_invariants();
   if (task.announce) return report(task.attempt, Status::announced);
 
   if (task.kind->mode == Mode::call || task.kind->mode == Mode::run) ++tasks_run_;
-  Report ended{.attempt = task.attempt, .duration_ns = duration_ns};
-  if (failure) {
-    ended.status = Status::failed;
-    ended.code = *failure;
-  }
-  if (failure || bytes.size() <= max_inline_bytes) {
-    ended.bytes = std::move(bytes);
-  } else {
-    ended.stored_bytes = bytes.size();
-    keep(task.attempt, std::make_shared<const std::string>(std::move(bytes)));
+  Report ended{task.attempt, outcome.status,           outcome.code, std::move(outcome.bytes), {},
+               duration_ns,  outcome.belongs_on_device};
+  if (outcome.body) {
+    ended.stored_bytes = outcome.body->size_bytes;
+    keep(task.attempt, std::move(outcome.body));
   }
   outbox(ended.bytes.size()).reports.push_back(std::move(ended));
 }
@@ -184,7 +182,7 @@ Reports& FutureWorkerState::outbox(std::size_t size_bytes) {
 std::vector<FutureWorkerState::Fetch> FutureWorkerState::take_fetches() { return std::exchange(fetches_, {}); }
 std::vector<Reports> FutureWorkerState::take_reports() { return std::exchange(reports_, {}); }
 
-SharedBytes FutureWorkerState::find(AttemptId value) const {
+SharedBody FutureWorkerState::find(AttemptId value) const {
   const auto found = values_.find(value);
   return found != values_.end() ? found->second : nullptr;
 }
@@ -195,8 +193,8 @@ bool FutureWorkerState::has_queued(std::uint64_t queue) const {
 
 bool FutureWorkerState::any_behind_another() const {
   return std::ranges::any_of(queues_, [](const auto& entry) {
-    const auto& [queue, running] = entry.second;
-    return queue.size() > (running ? 0 : 1) && queue.back().kind->mode == Mode::call;
+    const auto& queue = entry.second;
+    return queue.tasks.size() > (queue.running != 0 ? 0 : 1) && queue.tasks.back().kind->mode == Mode::call;
   });
 }
 

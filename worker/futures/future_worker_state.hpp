@@ -3,6 +3,7 @@
 #include "comm/protocol/task_messages.hpp"
 #include "core/base/invariants.hpp"
 
+#include <atomic>
 #include <deque>
 #include <map>
 #include <memory>
@@ -10,32 +11,49 @@
 
 namespace shoal::tasks {
 
-using SharedBytes = std::shared_ptr<const std::string>;
+// The stored part of a value. Only the shell knows where its bytes are.
+struct Body {
+  std::int64_t size_bytes;
+};
+using SharedBody = std::shared_ptr<const Body>;
 
 // A worker's logic for futures: the values that it holds, and its tasks from their arrival to their report. It has no
 // socket, clock, thread or device.
 class FutureWorkerState {
  public:
+  struct Input {
+    std::string bytes;
+    SharedBody body;  // if it has one
+  };
   struct ReadyTask {
     AttemptId attempt = 0;
     std::uint64_t queue = 0;
     std::shared_ptr<const Kind> kind{};
     bool announce = false;
     std::string arguments{};
-    std::vector<SharedBytes> inputs{};
-    std::uint64_t queued_in = 0;  // the period
+    std::vector<Input> inputs{};
+    std::uint64_t queued_in = 0;                        // the period
+    const std::atomic<bool>* stop_requested = nullptr;  // from its start to its end
+  };
+  struct Outcome {
+    Report::Status status = Report::Status::done;
+    Errc code = Errc::task_failed;
+    std::string bytes{};  // of the value, or the message of the error
+    SharedBody body{};
+    bool belongs_on_device = false;
   };
   // Each ends in one call of fetched() or cannot_fetch().
   struct Fetch {
     AttemptId value;
     std::uint64_t size_bytes;
     std::variant<WorkerId, LinkId> holder;  // a link leads to a client
+    bool belongs_on_device = false;
   };
 
   void take(Assignments assignments);
   void offered(LinkId client, const Offer& offer);
   // Null if it failed.
-  void fetched(const Fetch& fetch, const SharedBytes& bytes);
+  void fetched(const Fetch& fetch, const SharedBody& body);
   // This worker has no room for the value or for its link. The tasks that read it fail, and its holder is not blamed.
   void cannot_fetch(const Fetch& fetch, const Error& cause);
   // Ends a period, and hands back the tasks that have waited behind another for the whole of it.
@@ -44,14 +62,13 @@ class FutureWorkerState {
   // How many tasks could start now, each in a queue of its own.
   std::size_t startable() const { return startable_.size(); }
   std::optional<ReadyTask> start();
-  // `bytes` are the value, or the message of an error with this code.
-  void finished(const ReadyTask& task, std::string bytes, std::optional<Errc> failure, std::int64_t duration_ns);
+  void finished(const ReadyTask& task, Outcome outcome, std::int64_t duration_ns);
 
   std::vector<Fetch> take_fetches();
   std::vector<Reports> take_reports();
 
   // Null unless it is held.
-  SharedBytes find(AttemptId value) const;
+  SharedBody find(AttemptId value) const;
   bool has_queued(std::uint64_t queue) const;
   bool any_behind_another() const;
   bool empty() const { return values_.empty() && fetching_.empty() && blocked_.empty() && queues_.empty(); }
@@ -61,7 +78,8 @@ class FutureWorkerState {
  private:
   struct ClientQueue {
     std::deque<ReadyTask> tasks{};  // by priority
-    bool running = false;
+    AttemptId running = 0;
+    std::atomic<bool> stop_requested = false;
   };
   struct Blocked {
     ReadyTask task;
@@ -74,7 +92,7 @@ class FutureWorkerState {
 
   void accept(Assignment assignment, std::shared_ptr<const Kind> kind);
   std::vector<Reader>& fetch(const Fetch& fetch);
-  void keep(AttemptId value, SharedBytes bytes);
+  void keep(AttemptId value, SharedBody body);
   void enqueue(ReadyTask task);
   void recall(std::vector<AttemptId> attempts);
   Reports& outbox(std::size_t size_bytes = 0);
@@ -83,7 +101,7 @@ class FutureWorkerState {
   void check_invariants();
 
   Invariants invariants_;
-  std::unordered_map<AttemptId, SharedBytes> values_;
+  std::unordered_map<AttemptId, SharedBody> values_;
   std::unordered_map<AttemptId, std::vector<Reader>> fetching_;
   std::unordered_map<AttemptId, Blocked> blocked_;  // until their inputs are here
   std::map<std::uint64_t, ClientQueue> queues_;     // those that are running or have a queue

@@ -8,12 +8,16 @@ namespace shoal {
 class Plugins;
 class Recorder;
 
+namespace tasks {
+class ValueMemory;
+}
+
 // The part of a worker that runs the tasks of futures and holds their values. It lives on the network's thread.
 class TaskRunner {
  public:
   // `broke` is called if a function leaves the device unusable.
-  TaskRunner(const Device& device, Plugins& plugins, Network& network, Peers& peers, Recorder& recorder,
-             std::function<void(const Error&)> broke);
+  TaskRunner(const Device& device, Plugins& plugins, tasks::ValueMemory& memory, Network& network, Peers& peers,
+             Recorder& recorder, std::function<void(const Error&)> broke);
   ~TaskRunner();
 
   // Both close the link if the message is malformed.

@@ -75,6 +75,6 @@ struct FetchChunk {
 };
 
 using Action = std::variant<TellScheduler, Send, AddSlab, FreeSlab, CloseLinks, Spill, Unspill, Batch, GrantScratch,
-                            SendChunk, FetchChunk>;
+                            SendChunk, FetchChunk, AnswerLoan>;
 
 }  // namespace shoal

@@ -31,7 +31,7 @@ void BatchQueue::start_kernels(Run& run) {
   std::int64_t bytes = 0;
   // Companions go in one batch. The first waits for the last to open only behind a batch of this run, whose
   // end makes room for the last.
-  const bool has_batch = std::ranges::count(lanes_[run.lane()], run.id(), &Started::run) > 0;
+  const bool has_batch = has_batch_of(run);
   NodeId companions_end = 0;
   const NodeId last_open = run.waiting.back();
   // A chunk is sent only when its batch has ended. So quick tasks that others wait for, such as those that pack halos,

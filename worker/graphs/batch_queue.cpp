@@ -41,6 +41,10 @@ bool BatchQueue::empty() const {
   return std::ranges::all_of(lanes_, [](const auto& lane) { return lane.empty(); });
 }
 
+bool BatchQueue::has_batch_of(const Run& run) const {
+  return std::ranges::count(lanes_[run.lane()], run.id(), &Started::run) > 0;
+}
+
 std::size_t BatchQueue::count_on(Lane lane) const {
   auto count = lanes_[lane].size();
   for (const auto& files : files_beside(lanes_, lane)) count += files.size();

@@ -49,6 +49,7 @@ class BatchQueue {
   std::uint64_t started_count() const { return started_count_; }
   bool empty() const;
   bool is_idle(Lane lane) const { return lanes_[lane].empty(); }
+  bool has_batch_of(const Run& run) const;
   // These two are about a kernel lane together with its file lanes.
   std::size_t count_on(Lane lane) const;
   // Whether later work would wait behind the batches of runs that have ended.

@@ -30,7 +30,7 @@ class BatchRunner {
         part_(batch.plan->part),
         timer_(context.timer),
         timed_blocks_(context.timed_blocks),
-        blocks_(device, context),
+        blocks_(device, batch, context),
         is_eager_(timer_ == nullptr) {}
 
   void run() {

@@ -2,6 +2,7 @@
 
 #include "core/ir/dtype_table.hpp"
 #include "functions/plugins.hpp"
+#include "functions/value_piece.hpp"
 
 #include <algorithm>
 
@@ -11,6 +12,19 @@ namespace {
 void require(bool holds) {
   if (!holds) fail(Errc::invalid_argument, "malformed task: its blocks do not fit its chunks");
 }
+
+class BlockTask final : public detail::TaskFrame {
+ public:
+  BlockTask(const Device& device, const Batch& batch)
+      : TaskFrame(device.info().kind), stream_(device.stream()), batch_(batch) {}
+
+  bool stop_requested() const override { return batch_.must_stop(); }
+  void* stream() override { return stream_; }
+
+ private:
+  void* stream_;
+  const Batch& batch_;
+};
 
 }  // namespace
 
@@ -34,8 +48,13 @@ void BlockRunner::run(const BlockCall& call, std::span<const std::int64_t> argum
   // CUDA refuses a launch over nothing.
   if (output.empty() && std::ranges::all_of(extra_outputs, &Bytes::empty)) return;
   lent_ = 0;
-  const std::vector<std::string_view> values(call.arguments.begin(), call.arguments.end());
-  context_.plugins->call(call.function, values, frame);
+  std::vector<detail::ValuePiece> values;
+  values.reserve(call.arguments.size());
+  for (const auto& bytes : call.arguments) values.push_back({bytes});
+  const BlockTask task(device_, batch_);
+  context_.plugins->call(call.function, {values.data(), values.size()}, frame);
+  // It may have returned early for that reason, with its outputs unwritten.
+  if (task.stop_requested()) fail(Errc::cancelled, "the computation has stopped");
 }
 
 void* BlockRunner::lend_scratch(std::int64_t size_bytes) {

@@ -21,8 +21,8 @@ void WorkerState::check_invariants() {
     ++(transfer.sending ? in_flight[transfer.run].sending : in_flight[transfer.run].fetching);
   }
   std::size_t indexed = 0;
-  for (const auto& [client, ids] : runs_of_client_) indexed += ids.size();
-  invariants_.require(indexed == runs_.size(), {"worker"}, "each run is listed under one client");
+  for (const auto& [strand, ids] : runs_of_strand_) indexed += ids.size();
+  invariants_.require(indexed == runs_.size(), {"worker"}, "each run is listed under one strand");
   invariants_.require(memory_.pool().used_bytes() <= limits_.memory_bytes, {"worker"}, "memory is within its limit");
   transfers_.check(invariants_);
   for (const auto& [id, run] : runs_) {

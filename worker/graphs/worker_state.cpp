@@ -114,7 +114,12 @@ void WorkerState::transfer_ended(TransferId id, TransferOutcome outcome, const s
     --run->sends_in_flight;
     return run->exported(transfer.index);
   }
-  run->close(transfer.index);
+  close_node(*run, transfer.index);
+}
+
+void WorkerState::close_node(Run& run, NodeId id) {
+  if (run.plan()->is_backup) memory_.back_up(*run.chunk(id), run.node(id).source == Source::stored);
+  run.close(id);
 }
 
 void WorkerState::transfer_cut_off(TransferId id, const std::string& cause) {
@@ -144,8 +149,8 @@ void WorkerState::start_run(Plan plan) {
   }
   if (chunks.size() == plan.part.nodes().size()) {
     for (const auto& keep : plan.keeps) kept_.keep({keep.graph, keep.output}, chunks[keep.node]);
-    const auto lane = choose_lane(plan.client);
-    runs_of_client_[plan.client].insert(id);
+    const auto lane = choose_lane(strand_of(plan));
+    runs_of_strand_[strand_of(plan)].insert(id);
     std::vector<KernelNeeds> needs;
     needs.reserve(plan.part.kernels.size());
     for (const auto& kernel : plan.part.kernels) needs.push_back(find_needs_(kernel, info_.device));
@@ -162,12 +167,12 @@ void WorkerState::start_run(Plan plan) {
   }
 }
 
-// A client's runs share a lane, so that one can follow another on the device. Otherwise it gets the least used.
-Lane WorkerState::choose_lane(std::uint32_t client) const {
+// A strand's runs share a lane, so that one can follow another on the device. Otherwise it gets the least used.
+Lane WorkerState::choose_lane(Strand strand) const {
   const auto lane_of = [this](const std::set<RunId>& runs) { return runs_.at(*runs.begin()).lane(); };
-  if (const auto own = runs_of_client_.find(client); own != runs_of_client_.end()) return lane_of(own->second);
+  if (const auto own = runs_of_strand_.find(strand); own != runs_of_strand_.end()) return lane_of(own->second);
   std::array<std::size_t, kernel_lanes> users{};
-  for (const auto& [other, runs] : runs_of_client_) ++users[lane_of(runs)];
+  for (const auto& [other, runs] : runs_of_strand_) ++users[lane_of(runs)];
   for (Lane lane = 0; lane < kernel_lanes; ++lane) users[lane] += batches_.count_on(lane);
   return static_cast<Lane>(std::ranges::min_element(users) - users.begin());
 }
@@ -187,9 +192,9 @@ void WorkerState::drop_run(RunId id) {
     actions_.emplace_back(Send{link, msg::Missing{request.transfer}});
   invariants_.note(run->subject(), "it ends");
   batches_.drop(*run);
-  const auto siblings = runs_of_client_.find(run->plan()->client);
+  const auto siblings = runs_of_strand_.find(strand_of(*run->plan()));
   siblings->second.erase(id);
-  if (siblings->second.empty()) runs_of_client_.erase(siblings);
+  if (siblings->second.empty()) runs_of_strand_.erase(siblings);
   runs_.erase(id);
 }
 

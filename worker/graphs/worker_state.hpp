@@ -5,6 +5,7 @@
 #include "worker/graphs/batch_queue.hpp"
 #include "worker/graphs/transfers.hpp"
 #include "worker/memory/kept_chunks.hpp"
+#include "worker/memory/loans.hpp"
 
 #include <set>
 
@@ -47,6 +48,11 @@ class WorkerState {
   void transfer_cut_off(TransferId id, const std::string& cause = {});
   void transfer_failed(TransferId id, const Error& error);
 
+  // The values of futures share its memory. A change to these is an event.
+  Loans& loans() { return loans_; }
+  KeptChunks& kept() { return kept_; }
+  void share_slab_of(Bytes bytes) { memory_.pool().share_slab_of(bytes); }
+
   std::vector<Action> advance();
   // Whether advance() stopped early so that the device can begin, and should be called again without an event.
   bool has_more() const { return has_more_; }
@@ -56,9 +62,14 @@ class WorkerState {
   std::vector<monitor::TasksLeft> tasks_left() const;
 
  private:
+  using Strand = std::pair<ClientId, std::uint32_t>;
+  static Strand strand_of(const Plan& plan) { return {plan.client, plan.strand}; }
+
   // Events: worker_state.cpp
   void start_run(Plan plan);
-  Lane choose_lane(std::uint32_t client) const;
+  Lane choose_lane(Strand strand) const;
+  // Its chunk is ready.
+  void close_node(Run& run, NodeId id);
   void fail_run(msg::RunFailed failure);
   void drop_run(RunId id);
   // Makes them start again, at no cost to their attempts.
@@ -72,9 +83,11 @@ class WorkerState {
   void open_and_answer(Run& run);
   void open_nodes(Run& run);
   void start_batches();
-  void start_batch(Run& run) { batches_.start(run); }
+  void start_batch(Run& run);
+  bool is_backing_up(const Run& run) const;
 
   // Finding memory: worker_memory.cpp
+  void answer_loans();
   bool make_room(Run& run, ChunkMemory::Chunks needs);
   bool memory_will_change() const;
   bool displace_younger_run(const Run& oldest);
@@ -93,9 +106,11 @@ class WorkerState {
   bool has_more_ = false;
   std::vector<ChunkRef> needs_;
   KeptChunks kept_;
+  Loans loans_{memory_, limits_.memory_bytes, [this](AnswerLoan answer) { actions_.emplace_back(std::move(answer)); }};
   std::map<RunId, Run> runs_;
-  std::map<std::uint32_t, std::set<RunId>> runs_of_client_;
-  std::vector<RunId> active_;  // oldest first
+  std::map<Strand, std::set<RunId>> runs_of_strand_;
+  std::vector<RunId> active_;    // oldest first
+  bool has_priorities_ = false;  // among those
   RunId latest_run_ = 0;
   RunId last_served_ = 0;
   // From peers whose plan came before ours.

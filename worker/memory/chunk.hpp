@@ -26,6 +26,10 @@ struct Chunk : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boos
   bool has_place() const { return extent != nullptr || size_bytes == 0; }
   bool on_device() const { return has_place() && !loading; }
   Bytes bytes() const { return {extent.get(), static_cast<std::size_t>(size_bytes)}; }
+  void leave_device() {
+    extent.reset();
+    unlink();
+  }
 
   std::int64_t size_bytes;
   ExtentPool::Extent extent{nullptr, {}};
@@ -33,6 +37,8 @@ struct Chunk : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boos
   ChunkState state = ChunkState::pending;
   bool spilling = false;
   bool loading = false;
+  bool is_backup = false;  // it leaves the device when the array that it is a copy of is released
+  bool stays = false;      // after the spill that is under way
   std::uint32_t pins = 0;  // while there are any, it keeps its place on the device
   // Of the batch that launched it.
   Lane lane = 0;

@@ -17,11 +17,6 @@ std::int64_t unplaced_bytes(ChunkMemory::Chunks chunks) {
   return bytes;
 }
 
-void leave_device(Chunk& chunk) {
-  chunk.extent.reset();
-  chunk.unlink();
-}
-
 }  // namespace
 
 ChunkMemory::ChunkMemory(const WorkerLimits& limits, std::function<void(MemoryAction)> ask)
@@ -104,18 +99,29 @@ bool ChunkMemory::evict(std::int64_t wanted_bytes) {
     auto& chunk = *next++;
     if (chunk.pins > 0 || chunk.spilling || chunk.loading) continue;
     if (chunk.copy || chunk.state == ChunkState::failed) {
-      leave_device(chunk);
+      chunk.leave_device();
     } else if (!spill_error_) {
-      chunk.spilling = true;
-      ++spills_in_flight_;
-      moves_[next_move_] = &chunk;
-      ask_(Spill{next_move_++, chunk.bytes()});
+      start_spill(chunk);
     } else {
       continue;
     }
     evicted_bytes += ExtentPool::rounded(chunk.size_bytes);
   }
   return evicted_bytes > 0;
+}
+
+void ChunkMemory::start_spill(Chunk& chunk) {
+  chunk.spilling = true;
+  ++spills_in_flight_;
+  moves_[next_move_] = &chunk;
+  ask_(Spill{next_move_++, chunk.bytes()});
+}
+
+void ChunkMemory::back_up(Chunk& chunk, bool is_in_use) {
+  chunk.is_backup = true;
+  if (chunk.copy || chunk.spilling || chunk.size_bytes == 0 || spill_error_) return;
+  chunk.stays = is_in_use;
+  start_spill(chunk);
 }
 
 Error ChunkMemory::shortage(Chunks chunks) const {
@@ -146,12 +152,13 @@ void ChunkMemory::spill_ended(std::uint64_t id, SpilledCopy copy, const std::opt
   const auto chunk = std::move(moves_.extract(id).mapped());
   --spills_in_flight_;
   chunk->spilling = false;
+  const bool stays = std::exchange(chunk->stays, false);
   if (error) {
     spill_error_ = error;
     return;
   }
   chunk->copy = std::move(copy);
-  if (chunk->pins == 0) leave_device(*chunk);
+  if (chunk->pins == 0 && !stays) chunk->leave_device();
 }
 
 void ChunkMemory::load_ended(std::uint64_t id, const std::optional<Error>& error) {
@@ -159,7 +166,7 @@ void ChunkMemory::load_ended(std::uint64_t id, const std::optional<Error>& error
   chunk->loading = false;
   if (!error) return;
   load_error_ = *error;
-  leave_device(*chunk);
+  chunk->leave_device();
 }
 
 }  // namespace shoal

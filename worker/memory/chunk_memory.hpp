@@ -42,6 +42,9 @@ class ChunkMemory {
   // Once it is empty, asks for one slab in place of all, those that peers may have mapped too.
   bool merge_slabs(Chunks chunks);
 
+  // Starts to spill a chunk that is ready. One that is in use stays on the device too.
+  void back_up(Chunk& chunk, bool is_in_use);
+
   // Why there is no room for the chunks, when nothing more can be done.
   Error shortage(Chunks chunks) const;
   // Why a chunk that was to be loaded is not on the device.
@@ -64,6 +67,7 @@ class ChunkMemory {
   bool replace_empty_slabs(std::int64_t needed_bytes, bool shared_too);
   bool ask_for_slab(std::int64_t needed_bytes, std::int64_t wanted_bytes = 0);
   bool evict(std::int64_t wanted_bytes);
+  void start_spill(Chunk& chunk);
 
   WorkerLimits limits_;
   std::function<void(MemoryAction)> ask_;

@@ -20,8 +20,10 @@ void KeptChunks::release(ChunkRange chunks) {
   if (found == graphs_.end()) return;
   auto& [by_output, count] = found->second;
   for (auto output = chunks.first; output < by_output.size() && output - chunks.first < chunks.count; ++output) {
-    if (by_output[output]) --count;
-    by_output[output].reset();
+    const auto chunk = std::move(by_output[output]);
+    if (!chunk) continue;
+    --count;
+    if (chunk->is_backup && chunk->copy && chunk->pins == 0 && !chunk->loading) chunk->leave_device();
   }
   if (count == 0) graphs_.erase(found);
 }

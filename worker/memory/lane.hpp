@@ -8,7 +8,7 @@ namespace shoal {
 using Lane = std::uint8_t;
 
 // A run has one of the first lanes for its kernels. Each of those has a few more beside it, for tasks that use files.
-inline constexpr Lane kernel_lanes = 8;
+inline constexpr Lane kernel_lanes = 16;
 inline constexpr Lane file_lanes_each = 4;
 inline constexpr Lane max_lanes = kernel_lanes * (1 + file_lanes_each);
 

@@ -3,7 +3,10 @@
 
 #include "core/ir/piece.hpp"
 
+#include <shoal/error.hpp>
+
 #include <memory>
+#include <optional>
 #include <variant>
 
 namespace shoal {
@@ -32,6 +35,15 @@ struct Unspill {
   std::uint64_t id;
   SpilledCopy copy;
   Bytes into;
+};
+
+using LoanId = std::uint64_t;
+
+// The chunk that was asked for is on the device, and stays until the loan is given back; or why not.
+struct AnswerLoan {
+  LoanId id;
+  std::optional<Error> refusal{};
+  bool is_contended = false;  // other borrowers hold memory
 };
 
 using MemoryAction = std::variant<AddSlab, FreeSlab, CloseLinks, Spill, Unspill>;

@@ -25,11 +25,9 @@ void copy_now(Device& device, std::byte* to, std::span<const std::byte> from) {
 }  // namespace
 
 struct SpillStore::Copy {
-  Copy(SpillStore& owner, Device& device, std::int64_t size)
-      : store(owner),
-        size_bytes(size),
-        host(store.reserve_host(device, size)),
-        offset(host ? 0 : store.file_.reserve(size)) {
+  // Without memory, it is on the disk.
+  Copy(SpillStore& owner, HostMemory memory, std::int64_t size)
+      : store(owner), size_bytes(size), host(std::move(memory)), offset(host ? 0 : store.file_.reserve(size)) {
     (host ? store.host_bytes_ : store.disk_bytes_) += size_bytes;
   }
   Copy(const Copy&) = delete;
@@ -53,7 +51,10 @@ SpillStore::SpillStore(SpillSettings settings, DeviceThread& thread)
     : settings_(std::move(settings)), thread_(thread), file_(settings_.directory, settings_.file_ram_limit_bytes) {}
 
 SpilledCopy SpillStore::put(Device& device, Bytes chunk) {
-  auto copy = std::make_shared<const Copy>(*this, device, std::ssize(chunk));
+  const auto size_bytes = std::ssize(chunk);
+  auto memory = reserve_host(is_cpu(device) ? size_bytes : slot_bytes(size_bytes),
+                             [&] { return device.allocate_staging(size_bytes); });
+  auto copy = std::make_shared<const Copy>(*this, std::move(memory), size_bytes);
   if (copy->host) {
     copy_now(device, copy->host.get(), chunk);
   } else if (is_cpu(device)) {
@@ -67,7 +68,24 @@ SpilledCopy SpillStore::put(Device& device, Bytes chunk) {
   return copy;
 }
 
-void SpillStore::load(Device& device, const SpilledCopy& copy, Bytes into) {
+SpilledCopy SpillStore::write(Bytes bytes) {
+  auto copy = std::make_shared<const Copy>(*this, nullptr, std::ssize(bytes));
+  file_.write(copy->offset, bytes);
+  return copy;
+}
+
+SpilledCopy SpillStore::adopt(const HostMemory& memory, std::int64_t size_bytes) {
+  auto counted = reserve_host(size_bytes, [&] { return memory; });
+  return counted ? std::make_shared<const Copy>(*this, std::move(counted), size_bytes) : nullptr;
+}
+
+std::optional<SpillStore::InHost> SpillStore::find_in_host(const SpilledCopy& copy) {
+  const auto& stored = Copy::of(copy);
+  if (!stored.host) return {};
+  return InHost{stored.host, Bytes(stored.host.get(), stored.size_bytes)};
+}
+
+void SpillStore::load(Device& device, const SpilledCopy& copy, Bytes into) const {
   const auto& stored = Copy::of(copy);
   if (stored.host) return copy_now(device, into.data(), {stored.host.get(), into.size()});
   if (is_cpu(device)) return file_.read(stored.offset, into);
@@ -91,14 +109,12 @@ SpillStore::InHost SpillStore::read(Device& device, const SpilledCopy& copy) {
   return {memory, bytes};
 }
 
-// Null if the chunk is to go to the disk.
-HostMemory SpillStore::reserve_host(Device& device, std::int64_t size_bytes) {
-  const auto taken_bytes = is_cpu(device) ? size_bytes : slot_bytes(size_bytes);
-  if (host_taken_bytes_ + taken_bytes > settings_.host_limit_bytes) return nullptr;
+HostMemory SpillStore::reserve_host(std::int64_t taken_bytes, const std::function<HostMemory()>& allocate) {
+  const bool fits = (host_taken_bytes_ += taken_bytes) <= settings_.host_limit_bytes;
+  const std::shared_ptr<void> taken(nullptr, [this, taken_bytes](void*) { host_taken_bytes_ -= taken_bytes; });
   try {
-    const auto memory = device.allocate_staging(size_bytes);
-    host_taken_bytes_ += taken_bytes;
-    return {memory.get(), [this, memory, taken_bytes](std::byte*) { host_taken_bytes_ -= taken_bytes; }};
+    const auto memory = fits ? allocate() : nullptr;
+    return memory ? HostMemory(memory.get(), [memory, taken](std::byte*) {}) : nullptr;
   } catch (const Error&) {
     return nullptr;
   }

@@ -18,24 +18,31 @@ class SpillStore {
   // Throws if a directory is given that cannot take the file.
   SpillStore(SpillSettings settings, DeviceThread& thread);
 
-  // In jobs of that thread. They throw Errc::io.
-  SpilledCopy put(Device& device, Bytes chunk);
-  void load(Device& device, const SpilledCopy& copy, Bytes into);
   // The bytes stay while `owner` does.
   struct InHost {
     HostMemory owner;
     std::span<const std::byte> bytes;
   };
+
+  // In jobs of that thread. They throw Errc::io.
+  SpilledCopy put(Device& device, Bytes chunk);
+  // To the disk, from host memory.
+  SpilledCopy write(Bytes bytes);
   InHost read(Device& device, const SpilledCopy& copy);
 
   // From any thread.
+  void load(Device& device, const SpilledCopy& copy, Bytes into) const;
+  // Makes a copy of the memory itself. Null if the limit has no room.
+  SpilledCopy adopt(const HostMemory& memory, std::int64_t size_bytes);
+  static std::optional<InHost> find_in_host(const SpilledCopy& copy);
   std::int64_t host_bytes() const { return host_bytes_; }
   std::int64_t disk_bytes() const { return disk_bytes_; }
 
  private:
   struct Copy;
 
-  HostMemory reserve_host(Device& device, std::int64_t size_bytes);
+  // Null if the limit has no room, and then `allocate` is not called.
+  HostMemory reserve_host(std::int64_t taken_bytes, const std::function<HostMemory()>& allocate);
 
   SpillSettings settings_;
   DeviceThread& thread_;

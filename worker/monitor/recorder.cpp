@@ -34,7 +34,7 @@ monitor::Sample Recorder::answer(monitor::Poll poll, const WorkerInfo& info, std
   }
   const auto& memory = info.memory;
   monitor::Sample sample{.load = {memory.used_bytes, memory.limit_bytes.value_or(0), memory.spilled_host_bytes,
-                                  memory.spilled_disk_bytes, info.tasks_run},
+                                  memory.spilled_disk_bytes, info.tasks_run, memory.value_bytes},
                          .runs = std::move(runs),
                          .timeline = spans_.take()};
   for (const auto& [peer, flow] : flows_) {

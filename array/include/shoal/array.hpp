@@ -30,6 +30,8 @@ class [[nodiscard]] Array {
   ~Array() = default;
 
   Shape shape() const;
+  /// The number of axes.
+  int ndim() const;
   /// The number of elements.
   std::int64_t size() const;
   DType dtype() const;

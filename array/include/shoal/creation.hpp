@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/array.hpp>
+#include <shoal/host_array.hpp>
 
 #include <ranges>
 #include <span>
@@ -56,5 +57,6 @@ Array from_array(const Range& values, const Shape& shape, const ArrayOptions& op
   return detail::from_bytes(std::as_bytes(std::span(values)), dtype_of<std::ranges::range_value_t<Range>>, shape,
                             options);
 }
+Array from_array(const HostArray& values, const ArrayOptions& options = {});
 
 }  // namespace shoal

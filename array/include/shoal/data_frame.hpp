@@ -84,4 +84,8 @@ class [[nodiscard]] HostFrame {
   Columns columns_;
 };
 
+/// A table as pandas prints one. Of more than 60 rows, it shows the first and the last five.
+std::string to_string(const HostFrame& frame);
+std::ostream& operator<<(std::ostream& out, const HostFrame& frame);
+
 }  // namespace shoal

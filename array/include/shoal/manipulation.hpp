@@ -3,6 +3,8 @@
 
 #include <shoal/array.hpp>
 
+#include <ranges>
+
 namespace shoal {
 
 /// As the members of Array.
@@ -28,5 +30,15 @@ Array stack(const std::vector<Array>& arrays, int axis = 0);
 
 /// The elements at these indexes along an axis, by default of the flattened array. Negative ones count from the end.
 Array take(const Array& a, const std::vector<std::int64_t>& indexes, std::optional<int> axis = {});
+/// The same for any other range of integers.
+template <std::ranges::input_range Range>
+  requires std::constructible_from<Integer, std::ranges::range_value_t<Range>> &&
+           (!std::convertible_to<Range, const std::vector<std::int64_t>&>)
+Array take(const Array& a, Range&& indexes, std::optional<int> axis = {}) {
+  std::vector<std::int64_t> all;
+  for (const std::ranges::range_value_t<Range> index : std::forward<Range>(indexes))
+    all.push_back(Integer(index).value());
+  return take(a, all, axis);
+}
 
 }  // namespace shoal

@@ -11,10 +11,6 @@
 
 namespace shoal {
 
-namespace detail {
-class Session;
-}
-
 /// A connection to a cluster, usable from several threads. It closes with its last handle.
 ///
 /// Every call that waits has an async_ form, which takes an Asio completion token after the options or in their place.
@@ -131,9 +127,28 @@ class [[nodiscard]] Client : public detail::TaskCalls {
     return async_persist(std::move(array), {}, std::forward<Token>(token));
   }
 
+  /// Persists every column, in one graph.
+  DataFrame persist(const DataFrame& frame, const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_persist(const DataFrame& frame, const ComputeOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<DataFrame>(&begin_persist_frame, std::forward<Token>(token), *this, frame, options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_persist(const DataFrame& frame, Token&& token) const {
+    return async_persist(frame, {}, std::forward<Token>(token));
+  }
+
   /// Like persist, but returns at once, so that the steps of a loop overlap. An error of the work surfaces where the
-  /// result is used.
+  /// result is used. While 10,000 of this client's steps have not ended, it waits for one to end.
   Array start_persist(const Array& array, const ComputeOptions& options = {}) const;
+  template <class Token = boost::asio::deferred_t>
+  auto async_start_persist(Array array, const ComputeOptions& options = {}, Token&& token = {}) const {
+    return detail::initiate<Array>(&begin_start_persist, std::forward<Token>(token), *this, std::move(array), options);
+  }
+  template <detail::TokenBeside<ComputeOptions> Token>
+  auto async_start_persist(Array array, Token&& token) const {
+    return async_start_persist(std::move(array), {}, std::forward<Token>(token));
+  }
 
   /// Persists some arrays and computes others, in one graph and one round trip.
   Evaluated evaluate(const std::vector<Array>& keep, const std::vector<Array>& fetch,
@@ -212,10 +227,10 @@ class [[nodiscard]] Client : public detail::TaskCalls {
   }
 
  private:
-  friend class detail::Session;
+  friend class detail::Connection;
   friend class detail::TaskCalls;
 
-  explicit Client(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
+  explicit Client(std::shared_ptr<detail::Connection> connection) : connection_(std::move(connection)) {}
 
   static Client connect_local(const LocalCluster& cluster);
   static void begin_connect(const detail::Handler<Client>& handler, const ClientOptions& options);
@@ -235,6 +250,10 @@ class [[nodiscard]] Client : public detail::TaskCalls {
                            const std::filesystem::path& path, const ComputeOptions& options);
   static void begin_persist(const detail::Handler<Array>& handler, const Client& client, const Array& array,
                             const ComputeOptions& options);
+  static void begin_persist_frame(const detail::Handler<DataFrame>& handler, const Client& client,
+                                  const DataFrame& frame, const ComputeOptions& options);
+  static void begin_start_persist(const detail::Handler<Array>& handler, const Client& client, const Array& array,
+                                  const ComputeOptions& options);
   static void begin_evaluate(const detail::Handler<Evaluated>& handler, const Client& client,
                              const std::vector<Array>& keep, const std::vector<Array>& fetch,
                              const ComputeOptions& options);
@@ -248,7 +267,7 @@ class [[nodiscard]] Client : public detail::TaskCalls {
   static void begin_rebalance(const detail::Handler<>& handler, const Client& client, const Array& persisted);
   static void begin_close(const detail::Handler<>& handler, const Client& client);
 
-  std::shared_ptr<detail::Session> session_;
+  std::shared_ptr<detail::Connection> connection_;
 };
 
 }  // namespace shoal

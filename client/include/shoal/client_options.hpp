@@ -19,6 +19,9 @@ struct ClientOptions {
   std::string token{};
   /// How long the scheduler may stay silent, while connecting and afterwards.
   std::chrono::milliseconds timeout{30'000};
+  /// After the scheduler has been lost, each new call first tries to connect again, as these options say. What was in
+  /// flight or persisted before stays lost.
+  bool reconnect = false;
 };
 
 struct WaitOptions {

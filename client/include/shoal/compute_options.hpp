@@ -20,6 +20,8 @@ struct ComputeOptions {
   bool progress = false;
   /// After this the work is stopped, and the call fails with Errc::cancelled.
   std::optional<std::chrono::milliseconds> timeout{};
+  /// On each worker, this client's calls with a lower priority start no tasks while this one has some on the device.
+  int priority = 0;
 };
 
 struct Evaluated {

@@ -40,7 +40,8 @@ class [[nodiscard]] Future {
   /// Waits at most this long for that.
   bool wait_for(std::chrono::milliseconds timeout) const { return detail::await_end(ticket_, timeout); }
 
-  /// Unless it is ready, it and its dependents fail with Errc::cancelled. A function that has started runs to its end.
+  /// Unless it is ready, it and its dependents fail with Errc::cancelled. A function that has started runs until it
+  /// returns, and `this_task().stop_requested()` tells it to.
   void cancel() const { detail::cancel(ticket_); }
 
   /// Copies are equal, so a future can be a key.
@@ -75,6 +76,23 @@ struct FutureAccess {
     return all;
   }
 };
+
+template <class T>
+void write_input(ValueWriter& out, const Future<T>& future) {
+  out.inputs.push_back({out.bytes.size(), FutureAccess::ticket(future), false});
+}
+
+// A function whose parameter has a Future in it finds that future ready.
+template <class T>
+void read_input(ValueReader& in, Future<T>& future) {
+  if constexpr (std::is_void_v<T>) {
+    future = FutureAccess::make<T>(ready_ticket({}));
+  } else {
+    T value{};
+    detail::read_value(in, value);
+    future = FutureAccess::make<T>(ready_ticket(detail::encode_value(value)));
+  }
+}
 
 class TaskCalls;
 

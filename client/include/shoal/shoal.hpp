@@ -8,6 +8,7 @@
 #include <shoal/dlpack.hpp>
 #include <shoal/elementwise.hpp>
 #include <shoal/error.hpp>
+#include <shoal/from_futures.hpp>
 #include <shoal/function.hpp>
 #include <shoal/host_array.hpp>
 #include <shoal/linalg.hpp>

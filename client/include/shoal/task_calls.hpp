@@ -19,11 +19,14 @@ using Gathered = std::conditional_t<std::is_void_v<T>, void, std::vector<T>>;
 /// The calls of a `Client` that run the user's functions, which SHOAL_FUNCTION has marked.
 class TaskCalls {
  public:
-  /// Runs the function on a worker, and does not wait. An argument is a value or a Future of one.
+  /// Runs the function on a worker, and does not wait. An argument is a value. A Future may stand for it or for
+  /// any part of it, and an Array for a HostArray or a DeviceArray.
   template <class R, class... P, class... A>
   FutureOf<R> submit(const TaskOptions& options, R (*function)(P...), const A&... arguments) const {
     auto task = task_arguments<P...>(arguments...);
-    return FutureAccess::make<std::remove_cvref_t<R>>(submit_tasks(options, address_of(function), {&task, 1})[0]);
+    LentArrays arrays;
+    return FutureAccess::make<std::remove_cvref_t<R>>(
+        submit_tasks(options, address_of(function), {&task, 1}, arrays)[0]);
   }
   template <class R, class... P, class... A>
   FutureOf<R> submit(R (*function)(P...), const A&... arguments) const {
@@ -46,10 +49,11 @@ class TaskCalls {
         (++place, ...);
         return task;
       };
+      LentArrays arrays;
       // In batches, so that the first tasks run while the rest are encoded.
-      for (std::vector<TaskArguments> batch; futures.size() < count; batch.clear()) {
+      for (std::vector<ValueWriter> batch; futures.size() < count; batch.clear()) {
         while (batch.size() < 512 && futures.size() + batch.size() < count) batch.push_back(std::apply(next, places));
-        for (auto& ticket : submit_tasks(options, address_of(function), batch)) {
+        for (auto& ticket : submit_tasks(options, address_of(function), batch, arrays)) {
           futures.push_back(FutureAccess::make<std::remove_cvref_t<R>>(std::move(ticket)));
         }
       }
@@ -63,40 +67,58 @@ class TaskCalls {
 
   /// The values in order, or nothing for void. Throws as soon as one of them has failed.
   template <class T>
-  Gathered<T> gather(const std::vector<Future<T>>& futures) const {
-    return in_order<T>(await(watching(futures, Goal::values)()));
+  Gathered<T> gather(const std::vector<Future<T>>& futures, const GatherOptions& options = {}) const {
+    return in_order<T>(await(watching(futures, Goal::values, options)()));
   }
   template <class T, class Token = boost::asio::deferred_t>
-  auto async_gather(const std::vector<Future<T>>& futures, Token&& token = {}) const {
-    return async_await(watching(futures, Goal::values), &in_order<T>, std::forward<Token>(token));
+  auto async_gather(const std::vector<Future<T>>& futures, const GatherOptions& options = {},
+                    Token&& token = {}) const {
+    return async_await(watching(futures, Goal::values, options), &in_order<T>, std::forward<Token>(token));
+  }
+  template <class T, TokenBeside<GatherOptions> Token>
+  auto async_gather(const std::vector<Future<T>>& futures, Token&& token) const {
+    return async_gather(futures, {}, std::forward<Token>(token));
   }
 
   /// Returns when all are ready. It fetches no value, and does not throw for a task that has failed.
   template <class T>
-  void wait(const std::vector<Future<T>>& futures) const {
-    await(watching(futures, Goal::ends)());
+  void wait(const std::vector<Future<T>>& futures, const GatherOptions& options = {}) const {
+    await(watching(futures, Goal::ends, options)());
   }
   template <class T, class Token = boost::asio::deferred_t>
-  auto async_wait(const std::vector<Future<T>>& futures, Token&& token = {}) const {
-    return async_await(watching(futures, Goal::ends), &in_order<void>, std::forward<Token>(token));
+  auto async_wait(const std::vector<Future<T>>& futures, const GatherOptions& options = {}, Token&& token = {}) const {
+    return async_await(watching(futures, Goal::ends, options), &in_order<void>, std::forward<Token>(token));
+  }
+  template <class T, TokenBeside<GatherOptions> Token>
+  auto async_wait(const std::vector<Future<T>>& futures, Token&& token) const {
+    return async_wait(futures, {}, std::forward<Token>(token));
+  }
+
+  /// Starts to compute the array, and returns a future for each of its chunks, in row-major order. They stay on their
+  /// workers. T may also be DeviceArray.
+  template <ArrayValue T = HostArray>
+  [[nodiscard]] std::vector<Future<T>> to_futures(const Array& array) const {
+    std::vector<Future<T>> futures;
+    for (auto& ticket : chunk_tickets(array)) futures.push_back(FutureAccess::make<T>(std::move(ticket)));
+    return futures;
   }
 
   template <class T>
   AsCompleted<T> as_completed(const std::vector<Future<T>>& futures) const {
-    return AsCompleted<T>(watching(futures, Goal::each)());
+    return AsCompleted<T>(watching(futures, Goal::each, {})());
   }
 
   /// Sends one value to the cluster, for many tasks to use, and returns when it is there. If every worker that holds it
   /// is lost, it and its dependents fail with Errc::data_lost.
   template <class T>
   Future<T> scatter(const T& value, const ScatterOptions& options = {}) const {
-    return first<T>(
-        await(start_scatter(connection(), std::make_shared<const std::string>(encode_value(value)), options)));
+    return first<T>(await(
+        start_scatter(connection(), std::make_shared<const std::string>(encode_value(value)), ArrayValue<T>, options)));
   }
   template <class T, class Token = boost::asio::deferred_t>
   auto async_scatter(const T& value, const ScatterOptions& options = {}, Token&& token = {}) const {
     auto start = [client = connection(), bytes = std::make_shared<const std::string>(encode_value(value)), options] {
-      return start_scatter(client, bytes, options);
+      return start_scatter(client, bytes, ArrayValue<T>, options);
     };
     return async_await(std::move(start), &first<T>, std::forward<Token>(token));
   }
@@ -138,22 +160,27 @@ class TaskCalls {
   TaskCalls& operator=(const TaskCalls&) = default;
 
  private:
+  // The futures of the arrays among one call's arguments, by their expressions, so that each is computed once.
+  using LentArrays = std::map<std::shared_ptr<const void>, std::vector<Ticket>>;
+
   // Null if the client is an empty handle, for which the others throw.
-  std::shared_ptr<Futures> connection() const;
-  std::vector<Ticket> submit_tasks(const TaskOptions& options, FunctionAddress function,
-                                   std::span<TaskArguments> tasks) const;
+  std::shared_ptr<Connection> connection() const;
+  std::vector<Ticket> submit_tasks(const TaskOptions& options, FunctionAddress function, std::span<ValueWriter> tasks,
+                                   LentArrays& arrays) const;
+  std::vector<Ticket> chunk_tickets(const Array& array) const;
   static std::size_t common_length(std::initializer_list<std::ptrdiff_t> lengths);
-  static std::shared_ptr<Watch> start_scatter(const std::shared_ptr<Futures>& client,
-                                              std::shared_ptr<const std::string> value, const ScatterOptions& options);
-  static std::shared_ptr<Watch> start_run(const std::shared_ptr<Futures>& client, FunctionAddress function,
-                                          const TaskArguments& arguments);
-  static std::shared_ptr<Watch> start_load(const std::shared_ptr<Futures>& client,
+  static std::shared_ptr<Watch> start_scatter(const std::shared_ptr<Connection>& client,
+                                              std::shared_ptr<const std::string> value, bool is_array,
+                                              const ScatterOptions& options);
+  static std::shared_ptr<Watch> start_run(const std::shared_ptr<Connection>& client, FunctionAddress function,
+                                          const ValueWriter& arguments);
+  static std::shared_ptr<Watch> start_load(const std::shared_ptr<Connection>& client,
                                            const std::filesystem::path& library);
 
   template <class T>
-  auto watching(const std::vector<Future<T>>& futures, Goal goal) const {
-    return [client = connection(), tickets = FutureAccess::tickets(futures), goal] {
-      return watch(client, tickets, goal);
+  auto watching(const std::vector<Future<T>>& futures, Goal goal, const GatherOptions& options) const {
+    return [client = connection(), tickets = FutureAccess::tickets(futures), goal, options] {
+      return watch(client, tickets, goal, options.progress);
     };
   }
 

@@ -17,6 +17,12 @@ struct TaskOptions {
   int retries = 0;
 };
 
+struct GatherOptions {
+  SHOAL_NAMED_ONLY;
+  /// Shows on stderr how many of the futures are done, as ComputeOptions::progress does.
+  bool progress = false;
+};
+
 struct ScatterOptions {
   SHOAL_NAMED_ONLY;
   /// The names of the workers that may get it. By default, any.

@@ -11,7 +11,7 @@
 
 namespace shoal::detail {
 
-class Futures;
+class Connection;
 struct FutureState;
 struct Watch;
 
@@ -34,13 +34,16 @@ struct Outcome {
 };
 
 // Throws for an empty future, or one that is not this client's.
-std::shared_ptr<Watch> watch(const std::shared_ptr<Futures>& client, std::vector<Ticket> futures, Goal goal);
+std::shared_ptr<Watch> watch(const std::shared_ptr<Connection>& client, std::vector<Ticket> futures, Goal goal,
+                             bool shows_progress);
 std::shared_ptr<Watch> watch(const Ticket& future, Goal goal);
 
 Outcome await(const std::shared_ptr<Watch>& watch);
 void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Watch>& watch);
 bool await_end(const Ticket& future, std::chrono::milliseconds patience);
 void cancel(const Ticket& future);
+// Of no client.
+Ticket ready_ticket(std::string encoded);
 
 template <class Start, class Decode, class... Result>
 class Decoding final : public Completion<Outcome> {

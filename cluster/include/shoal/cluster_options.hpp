@@ -85,6 +85,8 @@ struct ClusterOptions {
   /// Where to serve the dashboard: ":8787" for loopback, ":0" for any free port there, or "HOST:PORT". By default
   /// nowhere.
   std::string dashboard_address{};
+  /// Whether the state of a long loop is copied to other workers now and then, so that it survives a lost worker.
+  bool checkpoints = true;
 };
 
 }  // namespace shoal

@@ -21,7 +21,7 @@ struct MemoryStats {
   std::int64_t peak_bytes = 0;
   std::int64_t spilled_host_bytes = 0;
   std::int64_t spilled_disk_bytes = 0;
-  std::int64_t value_bytes = 0;                      ///< The values of futures, which are in RAM and outside the limit.
+  std::int64_t value_bytes = 0;                      ///< The values of futures, which the figures above include.
   std::optional<std::int64_t> limit_bytes{};         ///< Empty when unknown.
   std::optional<std::int64_t> device_total_bytes{};  ///< Empty when unknown.
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/index.hpp>
 #include <shoal/scalar.hpp>
 #include <shoal/shape.hpp>
 
@@ -30,9 +31,23 @@ class [[nodiscard]] HostArray {
   ~HostArray() = default;
 
   Shape shape() const;
+  /// The number of axes.
+  int ndim() const;
   /// The number of elements.
   std::int64_t size() const;
   DType dtype() const;
+
+  /// NumPy's basic indexing, as on an Array: h[0], h[Slice{2, 8}], h[{1, 2}].item<double>(). It copies what it selects.
+  HostArray operator[](const Index& index) const { return (*this)[std::span(&index, 1)]; }
+  HostArray operator[](std::initializer_list<Index> indexes) const { return (*this)[std::span(indexes)]; }
+  HostArray operator[](std::span<const Index> indexes) const;
+#ifdef __cpp_multidimensional_subscript
+  template <detail::OneIndex... Indexes>
+    requires(sizeof...(Indexes) > 1)
+  HostArray operator[](const Indexes&... indexes) const {
+    return operator[](std::initializer_list<Index>{Index(indexes)...});
+  }
+#endif
 
   /// The values, without a copy. Throws unless T is the dtype.
   template <class T>

@@ -3,9 +3,11 @@
 
 #include <shoal/block.hpp>
 #include <shoal/cluster_info.hpp>
+#include <shoal/this_task.hpp>
 #include <shoal/value.hpp>
 
 #include <typeinfo>
+#include <variant>
 
 /// Lets workers run a function. Write it after the function, on a line of its own and outside any class or function, in
 /// a source file of a shared library:
@@ -52,41 +54,46 @@ struct CudaRuntime {
   const char* (*error_text)(int);
 };
 
-using EncodedArguments = std::span<const std::string_view>;
+// A function's result: encoded, unless it is one array, whose elements then need no copy.
+using Returned = std::variant<std::string, HostArray, DeviceArray>;
 
 struct Callable {
   FunctionAddress address;
-  // Returns the encoded result. Only a block function has a context.
-  std::string (*invoke)(FunctionAddress, BlockContext*, EncodedArguments);
-  std::size_t parameter_count;  // without the context
+  // Only a block function has a context.
+  Returned (*invoke)(FunctionAddress, BlockContext*, ValueReader& arguments);
   bool takes_block;
   CudaRuntime cuda;
 };
 
-template <class... P, class Call, std::size_t... index>
-std::string decode_and_call(const Call& call, [[maybe_unused]] EncodedArguments arguments,
-                            std::index_sequence<index...> /*indexes*/) {
+template <class... P, class Call>
+Returned decode_and_call(const Call& call, ValueReader& in) {
   static_assert(((!std::is_lvalue_reference_v<P> || std::is_const_v<std::remove_reference_t<P>>) && ...),
                 "a function gets copies of its arguments: take them by value or by const reference");
-  if constexpr (std::is_void_v<std::invoke_result_t<Call, std::remove_cvref_t<P>...>>) {
-    call(decode_value<std::remove_cvref_t<P>>(arguments[index])...);
+  std::tuple<std::remove_cvref_t<P>...> arguments{};
+  if constexpr (sizeof...(P) > 0) detail::read_value(in, arguments);
+  in.expect_end();
+  using Result = std::remove_cvref_t<std::invoke_result_t<Call, std::remove_cvref_t<P>...>>;
+  if constexpr (std::is_void_v<Result>) {
+    std::apply(call, std::move(arguments));
     return {};
+  } else if constexpr (std::is_same_v<Result, HostArray> || std::is_same_v<Result, DeviceArray>) {
+    return std::apply(call, std::move(arguments));
   } else {
-    return detail::encode_value(call(decode_value<std::remove_cvref_t<P>>(arguments[index])...));
+    return detail::encode_value(std::apply(call, std::move(arguments)));
   }
 }
 
 template <class R, class... P>
-std::string invoke_task(FunctionAddress address, BlockContext* /*context*/, EncodedArguments arguments) {
-  return decode_and_call<P...>(reinterpret_cast<R (*)(P...)>(address), arguments, std::index_sequence_for<P...>());
+Returned invoke_task(FunctionAddress address, BlockContext* /*context*/, ValueReader& arguments) {
+  return decode_and_call<P...>(reinterpret_cast<R (*)(P...)>(address), arguments);
 }
 
 template <class... P>
-std::string invoke_block(FunctionAddress address, BlockContext* context, EncodedArguments arguments) {
+Returned invoke_block(FunctionAddress address, BlockContext* context, ValueReader& arguments) {
   const auto call = [=](std::remove_cvref_t<P>&&... values) {
     reinterpret_cast<void (*)(BlockContext&, P...)>(address)(*context, std::move(values)...);
   };
-  return decode_and_call<P...>(call, arguments, std::index_sequence_for<P...>());
+  return decode_and_call<P...>(call, arguments);
 }
 
 // Makes a function known for as long as its library is loaded.
@@ -94,12 +101,12 @@ class Registration {
  public:
   template <class R, class... P>
   Registration(const char* name, R (*function)(P...), CudaRuntime cuda) {
-    add(name, typeid(function), {address_of(function), &invoke_task<R, P...>, sizeof...(P), false, cuda});
+    add(name, typeid(function), {address_of(function), &invoke_task<R, P...>, false, cuda});
   }
   template <class R, class... P>
   Registration(const char* name, R (*function)(BlockContext&, P...), CudaRuntime cuda) {
     static_assert(std::is_void_v<R>, "a function of map_blocks returns void, and writes to context.output()");
-    add(name, typeid(function), {address_of(function), &invoke_block<P...>, sizeof...(P), true, cuda});
+    add(name, typeid(function), {address_of(function), &invoke_block<P...>, true, cuda});
   }
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;

@@ -1,12 +1,12 @@
-/// How arguments and results travel. These types can: numbers, enums, `std::string`, `Shape`, `HostArray`, and any
-/// `std::vector`, `std::array`, map, `std::optional`, `std::pair` or `std::tuple` of types that can. So can a struct
-/// that has a default constructor, and lists its fields in a function beside it:
+/// How arguments and results travel. These types can: numbers, enums, `std::string`, `Shape`, `HostArray`,
+/// `DeviceArray`, and any `std::vector`, `std::array`, map, `std::optional`, `std::pair` or `std::tuple` of types that
+/// can. So can a struct that has a default constructor, and lists its fields in a function beside it:
 ///
 ///     struct Point { double x, y; };
 ///     inline auto shoal_fields(Point& p) { return std::tie(p.x, p.y); }
 #pragma once
 
-#include <shoal/host_array.hpp>
+#include <shoal/device_array.hpp>
 
 #include <array>
 #include <optional>
@@ -18,28 +18,57 @@
 
 namespace shoal::detail {
 
+struct ValuePiece;
+
 // Takes encoded bytes from the front. Throws rather than read past their end.
 class ValueReader {
  public:
-  explicit ValueReader(std::string_view bytes) : bytes_(bytes) {}
+  explicit ValueReader(std::string_view bytes) : open_(bytes), left_bytes_(bytes.size()) {}
+  // The bytes are those of the pieces, one after the other.
+  ValueReader(const ValuePiece* pieces, std::size_t count);
 
-  std::string_view take(std::size_t size_bytes);
+  void read(void* to, std::size_t size_bytes);
   // How many items follow, each of at least `item_bytes`.
   std::size_t take_count(std::size_t item_bytes = 1);
-  void expect_end() const;
+  void expect_end();
+
+  // Throws unless so many are left.
+  void require(std::size_t size_bytes) const;
+  // At least one of the bytes that are left.
+  ValuePiece take_piece(std::size_t most_bytes);
 
  private:
-  std::string_view bytes_;
+  std::string_view open_;  // the rest of the current piece
+  std::shared_ptr<const void> open_owner_;
+  const ValuePiece* next_ = nullptr;
+  std::size_t left_bytes_ = 0;
 };
 
-void write_count(std::string& out, std::size_t count);
-void write_value(std::string& out, const std::string& value);
-void write_value(std::string& out, const Shape& value);
-void write_value(std::string& out, const HostArray& value);
+// Encoded bytes, with gaps for values that are on the cluster.
+struct ValueWriter {
+  struct Input {
+    std::size_t offset;
+    std::shared_ptr<const void> source;  // a future's ticket, or the expression of an array whose elements go here
+    bool is_array;
+  };
+
+  // Throws if there are gaps.
+  std::string finish() &&;
+
+  std::string bytes{};
+  std::vector<Input> inputs{};
+};
+
+void write_count(ValueWriter& out, std::size_t count);
+void write_value(ValueWriter& out, const std::string& value);
+void write_value(ValueWriter& out, const Shape& value);
+void write_value(ValueWriter& out, const HostArray& value);
+void write_value(ValueWriter& out, const DeviceArray& value);
 void read_value(ValueReader& in, bool& value);
 void read_value(ValueReader& in, std::string& value);
 void read_value(ValueReader& in, Shape& value);
 void read_value(ValueReader& in, HostArray& value);
+void read_value(ValueReader& in, DeviceArray& value);
 
 template <class T, template <class...> class Template>
 inline constexpr bool is_instance = false;
@@ -85,14 +114,14 @@ constexpr void refuse_type() {
 
 // Every value takes at least one byte, which bounds the counts that a reader believes.
 template <class T>
-void write_value(std::string& out, const T& value) {
+void write_value(ValueWriter& out, const T& value) {
   if constexpr (Plain<T>) {
-    out.append(reinterpret_cast<const char*>(&value), sizeof(T));
+    out.bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
   } else if constexpr (HasFields<T>) {
     detail::write_value(out, shoal_fields(const_cast<T&>(value)));
   } else if constexpr (PlainVector<T>) {
     write_count(out, value.size());
-    out.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(typename T::value_type));
+    out.bytes.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(typename T::value_type));
   } else if constexpr (is_instance<T, std::vector> || is_std_array<T> || MapLike<T>) {
     write_count(out, value.size());
     for (const typename T::value_type& item : value) detail::write_value(out, item);
@@ -100,8 +129,10 @@ void write_value(std::string& out, const T& value) {
     detail::write_value(out, value.has_value());
     if (value) detail::write_value(out, *value);
   } else if constexpr (TupleLike<T>) {
-    if constexpr (std::tuple_size_v<T> == 0) out.push_back(0);
+    if constexpr (std::tuple_size_v<T> == 0) out.bytes.push_back(0);
     std::apply([&](const auto&... items) { (detail::write_value(out, items), ...); }, value);
+  } else if constexpr (requires { write_input(out, value); }) {
+    write_input(out, value);  // a Future, which <shoal/future.hpp> adds
   } else {
     refuse_type<T>();
   }
@@ -110,7 +141,7 @@ void write_value(std::string& out, const T& value) {
 template <class T>
 void read_value(ValueReader& in, T& value) {
   if constexpr (Plain<T>) {
-    in.take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
+    in.read(&value, sizeof(T));
   } else if constexpr (HasFields<T>) {
     auto fields = shoal_fields(value);
     static_assert(ties_fields<decltype(fields)>, "shoal_fields must return the fields by std::tie");
@@ -118,7 +149,7 @@ void read_value(ValueReader& in, T& value) {
   } else if constexpr (PlainVector<T>) {
     constexpr auto item_bytes = sizeof(typename T::value_type);
     value.resize(in.take_count(item_bytes));
-    in.take(value.size() * item_bytes).copy(reinterpret_cast<char*>(value.data()), std::string_view::npos);
+    in.read(value.data(), value.size() * item_bytes);
   } else if constexpr (is_std_array<T>) {
     in.take_count();
     for (auto& item : value) detail::read_value(in, item);
@@ -142,8 +173,10 @@ void read_value(ValueReader& in, T& value) {
     value.reset();
     if (present) detail::read_value(in, value.emplace());
   } else if constexpr (TupleLike<T>) {
-    if constexpr (std::tuple_size_v<T> == 0) in.take(1);
+    if constexpr (std::tuple_size_v<T> == 0) in.read(std::array<char, 1>().data(), 1);
     std::apply([&](auto&... items) { (detail::read_value(in, items), ...); }, value);
+  } else if constexpr (requires { read_input(in, value); }) {
+    read_input(in, value);
   } else {
     refuse_type<T>();
   }
@@ -151,9 +184,9 @@ void read_value(ValueReader& in, T& value) {
 
 template <class T>
 std::string encode_value(const T& value) {
-  std::string bytes;
-  detail::write_value(bytes, value);
-  return bytes;
+  ValueWriter out;
+  detail::write_value(out, value);
+  return std::move(out).finish();
 }
 
 // Throws unless the bytes are exactly one T. A void has none.

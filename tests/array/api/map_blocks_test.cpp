@@ -129,7 +129,7 @@ TEST_CASE("a launch without a GPU is seen through either kind of registration") 
     frame.inputs.push_back(frame.block({{0}, {1}}, DType::int64, &value));
     frame.outputs.push_back(frame.block({{0}, {1}}, DType::int64, &value));
     const auto threads = detail::encode_value(256);
-    const std::array<std::string_view, 1> arguments{threads};
+    const detail::ValueReader arguments(threads);
     CHECK_FAILS(task_failed, "a CUDA launch or call failed",
                 Plugins(false).call(describe_function(detail::address_of(copy)), arguments, frame));
   }

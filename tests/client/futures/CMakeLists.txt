@@ -1,5 +1,6 @@
-add_library(shoal_task_functions SHARED functions.cpp)
+add_library(shoal_task_functions SHARED bridge_functions.cpp device_functions.cu functions.cpp)
 shoal_compile_options(shoal_task_functions)
 target_compile_options(shoal_task_functions PRIVATE -O0)
-target_link_libraries(shoal_task_functions PRIVATE shoal::shoal)
+target_link_libraries(shoal_task_functions PRIVATE shoal::shoal CUDA::cudart_static)
+set_target_properties(shoal_task_functions PROPERTIES CUDA_ARCHITECTURES 75)
 target_link_libraries(shoal_tests PRIVATE shoal_task_functions)

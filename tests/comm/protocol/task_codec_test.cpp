@@ -9,11 +9,11 @@ namespace {
 
 std::vector<TaskMessage> one_of_each() {
   const Kind kind{Mode::run, {"f", "int(int)", "/lib.so", "ab", 7}, {"worker-0"}, -1, 2};
-  const Value value{"v", 1, 2, 3};
+  const Value value{"v", 1, 2, 3, true};
   return {Orders{{kind}, {{1, 0, "a", {2, 3}, 4}}, {5}, {6}, {{7, 8}}},
           Results{{{1, Result::Status::failed, Errc::io, value}}},
-          Assignments{{"/lib.so"}, {1}, {value}, {kind, kind}, {{2, 3, 1, true, "a", {value}}}, {4}},
-          Reports{{1}, {{2, 3}}, {{4, Report::Status::overdue, Errc::io, "b", 5, 6}}}, Offer{1, 2}};
+          Assignments{{"/lib.so"}, {{5, 6, 7}}, {1}, {value}, {kind, kind}, {{2, 3, 1, true, "a", {value}}}, {4}},
+          Reports{{1}, {{2, 3}}, {{4, Report::Status::overdue, Errc::io, "b", 5, 6, true}}}, Offer{1, 2}};
 }
 
 }  // namespace
@@ -45,21 +45,18 @@ TEST_CASE("a damaged message about futures decodes or throws") {
   }
   CHECK(refused > 3000);
   CHECK_FAILS(invalid_argument, "no kind", decode(encode(Orders{.tasks = {{}}})));
-  CHECK_FAILS(invalid_argument, "past the limit", decode(encode(Offer{1, max_value_bytes + 1})));
+  CHECK_FAILS(invalid_argument, "past the limit", decode(encode(Offer{1, max_array_bytes + 1})));
+  CHECK_FAILS(invalid_argument, "add up", decode(encode(Orders{.kinds = {{Mode::lend}}, .tasks = {{}}})));
 }
 
 TEST_CASE("packed arguments come back in order, and must add up") {
-  std::string packed;
-  pack_argument(packed, "one");
-  pack_input(packed);
-  pack_argument(packed, "");
-  const std::vector<std::string_view> inputs{"two"};
-  std::vector<std::string_view> arguments;
-  unpack_arguments(packed, inputs, arguments);
-  CHECK((arguments == std::vector<std::string_view>{"one", "two", ""}));
-  CHECK_FAILS(invalid_argument, "add up", unpack_arguments(packed, {}, arguments));
-  CHECK_FAILS(invalid_argument, "add up", unpack_arguments(packed.substr(0, 5), {}, arguments));
-  CHECK_FAILS(invalid_argument, "add up", unpack_arguments("", inputs, arguments));
+  const auto packed = pack_arguments("onetwo", std::vector<std::size_t>{3, 3, 6});
+  std::vector<std::string_view> stretches;
+  unpack_arguments(packed, 3, stretches);
+  CHECK((stretches == std::vector<std::string_view>{"one", "", "two", ""}));
+  CHECK_FAILS(invalid_argument, "add up", unpack_arguments(packed, 4, stretches));
+  CHECK_FAILS(invalid_argument, "add up", unpack_arguments(packed.substr(1), 3, stretches));
+  CHECK_FAILS(invalid_argument, "add up", unpack_arguments("", 1, stretches));
 }
 
 }  // namespace shoal::tasks

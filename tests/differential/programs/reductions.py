@@ -81,10 +81,10 @@ def pairwise(build, p):
     if p.rank == 2 and p.shape[1] > p.shape[0] and build.chance(0.7):
         p = p.then("T")
     room = 2 * build.max_size
-    if p.shape[0] * p.size <= room and build.chance(0.7):
+    if p.shape[0] * max(p.size, p.shape[0]) <= room and build.chance(0.7):
         q = p
     else:
-        q = build.like(p, (build.axis_length(max(room // max(p.size, 1), 2)), *p.shape[1:]))
+        q = build.like(p, (build.axis_length(max(room // max(p.size, p.shape[0], 1), 2)), *p.shape[1:]))
     p, q = build.random.sample([p, q], 2)
     left, right = p[:, None], q[None]
     d = left * right if build.chance(0.3) or "bool" in (p.dtype, q.dtype) else left - right

@@ -1,0 +1,96 @@
+// Persisting without waiting for the work.
+#include "client/arrays/computation.hpp"
+#include "client/arrays/persisted.hpp"
+#include "client/calling.hpp"
+
+namespace shoal {
+namespace {
+
+using detail::Handler;
+
+// One call of start_persist, from its lowering until it is on its way.
+class Step {
+ public:
+  Step(detail::Session& main, const Array& array, const ComputeOptions& options)
+      : call_(std::make_shared<Computation>(main, Arrays{array}, Arrays{}, options)),
+        limit_(main.step_limit()),
+        input_(expression_of(array)) {
+    const auto& session = address(*call_, main);
+    mailbox_ = session.mailbox();
+    cluster_ = session.cluster();
+    call_->disown();
+  }
+
+  RequestId request() const { return call_->request; }
+  const std::shared_ptr<StepLimit>& limit() const { return limit_; }
+  const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+
+  // Once the limit has admitted it. Only the client sees a guard fail, and by then a later step could have used the
+  // values, so an array with guards is handed out only when it has been made.
+  void begin(const std::function<void(Array)>& hand_out) const {
+    const auto outcome = std::make_shared<std::promise<void>>();
+    const auto made = outcome->get_future().share();
+    const auto finish = [hand_out, made, mailbox = mailbox_, cluster = cluster_, dtype = input_->dtype,
+                         grid = input_->shared_grid, request = request()] {
+      const ChunkRange chunks{request, 0, static_cast<std::uint64_t>(chunk_count(*grid))};
+      hand_out(persisted_array(mailbox, cluster, dtype, *grid, chunks, made));
+    };
+    call_->ended = [outcome, limit = limit_, late = input_->has_guards ? std::function(finish) : nullptr](
+                       Call&, std::exception_ptr error) {
+      error ? outcome->set_exception(error) : outcome->set_value();
+      if (late) late();
+      limit->leave();
+    };
+    detail::Session::begin(*mailbox_, call_);
+    if (!input_->has_guards) finish();
+  }
+
+ private:
+  std::shared_ptr<Computation> call_;
+  std::shared_ptr<StepLimit> limit_;
+  Expr input_;
+  std::shared_ptr<Mailbox> mailbox_;
+  std::uint64_t cluster_;
+};
+
+}  // namespace
+
+Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
+  const Step step(*detail::Connection::of(*this).session(), array, options);
+  const auto admitted = std::make_shared<std::promise<void>>();
+  step.limit()->enter(step.request(), [admitted] { admitted->set_value(); });
+  admitted->get_future().wait();
+  const auto result = std::make_shared<std::promise<Array>>();
+  step.begin([result](Array persisted) { result->set_value(std::move(persisted)); });
+  return result->get_future().get();
+}
+
+void Client::begin_start_persist(const Handler<Array>& handler, const Client& client, const Array& array,
+                                 const ComputeOptions& options) {
+  std::optional<Step> step;
+  try {
+    auto& connection = detail::Connection::of(client);
+    if (connection.must_reconnect()) {
+      return complete_in_background(handler, [=](const std::stop_token& stop) {
+        detail::Connection::of(client).session(stop);
+        return client.start_persist(array, options);
+      });
+    }
+    step.emplace(*connection.latest_session(), array, options);
+  } catch (...) {
+    return handler->complete(std::current_exception(), {});
+  }
+  // Once it has been admitted, only an array with guards has a wait left to cancel.
+  handler->on_cancel(
+      [weak = std::weak_ptr(handler), limit = step->limit(), request = step->request(),
+       cancel = expression_of(array)->has_guards ? std::function(canceller(step->mailbox(), step->request())) : [] {}] {
+        const auto waiting = weak.lock();
+        if (!waiting || !limit->withdraw(request)) return cancel();
+        waiting->complete(std::make_exception_ptr(Error(Errc::cancelled, "the call was cancelled")), {});
+      });
+  step->limit()->enter(step->request(), [handler, step] {
+    step->begin([handler](Array persisted) { handler->complete(nullptr, std::move(persisted)); });
+  });
+}
+
+}  // namespace shoal

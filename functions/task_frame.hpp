@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/ir/host_values.hpp"
+
+#include <shoal/device_array.hpp>
+
+namespace shoal::detail {
+
+// The elements of a DeviceArray.
+struct DeviceMemory {
+  std::byte* start = nullptr;
+  std::shared_ptr<const void> owner{};
+  bool is_workers = false;  // the worker has lent it, and can look inside its owner
+};
+
+// What this_task() shows. The worker has one on its thread's stack while a function of the user's runs.
+class TaskFrame {
+ public:
+  explicit TaskFrame(DeviceKind kind);
+  TaskFrame(const TaskFrame&) = delete;
+  TaskFrame& operator=(const TaskFrame&) = delete;
+  virtual ~TaskFrame();
+
+  // Null unless this thread is running a function.
+  static TaskFrame* current();
+
+  DeviceKind device() const { return device_; }
+  virtual bool stop_requested() const = 0;
+  virtual void* stream() = 0;
+  // By default these throw. Each side of a copy is host or device memory.
+  virtual DeviceMemory allocate(std::int64_t size_bytes);
+  virtual void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes);
+  // The same, once the function's kernels have finished.
+  virtual void download(std::byte* to, const std::byte* from, std::int64_t size_bytes);
+
+ private:
+  DeviceKind device_;
+};
+
+struct DeviceValues {
+  Dims shape;
+  DType dtype;
+  DeviceKind device;
+  DeviceMemory memory;
+  bool is_writable = false;
+};
+
+// The library's way into a DeviceArray.
+struct DeviceAccess {
+  static const DeviceValues& values(const DeviceArray& array);
+  static DeviceArray device_array(DeviceValues values);
+};
+
+}  // namespace shoal::detail
