@@ -25,4 +25,13 @@ TEST_CASE("the stream draws a long span as one bar, and merges brief ones") {
   CHECK(draw_stream(log.spans(), {.length_ns = 10, .end_ns = 55, .columns = 10}).rows.at(0).bars.at(0).columns == 5);
 }
 
+TEST_CASE("spans that overlap count once in the time of their kind of work") {
+  SpanLog log;
+  for (int i = 0; i < 30; ++i) log.add({.start_ns = 10 + i, .end_ns = 50, .activity = Activity::transfer}, "w", "to v");
+  log.add({.start_ns = 70, .end_ns = 80, .activity = Activity::transfer}, "w", "to v");
+  const auto stream = draw_stream(log.spans(), {.length_ns = 100, .end_ns = 100, .columns = 10});
+  REQUIRE(stream.by_name.size() == 1);
+  CHECK(stream.by_name[0].second.busy_ns == 50);
+}
+
 }  // namespace shoal::test

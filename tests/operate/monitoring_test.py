@@ -23,6 +23,11 @@ class Watching(Sandbox):
             done.append(int(re.search(r"(\d+)/", line)[1]))
         self.assertEqual(done, sorted(done))
 
+    def test_progress_counts_futures(self):
+        self.start()
+        _, err = self.finish(self.spawn("monitored_client", "futures"))
+        self.assertRegex(err.splitlines()[-1], r"^shoal: 100% 7/7 tasks")
+
     def test_progress_is_one_redrawn_line_on_a_terminal(self):
         self.start()
         ours, theirs = pty.openpty()

@@ -173,15 +173,27 @@ TEST_CASE("a trace ends with its client") {
 
 TEST_CASE("only the latest errors are kept, cut short, and a dismissed worker is none") {
   Observed cluster;
-  for (int i = 0; i < 100; ++i) cluster.observer.sent(client, msg::Failed{1, {Errc::io, std::string(9999, 'x')}}, 0);
+  for (int i = 0; i < 100; ++i)
+    cluster.observer.sent(client, msg::Failed{1, {Errc::io, std::to_string(i) + std::string(9999, 'x')}}, 0);
   cluster.observer.sent(1, msg::Dismiss{}, 0);
   for (const LinkId link : {2, 1}) cluster.observer.lost(link, {Errc::connection_lost, "reset"}, 0);
   cluster.look(Depth::counters);
   const auto& errors = cluster.snapshot->errors;
   CHECK(errors.size() == Observer::max_errors);
-  CHECK(errors.front().text == std::string(Observer::max_error_bytes, 'x') + "...");
+  CHECK(errors.front().text == "51" + std::string(Observer::max_error_bytes - 2, 'x') + "...");
   CHECK(errors.back().text.starts_with("worker-2"));
   CHECK(cluster.snapshot->counts.errors == 101);
+}
+
+TEST_CASE("a cause that fails many calls is one error with a count, and hides no other") {
+  Observed cluster;
+  cluster.observer.sent(client, msg::Failed{1, {Errc::io, "rare"}}, 0);
+  for (RequestId call = 2; call < 202; ++call) cluster.observer.sent(client, msg::Failed{call, {Errc::io, "usual"}}, 0);
+  cluster.look(Depth::counters);
+  const auto& errors = cluster.snapshot->errors;
+  REQUIRE(errors.size() == 2);
+  CHECK((errors[0].text == "rare" && errors[0].count == 1));
+  CHECK((errors[1].text == "usual" && errors[1].count == 200));
 }
 
 }  // namespace shoal
