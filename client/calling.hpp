@@ -53,7 +53,12 @@ Kind::Result wait_on(detail::Session& main, const std::stop_token& stop, const A
 
 template <class Kind, class Pick, class... Arguments>
 auto wait_for_call(const Client& client, const std::stop_token& stop, Pick pick, const Arguments&... arguments) {
-  return pick(wait_on<Kind>(*detail::Connection::of(client).session(stop), stop, arguments...));
+  std::optional<std::chrono::milliseconds> timeout;
+  [[maybe_unused]] const auto look_at = [&]<class T>(const T& argument) {
+    if constexpr (std::is_same_v<T, ComputeOptions>) timeout = argument.timeout;
+  };
+  (look_at(arguments), ...);
+  return pick(wait_on<Kind>(*detail::Connection::of(client).session(stop, timeout), stop, arguments...));
 }
 
 template <class Kind, class... Result, class Pick, class... Arguments>

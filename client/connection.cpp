@@ -1,6 +1,7 @@
 #include "client/connection.hpp"
 
 #include "cluster/cluster_file.hpp"
+#include "core/os/process_limits.hpp"
 
 #include <shoal/client.hpp>
 
@@ -44,42 +45,54 @@ bool Connection::must_reconnect() {
   return !is_closed_ && session_->loss();
 }
 
-std::shared_ptr<Session> Connection::session(const std::stop_token& stop) {
+std::shared_ptr<Session> Connection::session(const std::stop_token& stop,
+                                             std::optional<std::chrono::milliseconds> timeout) {
   if (!reconnects_with_) return session_;
   std::unique_lock lock(mutex_);
+  const auto loss = is_closed_ ? std::nullopt : session_->loss();
+  if (!loss) return session_;
   // Those who come during a try share its outcome.
-  while (is_trying_) {
-    if (!tried_.wait(lock, stop, [this] { return !is_trying_; })) fail(Errc::cancelled, "the call was cancelled");
-    if (failure_ && failure_->code() != Errc::cancelled) throw Error(*failure_);
+  if (!is_trying_) {
+    starting_threads(0, [&] {
+      trying_ = std::jthread(
+          [this, old = session_, loss](const std::stop_token& closing) { try_to_reconnect(closing, *old, *loss); });
+    });
+    is_trying_ = true;
   }
-  const auto old = session_;
-  const auto loss = is_closed_ ? std::nullopt : old->loss();
-  if (!loss) return old;
+  const auto has_ended = [this, before = ended_tries_] { return ended_tries_ > before; };
+  if (timeout && *timeout < reconnects_with_->timeout) {
+    if (!tried_.wait_for(lock, stop, *timeout, has_ended) && !stop.stop_requested())
+      fail(Errc::cancelled, "timed out after {} ms: the client {}, and is reconnecting", timeout->count(),
+           loss->what());
+  }
+  if (!tried_.wait(lock, stop, has_ended)) fail(Errc::cancelled, "the call was cancelled");
+  if (failure_ && !is_closed_) throw Error(*failure_);
+  return session_;
+}
 
-  is_trying_ = true;
-  lock.unlock();
+void Connection::try_to_reconnect(const std::stop_token& stop, Session& old, const Error& loss) {
   std::shared_ptr<Session> next;
   std::optional<Error> failure;
   try {
     next = open_session(*reconnects_with_, stop);
-    old->mailbox()->supersede(*loss);
-    old->close();
+    old.close();
+    old.supersede(loss);
   } catch (const std::exception&) {
     const auto error = current_error(Errc::unavailable);
-    failure = make_error(error.code(), "{}, and cannot reconnect: {}", loss->what(), error.what());
+    failure = make_error(error.code(), "{}, and cannot reconnect: {}", loss.what(), error.what());
   }
-  lock.lock();
+  const std::scoped_lock lock(mutex_);
+  if (next && !is_closed_) session_ = std::move(next);
   is_trying_ = false;
+  ++ended_tries_;
   failure_ = failure;
   tried_.notify_all();
-  if (failure) throw Error(*failure);
-  if (is_closed_) next->close();
-  return session_ = next;
 }
 
 void Connection::close() {
   std::unique_lock lock(mutex_);
   is_closed_ = true;
+  trying_.request_stop();
   const auto latest = session_;
   lock.unlock();
   latest->close();

@@ -94,6 +94,11 @@ void Session::close() {
   if (mailbox_->post(last_letter, true)) thread_.join();
 }
 
+void Session::supersede(const Error& cause) {
+  mailbox_->supersede(cause);
+  for (const auto& [gpu, other] : beside_) other->supersede(cause);
+}
+
 void Session::start(const std::shared_ptr<Call>& call) {
   const auto request = call->request;
   calls_[request] = call;

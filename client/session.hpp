@@ -47,6 +47,8 @@ class Session {
   std::optional<Error> loss();
   static void begin(Mailbox& mailbox, const std::shared_ptr<Call>& call);
   void close();
+  // Once it is closed. See Mailbox::supersede.
+  void supersede(const Error& cause);
 
   // On the session's thread.
 

@@ -29,6 +29,12 @@ void* DeviceArray::data_as(DType wanted, bool to_write) const {
     fail(Errc::invalid_argument, "the array holds {}, not {}", to_string(dtype()), to_string(wanted));
   if (to_write && !values_->is_writable)
     fail(Errc::invalid_argument, "a task cannot change its argument; write to an array of this_task().empty()");
+  if (auto* use = values_->memory.use) {
+    if (to_write && use->is_published)
+      fail(Errc::invalid_argument, "an array that a task has returned cannot be changed; make a new one");
+    use->is_exposed = true;
+    if (auto* frame = detail::TaskFrame::current()) frame->hold(values_->memory);
+  }
   return values_->memory.start;
 }
 
@@ -38,6 +44,7 @@ HostArray DeviceArray::to_host() const {
   if (device() == DeviceKind::cpu) {
     std::copy_n(values_->memory.start, size_bytes, memory.get());
   } else if (auto* frame = detail::TaskFrame::current()) {
+    frame->hold(values_->memory);
     frame->download(memory.get(), values_->memory.start, size_bytes);
   } else {
     fail(Errc::invalid_argument, "only a task's own thread can copy a DeviceArray from the GPU");

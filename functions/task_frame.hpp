@@ -4,13 +4,21 @@
 
 #include <shoal/device_array.hpp>
 
+#include <atomic>
+
 namespace shoal::detail {
+
+// What has become of memory that the worker has lent. A function may keep it for later tasks, or give it to threads.
+struct MemoryUse {
+  std::atomic<bool> is_exposed = false;    // a function has had its address
+  std::atomic<bool> is_published = false;  // it has become the value of a future
+};
 
 // The elements of a DeviceArray.
 struct DeviceMemory {
   std::byte* start = nullptr;
   std::shared_ptr<const void> owner{};
-  bool is_workers = false;  // the worker has lent it, and can look inside its owner
+  MemoryUse* use = nullptr;  // null unless the worker has lent it, and can look inside its owner
 };
 
 // What this_task() shows. The worker has one on its thread's stack while a function of the user's runs.
@@ -27,6 +35,8 @@ class TaskFrame {
   DeviceKind device() const { return device_; }
   virtual bool stop_requested() const = 0;
   virtual void* stream() = 0;
+  // The function is about to use lent memory, perhaps an earlier task's.
+  virtual void hold(const DeviceMemory& /*memory*/) {}
   // By default these throw. Each side of a copy is host or device memory.
   virtual DeviceMemory allocate(std::int64_t size_bytes);
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes);

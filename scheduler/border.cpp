@@ -39,6 +39,7 @@ void Border::take(const Crossing& crossing) {
   if (persisted_.catalogue().find(chunk) == nullptr) return;
   if (event == Crossing::Event::cited || event == Crossing::Event::uncited) {
     persisted_.add_citations(chunk.graph, event == Crossing::Event::cited ? 1 : -1);
+    graphs_.cancel_if_abandoned(chunk.graph);
   } else {
     persisted_.catalogue().add_readers({&chunk, 1}, event == Crossing::Event::needed ? 1 : -1);
   }
@@ -52,7 +53,10 @@ bool Border::from_graphs() {
   for (const auto& [tasks, error] : located) {
     for (const auto& task : tasks) {
       const auto* entry = persisted_.catalogue().find(task.chunk);
-      error ? futures_.cannot_lend(task.task, *error) : futures_.lend(task.task, entry ? entry->holder : std::nullopt);
+      const auto* recipe = persisted_.lineage().find(task.chunk.graph);
+      error ? futures_.cannot_lend(task.task, *error)
+            : futures_.lend(task.task, entry ? entry->holder : std::nullopt,
+                            recipe != nullptr && recipe->rests_on_futures);
     }
   }
   for (const auto graph : forgotten) futures_.forget_array(graph);

@@ -22,20 +22,40 @@ constexpr double travelling_bytes = 16 << 20;
 // Multiply-adds that take as long as writing one byte.
 constexpr double operations_per_byte = 8;
 
-// One side of a product. A transposed view is left to BLAS instead of being copied.
+// Whether it is a view whose last two axes are in the other order in memory.
+bool is_transposed(const Expression& seen) {
+  const auto* as_view = seen.as<expr::View>();
+  if (as_view == nullptr) return false;
+  const auto source_of = [&](int from_end) {
+    return std::ranges::find(as_view->map, static_cast<int>(seen.rank()) - from_end, &AxisMap::axis);
+  };
+  return source_of(1) < source_of(2) && source_of(2) != as_view->map.end();
+}
+
+bool are_the_same(const Expr& a, const Expr& b) {
+  const auto* first = a->as<expr::View>();
+  const auto* second = b->as<expr::View>();
+  return a == b || (first != nullptr && second != nullptr && first->map == second->map &&
+                    a->inputs[0] == b->inputs[0] && a->grid == b->grid);
+}
+
+// One side of a product. A transposition is left to BLAS instead of being copied.
 struct Factor {
-  Factor(const Expr& seen, Grid grid) {
-    auto swapped = identity_map(seen->rank());
-    std::swap(swapped.end()[-1], swapped.end()[-2]);
-    auto stored_grid = grid;
-    std::swap(stored_grid.end()[-1], stored_grid.end()[-2]);
-    const auto* as_view = seen->as<expr::View>();
-    transposed = as_view != nullptr && as_view->map == swapped && seen->inputs[0]->shape() == shape_of(stored_grid);
-    stored = transposed ? rechunk(seen->inputs[0], std::move(stored_grid)) : rechunk(seen, std::move(grid));
+  Factor(const Expr& seen, Grid grid) : upright(seen), transposed(is_transposed(*seen)) {
+    if (transposed) {
+      auto swapped = identity_map(seen->rank());
+      auto shape = seen->shape();
+      std::swap(swapped.end()[-1], swapped.end()[-2]);
+      std::swap(shape.end()[-1], shape.end()[-2]);
+      std::swap(grid.end()[-1], grid.end()[-2]);
+      upright = view(seen, swapped, shape);
+    }
+    stored = rechunk(upright, std::move(grid));
   }
 
-  Expr stored;
+  Expr upright;
   bool transposed;
+  Expr stored;
 };
 
 struct Product {
@@ -117,9 +137,9 @@ Expr blas_product(const Expr& a, const Expr& b) {
   const auto& n = b->grid.back();
   const auto k = without_empty_chunks(refine(a->grid.back(), b->grid.end()[-2]));
   const Factor left(a, matrices(m, k));
-  const Factor right(b, matrices(k, n));
-  const bool symmetric =
-      left.transposed != right.transposed && m == n && (left.transposed ? a->inputs[0] == b : b->inputs[0] == a);
+  Factor right(b, matrices(k, n));
+  const bool symmetric = left.transposed != right.transposed && m == n && are_the_same(left.upright, right.upright);
+  if (symmetric) right.stored = left.stored;
   const Product whole{m, n, k, left.transposed, right.transposed, symmetric};
   auto grid = matrices(m, n);
   if (chunk_count(grid) < std::min(k.count(), many_chunks))

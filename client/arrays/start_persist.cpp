@@ -56,7 +56,7 @@ class Step {
 }  // namespace
 
 Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
-  const Step step(*detail::Connection::of(*this).session(), array, options);
+  const Step step(*detail::Connection::of(*this).session({}, options.timeout), array, options);
   const auto admitted = std::make_shared<std::promise<void>>();
   step.limit()->enter(step.request(), [admitted] { admitted->set_value(); });
   admitted->get_future().wait();
@@ -72,7 +72,7 @@ void Client::begin_start_persist(const Handler<Array>& handler, const Client& cl
     auto& connection = detail::Connection::of(client);
     if (connection.must_reconnect()) {
       return complete_in_background(handler, [=](const std::stop_token& stop) {
-        detail::Connection::of(client).session(stop);
+        detail::Connection::of(client).session(stop, options.timeout);
         return client.start_persist(array, options);
       });
     }
@@ -81,15 +81,19 @@ void Client::begin_start_persist(const Handler<Array>& handler, const Client& cl
     return handler->complete(std::current_exception(), {});
   }
   // Once it has been admitted, only an array with guards has a wait left to cancel.
-  handler->on_cancel(
-      [weak = std::weak_ptr(handler), limit = step->limit(), request = step->request(),
-       cancel = expression_of(array)->has_guards ? std::function(canceller(step->mailbox(), step->request())) : [] {}] {
-        const auto waiting = weak.lock();
-        if (!waiting || !limit->withdraw(request)) return cancel();
-        waiting->complete(std::make_exception_ptr(Error(Errc::cancelled, "the call was cancelled")), {});
-      });
-  step->limit()->enter(step->request(), [handler, step] {
-    step->begin([handler](Array persisted) { handler->complete(nullptr, std::move(persisted)); });
+  const auto cancelled = [] { return std::make_exception_ptr(Error(Errc::cancelled, "the call was cancelled")); };
+  const auto is_cut_short = std::make_shared<std::atomic<bool>>();
+  handler->on_cancel([=, weak = std::weak_ptr(handler), limit = step->limit(), request = step->request(),
+                      mailbox = step->mailbox(), has_guards = expression_of(array)->has_guards] {
+    if (const auto waiting = weak.lock(); waiting && limit->withdraw(request))
+      return waiting->complete(cancelled(), {});
+    *is_cut_short = has_guards;
+    if (has_guards) canceller(mailbox, request)();
+  });
+  step->limit()->enter(step->request(), [=] {
+    step->begin([=](Array persisted) {
+      *is_cut_short ? handler->complete(cancelled(), {}) : handler->complete(nullptr, std::move(persisted));
+    });
   });
 }
 

@@ -17,6 +17,22 @@ using tasks::Mode;
 // Each piece of an argument is a task and perhaps a transfer, so smaller ones are joined.
 constexpr std::int64_t least_piece_elements = 1 << 20;
 
+// Ends once the scheduler has read all that was sent before it. However it ends, it keeps its promise.
+class RoundTrip final : public Call {
+ public:
+  RoundTrip() {
+    ended = [](Call&, const std::exception_ptr&) {};
+  }
+  RoundTrip(const RoundTrip&) = delete;
+  RoundTrip& operator=(const RoundTrip&) = delete;
+  ~RoundTrip() override { over.set_value(); }
+
+  void start(Session& session) override { session.tell_scheduler(msg::WhoHas{request, {}}); }
+  void receive(Session& session, LinkId /*link*/, Message /*message*/) override { session.finish(request); }
+
+  std::promise<void> over;
+};
+
 // Its chunks follow each other in the row-major order of the elements.
 Grid in_stretches(const Grid& grid) {
   const auto elements = std::max(largest_chunk(grid), least_piece_elements);
@@ -106,11 +122,16 @@ Array from_tickets(const std::vector<Ticket>& futures, const Shape& shape, const
     array.chunk_bytes.push_back(head.body_bytes());
     keepers.push_back({tasks::ChunkArguments{{request, index}, head.encoded()}.pack(), {futures[index]}});
   }
-  owner.submit({Mode::keep}, keepers, {}, [array = std::move(array)](Session& open, const auto& send_orders) {
+  // A call on another link must not overtake these messages.
+  const auto trip = std::make_shared<RoundTrip>();
+  owner.submit({Mode::keep}, keepers, {}, [array = std::move(array), trip](Session& open, const auto& send_orders) {
     open.tell_scheduler(array);
     send_orders();
+    trip->request = open.next_request();
+    open.start(trip);
   });
-  return persisted_array(mailbox, cluster, dtype, std::move(grid), {request, 0, futures.size()});
+  return persisted_array(mailbox, cluster, dtype, std::move(grid), {request, 0, futures.size()},
+                         trip->over.get_future().share());
 }
 
 }  // namespace shoal::detail

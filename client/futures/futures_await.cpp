@@ -1,5 +1,6 @@
 #include "client/connection.hpp"
 #include "client/futures/futures.hpp"
+#include "comm/background.hpp"
 #include "core/os/spin.hpp"
 
 #include <algorithm>
@@ -39,13 +40,15 @@ class Blocked final : public Completion<Outcome> {
     return false;
   }
 
+  void cancel() const { cancel_(); }
+
   Outcome take() {
     if (error_) std::rethrow_exception(std::exchange(error_, {}));
     return std::move(outcome_);
   }
 
  private:
-  std::function<void()> cancel_;
+  std::function<void()> cancel_ = [] {};
   std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<bool> ready_ = false;
@@ -98,6 +101,28 @@ void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Watch>& 
     if (alive && !is_inherited(alive)) alive->owner->stop_waiting(*alive, weak_handler.lock());
   });
   watch->owner->wait(watch, handler);
+}
+
+void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Connection>& client,
+                 const std::function<std::shared_ptr<Watch>()>& start) {
+  std::shared_ptr<Watch> started;
+  try {
+    if (client && Connection::of(client).must_reconnect()) {
+      return complete_in_background(handler, [=](const std::stop_token& stop) {
+        client->session(stop);
+        const auto blocked = std::make_shared<Blocked>();
+        const auto late = start();
+        begin_await(blocked, late);
+        const std::stop_callback on_stop(stop, [&] { blocked->cancel(); });
+        blocked->wait();
+        return blocked->take();
+      });
+    }
+    started = start();
+  } catch (...) {
+    return handler->complete(std::current_exception(), {});
+  }
+  begin_await(handler, started);
 }
 
 Outcome await(const std::shared_ptr<Watch>& watch) {

@@ -56,9 +56,10 @@ void FutureTasks::worker_lost(WorkerId worker, const std::string& how, const Cra
   graph_.copy_anchors();
 }
 
-void FutureTasks::lend(TaskId id, std::optional<WorkerId> holder) {
+void FutureTasks::lend(TaskId id, std::optional<WorkerId> holder, bool came_from_futures) {
   auto* task = graph_.find(id);
   if (task == nullptr || task->state != Task::State::waiting) return;
+  task->depth = came_from_futures ? least_anchor_depth : 0;
   holder ? dispatcher_.assign_at_once(*task, *holder) : graph_.retry(*task);
 }
 

@@ -30,7 +30,8 @@ class FutureTasks {
   // At the border with arrays. The changes take effect at settle().
   std::vector<tasks::Crossing> take_crossings() { return graph_.take_crossings(); }
   // These two answer a task that has sought its chunk. Without a holder, it seeks again.
-  void lend(tasks::TaskId id, std::optional<WorkerId> holder);
+  // A chunk that itself came from futures may be the end of a long chain.
+  void lend(tasks::TaskId id, std::optional<WorkerId> holder, bool came_from_futures);
   void cannot_lend(tasks::TaskId id, const Error& error);
   // Unless its task is at work on it.
   void keep_again(ChunkId chunk) { graph_.keep_again(chunk); }

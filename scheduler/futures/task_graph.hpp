@@ -7,6 +7,9 @@
 
 namespace shoal::tasks {
 
+// So at most one value in this many of a chain is copied.
+inline constexpr std::uint32_t least_anchor_depth = 64;
+
 // The tasks and what they need of each other. It starts those that are wanted, drops those that are not, and makes lost
 // values again from their recipes. A change takes full effect at settle(), and only that erases a task.
 class TaskGraph {

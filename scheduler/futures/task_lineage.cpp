@@ -7,8 +7,6 @@ namespace shoal::tasks {
 namespace {
 
 constexpr std::size_t record_bytes = 1024;
-// So at most one value in this many of a chain is copied.
-constexpr std::uint32_t least_anchor_depth = 64;
 
 }  // namespace
 

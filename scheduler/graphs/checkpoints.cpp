@@ -10,6 +10,7 @@ namespace {
 constexpr int rest_factor = 50;
 // A graph is deep if its ancestors are this part of the limit. The others are mostly constants, which may be large.
 constexpr std::int64_t depth_divisor = 64;
+constexpr int max_failed_repairs = 3;
 
 // Its outputs are these chunks as they are.
 std::shared_ptr<Graph> graph_of_copies(std::vector<ChunkId> sources, const auto& bytes_of) {
@@ -61,7 +62,8 @@ std::vector<Job> Checkpoints::take_due(Instant now, const std::function<RequestI
     if (state.saving.empty() && !(is_repair && state.has_copies)) state.saving = choose(client, state, true);
     state.history_at_start = lineage.history_of(client);
     if (state.saving.empty()) {
-      if (!is_repair) state.uncleared = state.history_at_start;
+      if (!is_repair) leave_uncleared(client, state, state.history_at_start);
+      if (state.failures > 0) state.failures = max_failed_repairs;
       continue;
     }
     state.started = now;
@@ -82,7 +84,20 @@ bool Checkpoints::is_due(ClientId client, OfClient& state, Instant now) const {
   const bool is_long = std::cmp_greater(history.graphs - left.graphs, limit.graphs);
   const bool is_large = history.size_bytes > std::max(limit.size_bytes, left.size_bytes + limit.size_bytes / 8);
   const bool may_have_lost_copies = state.has_copies && state.departures != members_.departures();
-  return (is_large || may_have_lost_copies || (is_long && now >= *state.rests_until)) && members_.staying().size() > 1;
+  const bool tries_again = state.has_copies && state.failures > 0 && state.failures < max_failed_repairs;
+  return (is_large || may_have_lost_copies || ((is_long || tries_again) && now >= *state.rests_until)) &&
+         members_.staying().size() > 1;
+}
+
+// What no checkpoint can clear, such as an upload that futures came from, must not cost later steps their history.
+void Checkpoints::leave_uncleared(ClientId client, OfClient& state, HistorySize uncleared) {
+  const auto& lineage = persisted_.lineage();
+  if (const auto excess = uncleared.size_bytes - lineage.limit().size_bytes; excess > 0) {
+    const auto before = lineage.history_of(client).size_bytes;
+    persisted_.trim_history(client, before - excess);
+    uncleared.size_bytes -= std::min(uncleared.size_bytes, before - lineage.history_of(client).size_bytes);
+  }
+  state.uncleared = uncleared;
 }
 
 bool Checkpoints::has_lost_a_copy(const ChunkRange& backup) const {
@@ -104,14 +119,18 @@ std::vector<Checkpoints::Saved> Checkpoints::choose(ClientId client, const OfCli
     const bool is_deep = std::cmp_greater(recipe.depth.graphs * depth_divisor, limit.graphs) ||
                          recipe.depth.size_bytes > limit.size_bytes / depth_divisor;
     const bool has_past = !recipe.parents.empty() || recipe.origin == Lineage::Origin::futures;
-    if (!is_deep && !(shallow_too && has_past) &&
+    Saved saved{graph, persisted_.catalogue().needed_chunks(graph)};
+    // Its other outputs could no longer be made, and its children may need them.
+    const bool is_partial =
+        recipe.children > 0 &&
+        std::cmp_less(saved.chunks.size(), std::ranges::count(recipe.graph->outputs(), Fate::keep, &Output::fate));
+    if (!is_deep && (!shallow_too || !has_past || is_partial) &&
         !persisted_.rests_on(graph, [this](const ChunkRange& backup) { return has_lost_a_copy(backup); })) {
       continue;
     }
-    Saved saved{graph, persisted_.catalogue().needed_chunks(graph)};
     // What made the last checkpoint fail may have been a chunk that cannot be made again.
     const auto is_here = [this](ChunkId chunk) { return persisted_.catalogue().find(chunk)->holder.has_value(); };
-    const bool may_be_lost = !state.failed && recipe.origin == Lineage::Origin::graph;
+    const bool may_be_lost = state.failures == 0 && recipe.origin == Lineage::Origin::graph;
     const bool can_be_read =
         std::ranges::all_of(saved.chunks, is_here) || (may_be_lost && persisted_.can_restore(saved.chunks));
     if (saved.chunks.empty() || !can_be_read || 2 * (count + std::ssize(saved.chunks)) > max_graph_nodes) continue;
@@ -171,9 +190,10 @@ void Checkpoints::ended(RequestId call, bool succeeded) {
   }
   const auto after = persisted_.lineage().history_of(client_of(call));
   const auto& start = state.history_at_start;
-  state.uncleared = {std::max<std::int64_t>(start.graphs - (before.graphs - after.graphs), 0),
-                     std::max<std::int64_t>(start.size_bytes - (before.size_bytes - after.size_bytes), 0)};
-  state.failed = !succeeded;
+  leave_uncleared(client_of(call), state,
+                  {std::max<std::int64_t>(start.graphs - (before.graphs - after.graphs), 0),
+                   std::max<std::int64_t>(start.size_bytes - (before.size_bytes - after.size_bytes), 0)});
+  state.failures = succeeded ? 0 : std::min(state.failures + 1, max_failed_repairs);
 }
 
 }  // namespace shoal

@@ -39,10 +39,11 @@ class Checkpoints {
     HistorySize uncleared{};     // what the last one left, of the history that there was when it began
     std::size_t departures = 0;  // of workers, before that
     bool has_copies = false;
-    bool failed = false;
+    int failures = 0;  // in a row
   };
 
   bool is_due(ClientId client, OfClient& state, Instant now) const;
+  void leave_uncleared(ClientId client, OfClient& state, HistorySize uncleared);
   bool has_lost_a_copy(const ChunkRange& backup) const;
   std::vector<Saved> choose(ClientId client, const OfClient& state, bool shallow_too) const;
   Job job_for(RequestId call, std::span<const Saved> saving);

@@ -38,6 +38,8 @@ class GraphJobs {
   void import_failed(ChunkId chunk, const Error& error);
   // Ends when each of these chunks has a holder, and has been made.
   void make_available(ClientId client, std::vector<ChunkId> chunks, Ended ended);
+  // Ends the graph's call, if nobody is left who could read what it makes.
+  void cancel_if_abandoned(RequestId graph);
   // The chunks that futures make, and that jobs have begun to wait for.
   std::vector<ChunkId> take_wanted_imports() { return std::exchange(wanted_imports_, {}); }
 

@@ -47,6 +47,15 @@ bool GraphJobs::waits_for_imports(Job& job) {
   return last.has_value();
 }
 
+void GraphJobs::cancel_if_abandoned(RequestId graph) {
+  const auto& recipe = *persisted_.lineage().find(graph);
+  if (recipe.children > 0 || !jobs_of_call_.contains(graph)) return;
+  for (std::uint64_t index = 0; const auto& output : recipe.graph->outputs()) {
+    if (output.fate != Fate::keep || catalogue_.find({graph, index++})->wanted) return;
+  }
+  fail_call(graph, {Errc::cancelled, "the tasks that were to read an array have been cancelled"});
+}
+
 void GraphJobs::make_available(ClientId client, std::vector<ChunkId> chunks, Ended ended) {
   const auto call = next_own_call(client);
   Job job{Job::Kind::who_has, call, call, nullptr, persisted_.lineage().next_serial()};

@@ -28,9 +28,11 @@ const Lineage::Recipe& Lineage::add(RequestId id, std::shared_ptr<const Graph> g
     if (i == 0 || inputs[i].graph != inputs[i - 1].graph) parents.insert(inputs[i].graph);
   }
   Recipe recipe{std::move(graph), next_serial(), origin, {parents.begin(), parents.end()}};
+  recipe.rests_on_futures = origin == Origin::futures;
   for (const auto id_of_parent : parents) {
     auto& parent = recipes_.at(id_of_parent);
     ++parent.children;
+    recipe.rests_on_futures = recipe.rests_on_futures || parent.rests_on_futures;
     recipe.depth = {std::max(recipe.depth.graphs, parent.depth.graphs + 1),
                     std::clamp(parent.depth.size_bytes + parent.size_bytes, recipe.depth.size_bytes, max_elements)};
   }
@@ -91,6 +93,23 @@ std::vector<Lineage::Forgotten> Lineage::replace(RequestId id, std::shared_ptr<c
                                           .is_history = recipe.is_history});
   if (recipe.is_history) count_in_history(id, recipe, 1);
   return let_go(id, old, catalogue);
+}
+
+std::vector<Lineage::Forgotten> Lineage::trim(ClientId client, std::int64_t size_bytes, const Catalogue& catalogue) {
+  std::vector<std::pair<std::int64_t, RequestId>> largest_first;
+  const auto end = recipes_.lower_bound(first_request_of(client + 1));
+  for (auto next = recipes_.lower_bound(first_request_of(client)); next != end; ++next) {
+    if (next->second.is_history && !catalogue.in_use(next->first))
+      largest_first.emplace_back(-next->second.size_bytes, next->first);
+  }
+  std::ranges::sort(largest_first);
+  std::vector<Forgotten> forgotten;
+  for (const auto& [order, id] : largest_first) {
+    if (history_of(client).size_bytes <= size_bytes) break;
+    if (const auto gone = recipes_.extract(id))
+      std::ranges::copy(let_go(id, gone.mapped(), catalogue), std::back_inserter(forgotten));
+  }
+  return forgotten;
 }
 
 void Lineage::count_in_history(RequestId id, const Recipe& recipe, int count) {

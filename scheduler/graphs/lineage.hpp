@@ -37,6 +37,7 @@ class Lineage {
     HistorySize depth{};          // of the longest line of its ancestors
     ChunkRange backup{};          // the chunks of a checkpoint that its graph copies
     bool has_uploads = false;
+    bool rests_on_futures = false;   // it or an ancestor has that origin
     std::optional<Error> failure{};  // if it never finished
     std::size_t children = 0;
     bool is_history = false;
@@ -81,6 +82,8 @@ class Lineage {
   // From now on its chunks are made by copying those of a checkpoint, so it needs no history.
   std::vector<Forgotten> replace(RequestId id, std::shared_ptr<const Graph> copier, ChunkRange backup,
                                  const Catalogue& catalogue);
+  // Forgets the largest graphs of the client's history, until that has no more than so many bytes.
+  std::vector<Forgotten> trim(ClientId client, std::int64_t size_bytes, const Catalogue& catalogue);
 
  private:
   void count_in_history(RequestId id, const Recipe& recipe, int count);

@@ -55,7 +55,7 @@ std::vector<Job> PersistedChunks::restores_for(const Job& job) const {
     const auto [serial, source] = newest.key();
     auto& restore =
         restores.emplace_back(Job{Job::Kind::restore, job.call, source, lineage_.recipe(source).graph, serial});
-    restore.priority = job.priority;
+    restore.priority = job.kind == Job::Kind::checkpoint ? 0 : job.priority;
     restore.outputs.assign(newest.mapped().begin(), newest.mapped().end());
     restore.inputs = inputs_for(*restore.graph, restore.outputs);
     want(restore.inputs);

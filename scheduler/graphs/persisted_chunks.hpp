@@ -38,6 +38,7 @@ class PersistedChunks {
   void add_citations(RequestId graph, int count);
   // See Lineage::replace.
   void replace_recipe(RequestId graph, std::shared_ptr<const Graph> copier, ChunkRange backup);
+  void trim_history(ClientId client, std::int64_t size_bytes) { let_go(lineage_.trim(client, size_bytes, catalogue_)); }
   void free_unneeded();
   // The arrays that need their futures no more.
   std::vector<RequestId> take_forgotten_imports() { return std::exchange(forgotten_imports_, {}); }

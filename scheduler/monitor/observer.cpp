@@ -42,7 +42,7 @@ void Observer::sent(LinkId link, const Message& message, std::int64_t now_ns) {
   } else if (const auto* abort = std::get_if<msg::Abort>(&message)) {
     tally_.forget(abort->run);
   } else if (const auto* failed = std::get_if<msg::Failed>(&message)) {
-    note_error(failed->error.what());
+    if (failed->error.code() != Errc::cancelled) note_error(failed->error.what());
   } else if (const auto* welcome = std::get_if<msg::Welcome>(&message); welcome != nullptr && workers_.contains(link)) {
     workers_.at(link).view.name = welcome->name;
     if (recording_) ++round_;

@@ -4,6 +4,9 @@
 
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/use_future.hpp>
+#include <nlohmann/json.hpp>
+
+#include <csignal>
 
 namespace shoal::test {
 namespace {
@@ -104,6 +107,22 @@ TEST_CASE("a client that is told to reconnect works again after a restart, and s
   CHECK_FAILS(connection_lost, "the cluster was stopped", plain.info());
   client.close();
   CHECK_FAILS(cancelled, "has been closed", client.info());
+}
+
+TEST_CASE("calls keep their deadlines while a client tries to reach a silent scheduler") {
+  const Standalone cluster;
+  const auto client = Client::connect({.cluster_file = cluster.file, .timeout = 60s, .reconnect = true});
+  cluster.stop();
+  CHECK_THROWS_AS(client.info(), Error);
+  cluster.start();
+  const int scheduler = nlohmann::json::parse(read_file(cluster.file)).at("pid");
+  kill(scheduler, SIGSTOP);
+  CHECK_FAILS(cancelled, "is reconnecting", client.compute(arange(4), {.timeout = 50ms}));
+  CHECK_FAILS(cancelled, "is reconnecting", client.async_compute(arange(4), {.timeout = 50ms}, use_future).get());
+  CHECK_FAILS(cancelled, "was cancelled", client.async_scatter(1, boost::asio::cancel_after(50ms, use_future)).get());
+  auto patient = client.async_scatter(5, use_future);
+  kill(scheduler, SIGCONT);
+  CHECK(patient.get().get() == 5);
 }
 
 }  // namespace shoal::test

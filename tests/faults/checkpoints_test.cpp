@@ -1,3 +1,4 @@
+#include "tests/client/futures/bridge_functions.hpp"
 #include "tests/client/futures/gate.hpp"
 
 #include <csignal>
@@ -101,6 +102,29 @@ TEST_CASE("a chain of futures past the limit on lineage survives a lost worker")
   on.client.wait(std::vector{x});
   kill_worker(on.client, on.client.info().workers[0].tasks_run > steps / 2 ? 0 : 1);
   CHECK(on.client.submit(total, x).get() == 199 * 100 + 200 * steps);
+}
+
+TEST_CASE("a loop between arrays and futures survives a lost worker past the limit on lineage") {
+  const TestCluster on(DeviceKind::cpu, 2);
+  constexpr int steps = 450;
+  auto x = zeros({64, 200}, {.chunks = {1, -1}, .dtype = DType::int64});
+  for (int step = 0; step < steps; ++step) {
+    x = from_futures(on.client.map(plus_one, on.client.to_futures(x)), x.shape(),
+                     {.chunks = x.chunks(), .dtype = x.dtype()});
+  }
+  REQUIRE(on.ints(x.min()) == Ints{steps});
+  kill_worker(on.client, 0);
+  CHECK(on.ints(x.sum()) == Ints{64 * 200 * steps});
+}
+
+TEST_CASE("an upload that no checkpoint can clear does not cost other arrays their history") {
+  const TestCluster on(DeviceKind::cpu, 2);
+  const auto parts = on.client.to_futures(from_array(std::vector<std::uint8_t>(300'000'000), {300'000'000}));
+  on.client.wait(parts);
+  auto x = on.client.persist(arange(4, {.chunks = 2}));
+  for (int step = 0; step < 10; ++step) x = on.client.persist(flip(x) + 1);
+  kill_worker(on.client, 0);
+  CHECK(on.ints(x) == Ints{10, 11, 12, 13});
 }
 
 }  // namespace shoal::test

@@ -62,13 +62,37 @@ class RunningTask::StoredInput final : public detail::StoredBytes {
 RunningTask::RunningTask(const FutureWorkerState::ReadyTask& task, TaskTools& tools)
     : TaskFrame(tools.shared_device.info().kind), task_(task), tools_(tools), memory_(tools.memory) {}
 
-RunningTask::~RunningTask() {
-  for (const auto& loan : loans_) {
+RunningTask::~RunningTask() { give_back_loans(); }
+
+void RunningTask::give_back_loans() {
+  for (const auto& loan : std::exchange(loans_, {})) {
     if (loan.use_count() > 1) memory_.write_off(*loan);
   }
 }
 
-RunningTask::Outcome RunningTask::run() try {
+RunningTask::Outcome RunningTask::run() {
+  auto outcome = attempt();
+  while (outcome.status == Status::failed && find_room_for_all()) outcome = attempt();
+  return refused_.is_contended && task_.kind->mode != Mode::run ? Outcome{Status::returned} : outcome;
+}
+
+// A task's own loans cannot move, so they may have left no piece large enough. Without them, one can be made that takes
+// them all.
+bool RunningTask::find_room_for_all() try {
+  if (!refused_.refusal || refused_.is_contended || task_.kind->mode == Mode::run || loans_.empty() ||
+      needed_bytes_ <= room_bytes_ || needed_bytes_ > memory_.limit_bytes()) {
+    return false;
+  }
+  room_bytes_ = needed_bytes_;
+  give_back_loans();
+  borrow(memory_.blank(room_bytes_));
+  give_back_loans();
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+RunningTask::Outcome RunningTask::attempt() try {
   switch (task_.kind->mode) {
     case Mode::call:
     case Mode::run:
@@ -92,7 +116,8 @@ RunningTask::Outcome RunningTask::run() try {
   } catch (const Error& later) {
     logging::info("{}", later.what());
   }
-  if (refused_.is_contended && task_.kind->mode != Mode::run) return {Status::returned};
+  // The function may have caught the refusal, and failed for a reason of its own.
+  if (refused_.refusal && !std::string_view(error.what()).ends_with(refused_.refusal->what())) refused_ = {};
   return {Status::failed, refused_.refusal ? refused_.refusal->code() : error.code(),
           std::string(std::string_view(error.what()).substr(0, max_error_bytes))};
 }
@@ -154,7 +179,8 @@ RunningTask::Outcome RunningTask::keep() {
 RunningTask::Outcome RunningTask::store(detail::Returned returned) {
   if (const auto* array = std::get_if<DeviceArray>(&returned)) {
     const auto& values = detail::DeviceAccess::values(*array);
-    if (values.memory.is_workers && array->size() > 0) {
+    if (values.memory.use != nullptr && array->size() > 0) {
+      values.memory.use->is_published = true;
       return {.bytes = ArrayHead{values.shape, values.dtype}.encoded(),
               .body = static_cast<const ValueMemory::Loan*>(values.memory.owner.get())->body,
               .belongs_on_device = true};
@@ -205,11 +231,23 @@ detail::DeviceMemory RunningTask::allocate(std::int64_t size_bytes) {
 }
 
 detail::DeviceMemory RunningTask::borrow(const SharedBody& body) {
-  auto granted = memory_.wait_for<Granted>(
-      [=, this](auto done) { memory_.ask(body, task_.attempt, Loans::Patience::for_work, std::move(done)); });
-  if (granted.refusal) throw Error(*(refused_ = std::move(granted)).refusal);
+  auto granted = memory_.wait_for<Granted>([=, this](auto done) {
+    if (stop_requested()) return done({.refusal = Loans::withdrawn()});
+    memory_.ask(body, task_.attempt, Loans::Patience::for_work, std::move(done));
+  });
+  if (granted.refusal) {
+    needed_bytes_ = ExtentPool::rounded(body->size_bytes);
+    for (const auto& loan : loans_) needed_bytes_ += ExtentPool::rounded(loan->body->size_bytes);
+    throw Error(*(refused_ = std::move(granted)).refusal);
+  }
+  refused_ = {};
   const auto& loan = loans_.emplace_back(std::move(granted.loan));
-  return {loan->bytes.data(), loan, true};
+  return {loan->bytes.data(), loan, &loan->use};
+}
+
+void RunningTask::hold(const detail::DeviceMemory& memory) {
+  auto loan = std::static_pointer_cast<const ValueMemory::Loan>(memory.owner);
+  if (std::find(loans_.rbegin(), loans_.rend(), loan) == loans_.rend()) loans_.push_back(std::move(loan));
 }
 
 Device& RunningTask::own_device() {
@@ -227,7 +265,7 @@ void* RunningTask::stream() {
 void RunningTask::wait_for_kernels() {
   if (has_stream_) {
     own_device().finish();
-  } else if (!loans_.empty()) {
+  } else if (std::ranges::any_of(loans_, [](const auto& loan) { return loan->use.is_exposed.load(); })) {
     own_device().finish_everything();
   }
 }

@@ -31,6 +31,7 @@ class RunningTask final : public detail::TaskFrame {
 
   bool stop_requested() const override { return *task_.stop_requested; }
   void* stream() override;
+  void hold(const detail::DeviceMemory& memory) override;
   detail::DeviceMemory allocate(std::int64_t size_bytes) override;
   void copy(std::byte* to, const std::byte* from, std::int64_t size_bytes) override;
   void download(std::byte* to, const std::byte* from, std::int64_t size_bytes) override;
@@ -38,12 +39,15 @@ class RunningTask final : public detail::TaskFrame {
  private:
   class StoredInput;
 
+  Outcome attempt();
+  bool find_room_for_all();
   Outcome call();
   Outcome lend();
   Outcome keep();
   Outcome store(detail::Returned returned);
   SharedBody store(const HostMemory& memory, std::int64_t size_bytes);
   detail::DeviceMemory borrow(const SharedBody& body);
+  void give_back_loans();
   Device& own_device();
   void wait_for_kernels();
 
@@ -53,7 +57,9 @@ class RunningTask final : public detail::TaskFrame {
   // Kernels may use an array after the function has dropped it, so its loan stays here until they have finished.
   std::vector<ValueMemory::SharedLoan> loans_;
   bool has_stream_ = false;
-  ValueMemory::Granted refused_;  // the latest request, if it was
+  ValueMemory::Granted refused_;   // the latest request, if it was
+  std::int64_t needed_bytes_ = 0;  // by that request and the loans beside it
+  std::int64_t room_bytes_ = 0;    // that find_room_for_all() has made
 };
 
 }  // namespace shoal::tasks

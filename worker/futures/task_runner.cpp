@@ -78,6 +78,7 @@ void TaskRunner::from_scheduler(LinkId link, const msg::Tasks& message) try {
       const auto body = impl_->find(value);
       if (body && std::cmp_less(output, max_graph_nodes)) impl_->memory.keep({graph, output}, *body);
     }
+    for (const auto attempt : assignments.recalls) impl_->memory.withdraw(attempt);
     impl_->change([&](FutureWorkerState& state) { state.take(std::move(assignments)); });
   });
 } catch (const std::exception&) {

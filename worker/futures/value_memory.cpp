@@ -69,6 +69,11 @@ void ValueMemory::answered(const AnswerLoan& answer) {
   done({answer.refusal ? nullptr : loan_of(body, answer.id), answer.refusal, answer.is_contended});
 }
 
+void ValueMemory::withdraw(Loans::Borrower borrower) {
+  state_.loans().withdraw(borrower);
+  has_changed_ = true;
+}
+
 ValueMemory::View ValueMemory::view(const SharedBody& body, Loans::Borrower borrower) {
   const auto& chunk = ChunkBody::of(*body);
   if (!chunk->on_device()) return {.copy = chunk->copy};

@@ -2,6 +2,7 @@
 
 #include "comm/links/network.hpp"
 #include "core/os/spin.hpp"
+#include "functions/task_frame.hpp"
 #include "worker/futures/future_worker_state.hpp"
 #include "worker/graphs/worker_state.hpp"
 #include "worker/memory/spill_store.hpp"
@@ -19,6 +20,7 @@ class ValueMemory {
     SharedBody body;
     Bytes bytes;
     LoanId id;
+    mutable detail::MemoryUse use{};
   };
   using SharedLoan = std::shared_ptr<const Loan>;
   struct Granted {
@@ -39,6 +41,8 @@ class ValueMemory {
   void ask(const SharedBody& body, Loans::Borrower borrower, Loans::Patience patience,
            std::function<void(Granted)> done);
   void answered(const AnswerLoan& answer);
+  // Refuses whatever it is waiting for.
+  void withdraw(Loans::Borrower borrower);
   View view(const SharedBody& body, Loans::Borrower borrower);
   // A peer's GPU is about to map it.
   void share(const Loan& loan) { state_.share_slab_of(loan.bytes); }
@@ -60,6 +64,7 @@ class ValueMemory {
   // Whether to ask for a place on the device for a new body.
   bool prefers_device(std::int64_t size_bytes, bool belongs_on_device) const;
   void write_off(const Loan& loan);
+  std::int64_t limit_bytes() const { return limit_bytes_; }
   SpillStore& spilled() const { return spilled_; }
 
   // From any other thread: calls `start` on the network's thread, and returns what that passes to its argument.

@@ -26,13 +26,15 @@ bool WorkerState::make_room(Run& run, ChunkMemory::Chunks needs) {
     }
     // Spilling costs far more than waiting for the strand's own work.
     if (run.awaits_earlier_work() || *runs_of_strand_.at(strand_of(*run.plan())).begin() != run.id()) return false;
+    // A function may run for hours, and meanwhile smaller work can go on.
+    if (loans_.any_will_end() && !loans_.leave_room_for(needs)) return false;
     memory_claimed_ = true;
     if (memory_.spilling()) return false;
     if (memory_.evict_others(needs)) continue;
     if (runs_.begin()->first != run.id() || memory_will_change()) return false;
     if (displace_younger_run(run) || memory_.evict_everything()) continue;
-    // With nothing left to wait for, the borrower is refused, and gives back what it holds.
-    if (loans_.any_waits()) return false;
+    // With nothing left to wait for, a borrower that waits is refused, and gives back what it holds.
+    if (loans_.any_will_end() || loans_.any_waits()) return false;
     // This may cost the run its progress, but leaves a slab that the next attempt fits in.
     if (!memory_.merge_slabs(needs)) throw memory_.shortage(needs);
     links_closing_ = true;
@@ -45,8 +47,7 @@ bool WorkerState::make_room(Run& run, ChunkMemory::Chunks needs) {
 // Whether anything is in flight that ends without this worker's help.
 bool WorkerState::memory_will_change() const {
   const auto ends = [this](const auto& entry) { return entry.second.sending || !runs_.contains(entry.second.run); };
-  return memory_.busy() || std::ranges::any_of(transfers_.in_flight(), ends) || !batches_.empty() ||
-         loans_.any_will_end();
+  return memory_.busy() || std::ranges::any_of(transfers_.in_flight(), ends) || !batches_.empty();
 }
 
 // Its open nodes may be waiting for a worker on which it cannot begin before the oldest run ends.

@@ -3,6 +3,7 @@
 #include "core/base/byte_size.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace shoal {
 
@@ -20,6 +21,24 @@ LoanId Loans::ask(ChunkRef chunk, Borrower borrower, Patience patience) {
 
 void Loans::write_off(LoanId id) {
   if (const auto found = loans_.find(id); found != loans_.end()) found->second.is_written_off = true;
+}
+
+void Loans::withdraw(Borrower borrower) {
+  std::erase_if(requests_, [&](const Request& request) {
+    const bool is_withdrawn = request.borrower == borrower && !loans_.contains(request.id);
+    if (is_withdrawn) tell_({request.id, withdrawn()});
+    return is_withdrawn;
+  });
+}
+
+bool Loans::leave_room_for(ChunkMemory::Chunks chunks) const {
+  if (loans_.empty()) return true;
+  std::set<const Chunk*> all;
+  for (const auto& chunk : chunks) all.insert(chunk.get());
+  for (const auto& [id, loan] : loans_) all.insert(loan.chunk.operator->());
+  std::int64_t size_bytes = 0;
+  for (const auto* chunk : all) size_bytes += ExtentPool::rounded(chunk->size_bytes);
+  return size_bytes <= limit_bytes_;
 }
 
 bool Loans::any_will_end() const {
@@ -51,10 +70,11 @@ std::optional<AnswerLoan> Loans::try_answer(const Request& request, bool runs_ma
   while (!loans_.contains(id)) {
     if (memory_.reserve(needs)) {
       loans_.emplace(id, Loan{Pin(chunk), borrower});
-    } else if (memory_.growing() || memory_.grow(needs) || memory_.spilling()) {
+    } else if (const bool may_fit = leave_room_for(needs);
+               may_fit && (memory_.growing() || memory_.grow(needs) || memory_.spilling())) {
       round.claims_memory = true;
       return {};
-    } else if (memory_.evict_others(needs)) {
+    } else if (may_fit && memory_.evict_others(needs)) {
       continue;
     } else if (patience == Patience::for_work && (runs_may_free || memory_.busy() || any_will_end())) {
       return {};

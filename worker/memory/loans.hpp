@@ -28,6 +28,9 @@ class Loans {
   // For any chunk. It ends in one AnswerLoan.
   LoanId ask(ChunkRef chunk, Borrower borrower, Patience patience);
   void give_back(LoanId id) { loans_.erase(id); }
+  // Refuses what it is waiting for, with that error.
+  void withdraw(Borrower borrower);
+  static Error withdrawn() { return {Errc::cancelled, "the task was cancelled"}; }
   // Its function has returned, and has kept it. Nothing waits for it from now on.
   void write_off(LoanId id);
 
@@ -36,6 +39,8 @@ class Loans {
 
   // Whether a loan will be given back without a further one being granted.
   bool any_will_end() const;
+  // Whether the chunks could fit, were everything but the loans to leave the device.
+  bool leave_room_for(ChunkMemory::Chunks chunks) const;
   bool any_waits() const { return !requests_.empty(); }
   bool empty() const { return loans_.empty() && requests_.empty(); }
 

@@ -80,12 +80,15 @@ struct FutureAccess {
 template <class T>
 void write_input(ValueWriter& out, const Future<T>& future) {
   out.inputs.push_back({out.bytes.size(), FutureAccess::ticket(future), false});
+  if constexpr (std::is_void_v<T>) detail::write_value(out, std::tuple());  // every item of a vector takes a byte
 }
 
 // A function whose parameter has a Future in it finds that future ready.
 template <class T>
 void read_input(ValueReader& in, Future<T>& future) {
   if constexpr (std::is_void_v<T>) {
+    std::tuple<> filler;
+    detail::read_value(in, filler);
     future = FutureAccess::make<T>(ready_ticket({}));
   } else {
     T value{};

@@ -120,7 +120,7 @@ class TaskCalls {
     auto start = [client = connection(), bytes = std::make_shared<const std::string>(encode_value(value)), options] {
       return start_scatter(client, bytes, ArrayValue<T>, options);
     };
-    return async_await(std::move(start), &first<T>, std::forward<Token>(token));
+    return async_await(std::move(start), &first<T>, std::forward<Token>(token), connection());
   }
   template <class T, TokenBeside<ScatterOptions> Token>
   auto async_scatter(const T& value, Token&& token) const {
@@ -150,7 +150,7 @@ class TaskCalls {
   template <class Token = boost::asio::deferred_t>
   auto async_load_plugin(const std::filesystem::path& library, Token&& token = {}) const {
     return async_await([client = connection(), library] { return start_load(client, library); }, &in_order<void>,
-                       std::forward<Token>(token));
+                       std::forward<Token>(token), connection());
   }
 
  protected:
@@ -189,7 +189,7 @@ class TaskCalls {
     auto start = [client = connection(), function, arguments = task_arguments<P...>(std::get<index>(given)...)] {
       return start_run(client, address_of(function), arguments);
     };
-    return async_await(std::move(start), &by_worker<R>, std::get<sizeof...(index)>(std::move(given)));
+    return async_await(std::move(start), &by_worker<R>, std::get<sizeof...(index)>(std::move(given)), connection());
   }
 
   template <class T>

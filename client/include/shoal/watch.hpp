@@ -40,6 +40,9 @@ std::shared_ptr<Watch> watch(const Ticket& future, Goal goal);
 
 Outcome await(const std::shared_ptr<Watch>& watch);
 void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Watch>& watch);
+// Calls `start` at once, unless `client` must first reconnect. It is null if `start` needs no connection.
+void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Connection>& client,
+                 const std::function<std::shared_ptr<Watch>()>& start);
 bool await_end(const Ticket& future, std::chrono::milliseconds patience);
 void cancel(const Ticket& future);
 // Of no client.
@@ -50,15 +53,9 @@ class Decoding final : public Completion<Outcome> {
  public:
   Decoding(Handler<Result...> handler, Decode decode) : handler_(std::move(handler)), decode_(std::move(decode)) {}
 
-  static void begin(const Handler<Result...>& handler, const Start& start, const Decode& decode) {
-    const auto decoding = std::make_shared<Decoding>(handler, decode);
-    std::shared_ptr<Watch> started;
-    try {
-      started = start();
-    } catch (...) {
-      return decoding->complete(std::current_exception(), {});
-    }
-    begin_await(decoding, started);
+  static void begin(const Handler<Result...>& handler, const std::shared_ptr<Connection>& client, const Start& start,
+                    const Decode& decode) {
+    begin_await(std::make_shared<Decoding>(handler, decode), client, start);
   }
 
   void on_cancel(std::function<void()> cancel) override { handler_->on_cancel(std::move(cancel)); }
@@ -83,13 +80,14 @@ class Decoding final : public Completion<Outcome> {
 
 // The async form of decode(await(start())).
 template <class Start, class Decode, class Token>
-auto async_await(Start start, Decode decode, Token&& token) {
+auto async_await(Start start, Decode decode, Token&& token, const std::shared_ptr<Connection>& client = {}) {
   using Result = std::invoke_result_t<Decode, const Outcome&>;
   if constexpr (std::is_void_v<Result>) {
-    return initiate<>(&Decoding<Start, Decode>::begin, std::forward<Token>(token), std::move(start), std::move(decode));
+    return initiate<>(&Decoding<Start, Decode>::begin, std::forward<Token>(token), client, std::move(start),
+                      std::move(decode));
   } else {
-    return initiate<Result>(&Decoding<Start, Decode, Result>::begin, std::forward<Token>(token), std::move(start),
-                            std::move(decode));
+    return initiate<Result>(&Decoding<Start, Decode, Result>::begin, std::forward<Token>(token), client,
+                            std::move(start), std::move(decode));
   }
 }
 

@@ -9,6 +9,8 @@ namespace shoal::cuda {
 namespace {
 
 constexpr std::int64_t max_shift = 8;
+// A shift is added to an offset that may have only 32 bits.
+constexpr std::int64_t max_shift_elements = 1 << 28;
 
 Step step_of(std::int64_t stride) { return stride == 0 ? Step::none : stride == 1 ? Step::unit : Step::other; }
 
@@ -57,6 +59,7 @@ std::vector<ViewLayout> view_layouts(const PatchProblem& problem) {
         continue;
       }
       auto distance = read.offset - other.offset;
+      if (std::abs(distance) > max_shift_elements) continue;
       const auto down = take_shift(distance, row_stride);
       const auto across = take_shift(distance, kept.back().strides[view]);
       if (distance != 0 || std::max(std::abs(down), std::abs(across)) > max_shift) continue;

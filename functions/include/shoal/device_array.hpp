@@ -10,12 +10,12 @@ struct DeviceAccess;
 struct DeviceValues;
 }  // namespace detail
 
-/// A row-major array in a worker's own memory, which on a GPU worker is the GPU's. A task that takes or returns one
-/// copies nothing. `this_task().empty()` makes one. Copies share the values.
+/// A row-major array in a worker's own memory, which on a GPU worker is the GPU's. A task that takes one, or returns
+/// one as its whole result, copies nothing. `this_task().empty()` makes one. Copies share the values.
 ///
 /// It travels as a HostArray does, so a future of either can be the argument for both. In the client, its values are in
 /// RAM.
-class [[nodiscard]] DeviceArray {
+class DeviceArray {
  public:
   /// An empty handle. Using it throws.
   DeviceArray() noexcept = default;
@@ -38,7 +38,7 @@ class [[nodiscard]] DeviceArray {
   const T* data() const {
     return static_cast<const T*>(data_as(dtype_of<T>, false));
   }
-  /// Throws for an argument of the task, whose values other tasks may read.
+  /// Throws for an argument or a result of a task, whose values other tasks may read.
   template <class T>
   T* mutable_data() {
     return static_cast<T*>(data_as(dtype_of<T>, true));

@@ -1,5 +1,6 @@
 #include "bridge_functions.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <numeric>
 #include <thread>
@@ -71,5 +72,29 @@ SHOAL_FUNCTION(churn);
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a const one could not even ask
 void write_to(shoal::DeviceArray array) { array.mutable_data<std::int64_t>(); }
 SHOAL_FUNCTION(write_to);
+
+std::int64_t make_beside(const shoal::DeviceArray& held, std::int64_t size_bytes) {
+  return held.size() + shoal::this_task().empty({size_bytes}, shoal::DType::uint8).size();
+}
+SHOAL_FUNCTION(make_beside);
+
+int hold_until_stopped(const std::string& folder, std::int64_t size_bytes) {
+  std::ofstream(folder + "/asking").put('.');
+  const auto held = shoal::this_task().empty({size_bytes}, shoal::DType::uint8);
+  return until_stopped(folder);
+}
+SHOAL_FUNCTION(hold_until_stopped);
+
+shoal::DeviceArray reuse_buffer() {
+  static auto& buffer = *new shoal::DeviceArray(shoal::this_task().empty({1000}));
+  buffer.mutable_data<double>();
+  return buffer;
+}
+SHOAL_FUNCTION(reuse_buffer);
+
+std::size_t count_ended(const std::vector<shoal::Future<void>>& futures) {
+  return std::ranges::count_if(futures, &shoal::Future<void>::ready);
+}
+SHOAL_FUNCTION(count_ended);
 
 }  // namespace task_functions

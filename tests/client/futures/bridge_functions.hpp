@@ -43,5 +43,11 @@ std::pair<shoal::DeviceArray, int> plus_one_and_rank(const shoal::DeviceArray& a
 // Makes and drops so many arrays of this size.
 void churn(int count, std::int64_t size_bytes);
 void write_to(shoal::DeviceArray array);
+// Makes an array of this size while it holds its argument, and returns the elements of both.
+std::int64_t make_beside(const shoal::DeviceArray& held, std::int64_t size_bytes);
+int hold_until_stopped(const std::string& folder, std::int64_t size_bytes);
+// Writes to the same array in each call.
+shoal::DeviceArray reuse_buffer();
+std::size_t count_ended(const std::vector<shoal::Future<void>>& futures);
 
 }  // namespace task_functions

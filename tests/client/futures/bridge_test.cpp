@@ -55,6 +55,7 @@ TEST_CASE("a future stands for any part of an argument") {
   CHECK(client.submit(open_order_total, order).get() == "tea 77");
 
   CHECK(client.submit(count_numbers, client.map(count_to, std::vector{many, 0, 3, many})).get() == 2 * many + 3);
+  CHECK(client.submit(count_ended, client.map(churn, std::vector(3, 0), std::vector(3, 0))).get() == 3);
   CHECK_FAILS(task_failed, "no tea",
               client.submit(add_up, std::vector{numbers[0], client.submit(refuse, "no tea")}).get());
   CHECK_FAILS(invalid_argument, "empty handle", client.submit(add_up, std::vector<Future<int>>(1)));
@@ -139,6 +140,28 @@ TEST_CASE("the error of an array reaches the tasks that read it") {
   CHECK_FAILS(invalid_argument, "negative", on.client.submit(array_total, bincount(arange(3) - 1, 3)));
 }
 
+TEST_CASE("an array stops being computed when the last task that reads it is cancelled") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  const TempFolder folder;
+  const auto endless = map_blocks(block_until_stopped, {arange(4)}, {}, folder.path().string());
+  const auto readers = on.client.map(array_total, std::vector(2, endless));
+  REQUIRE(eventually([&] { return exists(folder.path() / "started"); }));
+  readers[0].cancel();
+  CHECK(on.client.submit(sum_of, 1, 2).get() == 3);
+  CHECK(!readers[1].ready());
+  readers[1].cancel();
+  CHECK(eventually([&] { return exists(folder.path() / "stopped"); }));
+}
+
+TEST_CASE("another client can read an array of futures at once") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  const auto other = Client::connect(on.cluster);
+  for (int round = 0; round < 5; ++round) {
+    const auto backlog = on.client.map(sum_of, std::vector(5000, 1), std::vector(5000, 2));
+    CHECK(other.compute(rows_from_tasks(on.client, 2, 2).sum()).item<int>() == 6);
+  }
+}
+
 TEST_ON_BOTH_DEVICES("what a lost worker held is made again across the border, in both directions") {
   const TestCluster on(device, 2);
   const auto& client = on.client;
@@ -173,6 +196,8 @@ TEST_ON_BOTH_DEVICES("a pipeline of tasks keeps its arrays on the device") {
   CHECK_NOTHROW(client.submit(churn, 20, 6'000'000).get());
   CHECK_FAILS(out_of_memory, "over the memory limit", client.submit(churn, 1, 17'000'000).get());
   CHECK_FAILS(task_failed, "cannot change its argument", client.submit(write_to, x).get());
+  CHECK_NOTHROW(client.submit(at("worker-0"), reuse_buffer).get());
+  CHECK_FAILS(task_failed, "has returned cannot be changed", client.submit(at("worker-0"), reuse_buffer).get());
   CHECK_FAILS(invalid_argument, "for the thread that runs a task", this_task());
 }
 

@@ -13,7 +13,7 @@ TEST_ON_BOTH_DEVICES("values count against a worker's limits, and spill past the
   const TestCluster on({.device = device,
                         .n_workers = 1,
                         .device_memory_limit = "4MB",
-                        .host_memory_limit = device == DeviceKind::cuda ? "4MB" : "1"});
+                        .host_memory_limit = device == DeviceKind::cuda ? "4MB" : "1kB"});
   auto values = on.client.map(count_to, std::vector(20, many));
   on.client.wait(values);
   const auto memory = memory_of(on.client);
@@ -39,6 +39,31 @@ TEST_ON_BOTH_DEVICES("one value above the limit is made, sent and read") {
   CHECK(on.client.submit(at("worker-1"), total, large).get() == many_total);
   CHECK(total(large.get()) == many_total);
   CHECK(on.client.submit(total, on.client.scatter(count_to(many))).get() == many_total);
+}
+
+TEST_ON_BOTH_DEVICES("a task gets all that the limit has room for, wherever its argument lay") {
+  const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "100MB"});
+  const auto small = on.client.submit(plus_one, arange(many));
+  CHECK(on.client.submit(make_beside, small, 95'000'000).get() == many + 95'000'000);
+  CHECK_FAILS(out_of_memory, "no room", on.client.submit(make_beside, small, 99'900'000).get());
+}
+
+TEST_ON_BOTH_DEVICES("a task that waits for memory pushes nothing out, and can be cancelled") {
+  const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "10MB"});
+  const auto kept = on.client.persist(arange(many));
+  const TempFolder first;
+  const auto holding = on.client.submit(hold_until_stopped, first.path(), 6'000'000);
+  REQUIRE(eventually([&] { return exists(first.path() / "started"); }));
+
+  const auto other = Client::connect(on.cluster);
+  const TempFolder second;
+  const auto waiting = other.submit(hold_until_stopped, second.path(), 5'000'000);
+  REQUIRE(eventually([&] { return exists(second.path() / "asking"); }));
+  CHECK(on.ints(kept.sum()) == Ints{many_total});
+  waiting.cancel();
+  CHECK(other.submit(sum_of, 1, 2).get() == 3);
+  CHECK(!exists(second.path() / "started"));
+  CHECK(memory_of(on.client).spilled_host_bytes + memory_of(on.client).spilled_disk_bytes == 0);
 }
 
 TEST_CASE("a map after a map holds a few values at a time") {

@@ -81,6 +81,7 @@ TEST_CASE("tasks go to the workers that hold their inputs") {
     std::ranges::shuffle(parts, on.random);
     // The workers are busy until every task has arrived, because an idle worker takes whichever task there is.
     for (int i = 0; i < 4; ++i) on.add({.duration = 20ms});
+    on.run_for(2ms);
     for (const auto part : parts) on.add({.inputs = {part}, .duration = 20ms});
     on.run();
     CHECK(on.transfers == 0);

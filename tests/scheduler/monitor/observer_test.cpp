@@ -190,6 +190,7 @@ TEST_CASE("a cause that fails many calls is one error with a count, and hides no
   cluster.observer.sent(client, msg::Failed{1, {Errc::io, "rare"}}, 0);
   for (RequestId call = 2; call < 202; ++call) cluster.observer.sent(client, msg::Failed{call, {Errc::io, "usual"}}, 0);
   cluster.look(Depth::counters);
+  cluster.both_answer();
   const auto& errors = cluster.snapshot->errors;
   REQUIRE(errors.size() == 2);
   CHECK((errors[0].text == "rare" && errors[0].count == 1));
