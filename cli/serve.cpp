@@ -108,6 +108,7 @@ void serve(ServeArguments arguments, const std::function<void(const ClusterFile&
   // For UCX, the scheduler, the keeper of the workers, and the dashboard.
   starting_threads(arguments.options.dashboard_address.empty() ? 3 : 4,
                    [&] { cluster.emplace(arguments.options, arguments.hosting, stop.get_token()); });
+  if (is_stop_signal_pending() || stop.stop_requested()) fail(Errc::cancelled, "the start was cancelled");
   {
     const std::scoped_lock in_turn(publishing);
     published = {cluster->contact(),        host_name(),        {getpid(), birth_of(getpid())}, {}, arguments.job,

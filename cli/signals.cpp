@@ -22,4 +22,10 @@ void on_stop_signal(std::function<void()> react) {
   }).detach();
 }
 
+bool is_stop_signal_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1;
+}
+
 }  // namespace shoal::cli

@@ -109,19 +109,20 @@ shoal::Array run_loop(const shoal::Client& client, shoal::Array x, int steps) {
 }
 
 void checkpoints() {
-  for (const std::int64_t side : {is_small ? 16 : 256, is_small ? 32 : 4096}) {
+  using Loops = std::vector<std::pair<std::int64_t, int>>;
+  for (const auto& [side, steps] :
+       is_small ? Loops{{16, 1500}} : Loops{{256, 50'000}, {4096, 10'000}, {4096, 50'000}}) {
     std::array<std::vector<double>, 2> times;
     for (int round = 0; round < (is_small ? 2 : 10); ++round) {
       const auto cluster = shoal::LocalCluster::start({.n_workers = 2, .checkpoints = round % 2 == 1});
       const auto client = shoal::Client::connect(cluster);
       auto x = run_loop(client, shoal::zeros({side, side}, {.chunks = side / 4}), 100);
-      const int steps = is_small ? 1500 : side < 1000 ? 50'000 : 10'000;
       times[round % 2].push_back(seconds_of([&] { x = run_loop(client, std::exchange(x, {}), steps); }) / steps);
       require(client.compute((x == 100 + steps).all()).item<bool>());
     }
     std::cout << std::format(
-        "checkpoints: a step over {0} x {0} takes {1:.1f} µs without them, and {2:.1f} µs with them\n", side,
-        1e6 * median(times[0]), 1e6 * median(times[1]));
+        "checkpoints: each of {3} steps over {0} x {0} takes {1:.1f} µs without them, and {2:.1f} µs with them\n", side,
+        1e6 * median(times[0]), 1e6 * median(times[1]), steps);
   }
 }
 

@@ -115,7 +115,7 @@ TEST_CASE("calls keep their deadlines while a client tries to reach a silent sch
   cluster.stop();
   CHECK_THROWS_AS(client.info(), Error);
   cluster.start();
-  const int scheduler = nlohmann::json::parse(read_file(cluster.file)).at("pid");
+  const int scheduler = nlohmann::json::parse(read_file(cluster.file)).at("scheduler").at("pid");
   kill(scheduler, SIGSTOP);
   CHECK_FAILS(cancelled, "is reconnecting", client.compute(arange(4), {.timeout = 50ms}));
   CHECK_FAILS(cancelled, "is reconnecting", client.async_compute(arange(4), {.timeout = 50ms}, use_future).get());

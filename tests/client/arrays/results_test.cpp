@@ -94,6 +94,15 @@ TEST_ON_BOTH_DEVICES("an array may have more elements than 32 bits count") {
   CHECK(on.ints(arange(4'900'000'000).max()) == Ints{4'899'999'999});
 }
 
+TEST_CASE("two slices of a chunk may lie further apart than 32 bits count", "[gpu]") {
+  require_gpus(1);
+  constexpr std::int64_t width = 300'000'000;
+  const TestCluster on(DeviceKind::cuda, 1);
+  const auto rows = reshape(arange(10, {.dtype = DType::uint8}), {10, 1});
+  const auto a = on.client.persist(broadcast_to(rows, {10, width}).rechunk(-1));
+  CHECK(on.ints((a[Slice{8, 10}] - a[Slice{0, 2}]).sum(1)) == Ints(2, 8 * width));
+}
+
 TEST_ON_BOTH_DEVICES("neither fusion nor the number of workers changes a bit") {
   const auto a = RandomState(5).normal(0, 1e6, {300, 300}, {.chunks = 130});
   const auto fused = (a * a.T() + a).sum(1);
