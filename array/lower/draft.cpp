@@ -38,12 +38,27 @@ double Draft::chunk_bytes(const Value& value) const {
   return static_cast<double>(largest_chunk(base.node->grid)) * static_cast<double>(item_bytes(base.node->dtype));
 }
 
+// Shifted views of an array mostly read the same chunks, but a view that skips chunks reads others than its siblings.
+double Draft::unshared_bytes(ValueId value) const {
+  const auto& node = *values_.all[value].node;
+  const auto* view = node.as<expr::View>();
+  if (view == nullptr || unshared_.contains(value) || chunk_bytes(values_.all[value]) == 0) return 0;
+  for (std::size_t axis = 0; axis < view->map.size(); ++axis) {
+    const auto& cuts = node.inputs[0]->grid[axis];
+    const auto& along = view->map[axis];
+    if (cuts.count() > 1 && (along.axis == AxisMap::fixed || std::abs(along.step) > cuts.longest()))
+      return static_cast<double>(largest_chunk(node.grid)) * static_cast<double>(item_bytes(node.dtype));
+  }
+  return 0;
+}
+
 bool Draft::has_memory(const Value& value, bool is_result) const {
   auto added = (is_result ? chunk_bytes(value) : 0) - (reads_.contains(value.base) ? chunk_bytes(value) : 0);
   for (auto input = value.inputs.begin(); input != value.inputs.end(); ++input) {
     const auto& read = values_.all[*input];
     const auto is_same = [&](ValueId earlier) { return values_.all[earlier].base == read.base; };
     if (!reads_.contains(read.base) && std::none_of(value.inputs.begin(), input, is_same)) added += chunk_bytes(read);
+    added += unshared_bytes(*input);
   }
   return added <= std::max(free_bytes_, 0.0);
 }
@@ -51,6 +66,10 @@ bool Draft::has_memory(const Value& value, bool is_result) const {
 void Draft::count_reads(ValueId value, int terms) {
   const auto [entry, is_new] = reads_.try_emplace(values_.all[value].base);
   if (is_new) free_bytes_ -= chunk_bytes(values_.all[value]);
+  if (const auto own_bytes = unshared_bytes(value); own_bytes > 0) {
+    free_bytes_ -= own_bytes;
+    unshared_.insert(value);
+  }
   entry->second += terms;
   if (entry->second > 0) return;
   free_bytes_ += chunk_bytes(values_.all[value]);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace shoal {
 
@@ -64,6 +65,7 @@ class Draft {
   std::uint64_t long_axes() const;
   std::uint64_t seams_of(const Value& value, const Route& route) const;
   double chunk_bytes(const Value& value) const;
+  double unshared_bytes(ValueId value) const;
   void count_reads(ValueId value, int terms);
   TermId term_of(ValueId value, Route route, const NewTerm& announce);
   TermId pick_part(const Value& value, const Route& route, const NewTerm& announce);
@@ -78,6 +80,7 @@ class Draft {
 
   double free_bytes_;
   std::map<ValueId, int> reads_;  // how many terms read each base
+  std::set<ValueId> unshared_;    // the views whose unshared_bytes() have been counted
   std::size_t views_ = 0;
   std::size_t scalars_ = 0;
   std::size_t ops_ = 0;

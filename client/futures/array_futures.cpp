@@ -34,8 +34,9 @@ class RoundTrip final : public Call {
 };
 
 // Its chunks follow each other in the row-major order of the elements.
-Grid in_stretches(const Grid& grid) {
-  const auto elements = std::max(largest_chunk(grid), least_piece_elements);
+Grid in_stretches(const Grid& grid, DType dtype, const Capacity& capacity) {
+  const auto fitting = static_cast<std::int64_t>(capacity.task_bytes()) / 2 / item_bytes(dtype);
+  const auto elements = std::max({largest_chunk(grid), std::min(least_piece_elements, fitting), std::int64_t{1}});
   const auto last_cut = std::find_if(grid.rbegin(), grid.rend(), [](const Cuts& cuts) { return cuts.count() > 1; });
   if (last_cut == grid.rend()) return grid;
   const auto is_thin = [](const Cuts& cuts) { return cuts.longest() <= 1; };
@@ -94,7 +95,8 @@ std::vector<Ticket> lend_chunks(Session& session, const Array& array, bool with_
 
 std::vector<Ticket> element_futures(Session& session, const Array& array) {
   const auto& input = expression_of(array);
-  return lend_chunks(session, array_of(rechunk(input, in_stretches(input->grid))), false);
+  return lend_chunks(session, array_of(rechunk(input, in_stretches(input->grid, input->dtype, session.capacity()))),
+                     false);
 }
 
 std::vector<Ticket> chunk_futures(Session& session, const Array& array) { return lend_chunks(session, array, true); }
@@ -108,6 +110,8 @@ void write_array_input(ValueWriter& out, const Array& array) {
 Array from_tickets(const std::vector<Ticket>& futures, const Shape& shape, const ArrayOptions& options) {
   const auto dtype = options.dtype.value_or(DType::float64);
   const bool is_whole = futures.size() == 1 && Access::lengths(options.chunks).index() == 0;
+  if (futures.size() > 1 && Access::lengths(options.chunks).index() == 0)
+    fail(Errc::invalid_argument, "from_futures: give the chunks that the {} futures hold", futures.size());
   auto grid = make_grid(checked_dims(shape), is_whole ? Chunks(-1) : options.chunks);
   if (std::ssize(futures) != chunk_count(grid)) {
     fail(Errc::invalid_argument, "from_futures: {} futures are given, but shape {} in these chunks needs {}",

@@ -7,7 +7,9 @@ namespace shoal {
 namespace {
 
 // After a checkpoint, the next waits so many times as long as that one took, unless the history fills its bytes.
-constexpr int rest_factor = 50;
+constexpr int rest_factor = 100;
+// Or unless it has so many times its limit of graphs. A checkpoint may have been slow only for standing in a queue.
+constexpr std::int64_t overdue_factor = 20;
 // A graph is deep if its ancestors are this part of the limit. The others are mostly constants, which may be large.
 constexpr std::int64_t depth_divisor = 64;
 constexpr int max_failed_repairs = 3;
@@ -82,7 +84,8 @@ bool Checkpoints::is_due(ClientId client, OfClient& state, Instant now) const {
   left = {std::min(left.graphs, history.graphs), std::min(left.size_bytes, history.size_bytes)};
   // Up to the limit, the history is worth more than a checkpoint: it survives the loss of every worker.
   const bool is_long = std::cmp_greater(history.graphs - left.graphs, limit.graphs);
-  const bool is_large = history.size_bytes > std::max(limit.size_bytes, left.size_bytes + limit.size_bytes / 8);
+  const bool is_large = history.size_bytes > std::max(limit.size_bytes, left.size_bytes + limit.size_bytes / 8) ||
+                        std::cmp_greater((history.graphs - left.graphs) / overdue_factor, limit.graphs);
   const bool may_have_lost_copies = state.has_copies && state.departures != members_.departures();
   const bool tries_again = state.has_copies && state.failures > 0 && state.failures < max_failed_repairs;
   return (is_large || may_have_lost_copies || ((is_long || tries_again) && now >= *state.rests_until)) &&

@@ -141,6 +141,15 @@ TEST_ON_BOTH_DEVICES("an array four times the limit spills to the host and then 
   }));
 }
 
+TEST_ON_BOTH_DEVICES("large partial results are combined a few at a time under a small limit") {
+  const TestCluster on({.device = device, .n_workers = 2, .device_memory_limit = "2MB"});
+  const TestCluster roomy(device, 1);
+  const auto rows = RandomState(1).normal(0, 1, {21, 65'536}, {.chunks = {1, -1}});
+  const auto tall = RandomState(2).normal(0, 1, {1024, 180}, {.chunks = {128, -1}});
+  for (const auto& result : {rows.sum(0), rows[Slice{0, 7}].max(0), matmul(tall.T(), tall)})
+    CHECK((on.reals(result) == roomy.reals(result)));
+}
+
 TEST_ON_BOTH_DEVICES("what can never fit is refused, with its size and the limit") {
   const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "8MB"});
   CHECK_FAILS(out_of_memory, "needs 16.0 MB", on.client.persist(ones({2'000'000})));

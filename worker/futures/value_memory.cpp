@@ -96,7 +96,7 @@ void ValueMemory::store_spilled(HostMemory memory, std::int64_t size_bytes, cons
   const auto copy = std::make_shared<SpilledCopy>();
   spill_thread_.submit(
       [=, this, memory = std::move(memory)](Device&) { *copy = spilled_.write(Bytes(memory.get(), size_bytes)); },
-      [=, this](std::optional<Error> error) {
+      [=, this](const std::optional<Error>& error) {
         network_.post([=, this] {
           if (error) return done(make_error(Errc::out_of_memory, "no room for a value, and {}", error->what()));
           auto body = blank(size_bytes);

@@ -10,10 +10,12 @@ namespace {
 Error never_fits(const Run& run, std::int64_t limit_bytes) {
   const auto [node, size_bytes] = run.largest_task();
   const auto who = run.runs_user_code(node) ? function_name(run.plan()->part.kernels[run.node(node).item]) : "a task";
-  return make_error(
-      Errc::out_of_memory,
-      "{} needs {} for its inputs, its outputs and any scratch, but the memory limit is {}; use smaller chunks", who,
-      format_bytes(size_bytes), format_bytes(limit_bytes));
+  const bool is_close = format_bytes(size_bytes) == format_bytes(limit_bytes);
+  const auto text = [&](std::int64_t bytes) { return is_close ? fmt::format("{} B", bytes) : format_bytes(bytes); };
+  return make_error(Errc::out_of_memory,
+                    "{} needs {} for its inputs, its outputs and any scratch, but the memory limit is {}; use smaller "
+                    "chunks (it makes a chunk of {})",
+                    who, text(size_bytes), text(limit_bytes), format_bytes(run.node(node).size_bytes));
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ void kill_every_worker(const Client& client) {
 
 // Rows of `width` numbers that count on from row to row.
 Array rows_from_tasks(const Client& client, std::int64_t rows, std::int64_t width) {
-  std::vector<Future<HostArray>> tiles;
-  for (std::int64_t row = 0; row < rows; ++row) tiles.push_back(client.submit(tile, row * width, Shape{1, width}));
+  std::vector<Future<HostArray>> tiles(rows);
+  for (std::int64_t row = 0; row < rows; ++row) tiles[row] = client.submit(tile, row * width, Shape{1, width});
   return from_futures(tiles, {rows, width}, {.chunks = {1, width}, .dtype = DType::int64});
 }
 
@@ -206,6 +206,7 @@ TEST_ON_BOTH_DEVICES("the tasks of several clients take turns at memory that hol
   constexpr std::int64_t count = 250'000;
   const std::array clients{on.client, Client::connect(on.cluster), Client::connect(on.cluster)};
   std::vector<Future<DeviceArray>> arrays;
+  arrays.reserve(clients.size());
   for (const auto& client : clients) arrays.push_back(client.submit(plus_one, client.scatter(tile(0, {count}))));
   for (int step = 1; step < 20; ++step) {
     for (std::size_t i = 0; i < clients.size(); ++i) arrays[i] = clients[i].submit(plus_one, arrays[i]);

@@ -38,6 +38,8 @@ TEST_ON_BOTH_DEVICES("one value above the limit is made, sent and read") {
   const auto large = on.client.submit(at("worker-0"), count_to, many);
   CHECK(on.client.submit(at("worker-1"), total, large).get() == many_total);
   CHECK(total(large.get()) == many_total);
+  CHECK(on.client.submit(array_total, reshape(arange(many, {.chunks = 1000}), {-1, 500}).rechunk(30)).get() ==
+        many_total);
   CHECK(on.client.submit(total, on.client.scatter(count_to(many))).get() == many_total);
 }
 
