@@ -66,7 +66,7 @@ TEST_CASE("a worker is killed at step 50,000 of a loop, which goes on") {
   const TestCluster on(DeviceKind::cpu, 2);
   auto x = on.client.persist(arange(4, {.chunks = 2}));
   for (int step = 1; step <= 51'000; ++step) {
-    x = on.client.start_persist(flip(x) + 1);
+    x = step % 64 == 0 ? on.client.persist(flip(x) + 1) : on.client.start_persist(flip(x) + 1);
     if (step == 50'000) kill(on.client.info().workers[0].pid, SIGKILL);
   }
   CHECK(on.ints(x) == Ints{51'000, 51'001, 51'002, 51'003});
