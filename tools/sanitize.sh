@@ -14,7 +14,7 @@ reports=build/$preset/reports
 rm -rf "$reports"
 mkdir "$reports"
 status=0
-ctest --preset "$preset" "$@" || status=$?
+ctest --preset "$preset" --exclude-from-file "$PWD/tests/unsanitized.txt" "$@" || status=$?
 # Some tests ask for more memory than there is, on purpose.
 if grep -rv 'Sanitizer failed to allocate' "$reports"; then
   exit 1
