@@ -183,6 +183,14 @@ void SimulatedClient::finish_if_complete(RequestId request) {
 
 void SimulatedClient::failed(RequestId request, const Error& error) {
   if (!calls_.contains(request) && !questions_.contains(request)) return;
+  // The scheduler ends a call whose chunks nobody can read any more. That excuses no other failure.
+  const auto is_its = [&](const Persisted& persisted) { return persisted.chunk.graph == request; };
+  if (error.code() == Errc::cancelled && calls_.contains(request) && calls_.at(request)->returned_early &&
+      std::ranges::none_of(held_, is_its) &&
+      std::string_view(error.what()).starts_with("the tasks that were to read")) {
+    calls_.erase(request);
+    return tell(msg::Cancel{request});
+  }
   const auto& workload = calls_.contains(request) ? calls_.at(request)->workload : questions_.at(request);
   expect(workload.excuses_error(error.code()) || weather_.excuses(error),
          fmt::format("a call failed without cause: {}", error.what()));
