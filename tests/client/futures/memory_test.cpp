@@ -66,6 +66,8 @@ TEST_ON_BOTH_DEVICES("a task that waits for memory pushes nothing out, and can b
   CHECK(other.submit(sum_of, 1, 2).get() == 3);
   CHECK(!exists(second.path() / "started"));
   CHECK(memory_of(on.client).spilled_host_bytes + memory_of(on.client).spilled_disk_bytes == 0);
+  holding.cancel();
+  CHECK(eventually([&] { return exists(first.path() / "stopped"); }));
 }
 
 TEST_CASE("a map after a map holds a few values at a time") {
