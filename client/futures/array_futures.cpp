@@ -109,10 +109,10 @@ void write_array_input(ValueWriter& out, const Array& array) {
 
 Array from_tickets(const std::vector<Ticket>& futures, const Shape& shape, const ArrayOptions& options) {
   const auto dtype = options.dtype.value_or(DType::float64);
-  const bool is_whole = futures.size() == 1 && Access::lengths(options.chunks).index() == 0;
-  if (futures.size() > 1 && Access::lengths(options.chunks).index() == 0)
+  const bool has_no_chunks = Access::lengths(options.chunks).index() == 0;
+  if (has_no_chunks && futures.size() > 1)
     fail(Errc::invalid_argument, "from_futures: give the chunks that the {} futures hold", futures.size());
-  auto grid = make_grid(checked_dims(shape), is_whole ? Chunks(-1) : options.chunks);
+  auto grid = make_grid(checked_dims(shape), has_no_chunks ? Chunks(-1) : options.chunks);
   if (std::ssize(futures) != chunk_count(grid)) {
     fail(Errc::invalid_argument, "from_futures: {} futures are given, but shape {} in these chunks needs {}",
          futures.size(), to_string(shape), chunk_count(grid));

@@ -12,6 +12,7 @@ constexpr int rest_factor = 100;
 constexpr std::int64_t overdue_factor = 20;
 // A graph is deep if its ancestors are this part of the limit. The others are mostly constants, which may be large.
 constexpr std::int64_t depth_divisor = 64;
+// After a failure a chunk may have only one copy, so another checkpoint follows, until so many in a row have failed.
 constexpr int max_failed_repairs = 3;
 
 // Its outputs are these chunks as they are.
@@ -65,7 +66,7 @@ std::vector<Job> Checkpoints::take_due(Instant now, const std::function<RequestI
     state.history_at_start = lineage.history_of(client);
     if (state.saving.empty()) {
       if (!is_repair) leave_uncleared(client, state, state.history_at_start);
-      if (state.failures > 0) state.failures = max_failed_repairs;
+      if (state.failures > 0) state.failures = max_failed_repairs;  // nothing is left to try again
       continue;
     }
     state.started = now;
