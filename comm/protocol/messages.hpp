@@ -134,7 +134,7 @@ struct RunFailed {
 struct Announce {
   RunId run;
   bool starting;
-  std::uint32_t priority = 0;
+  std::uint32_t task = 0;  // a hash of its kernel and arguments, which is the same however its graph is planned
   std::string function{};
 };
 struct Abort {

@@ -44,8 +44,7 @@ std::optional<Error> RetryState::worker_lost(WorkerId worker, const std::string&
     suspect = true;
     const auto& task = found->second;
     if (task) during = " during " + task->function;
-    if (task && blame.blames_announced_function() &&
-        1 + ++deaths_by_priority_[task->priority] >= CrashBlame::max_deaths) {
+    if (task && blame.blames_announced_function() && 1 + ++deaths_by_task_[task->task] >= CrashBlame::max_deaths) {
       return make_error(Errc::task_failed, "the function {} has killed {} workers; the last time, {}", task->function,
                         CrashBlame::max_deaths, how);
     }

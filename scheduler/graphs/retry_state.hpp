@@ -39,7 +39,7 @@ class RetryState {
   bool lost_link_ = false;
   bool lost_worker_ = false;
   std::map<WorkerId, std::optional<msg::Announce>> in_user_code_;  // with the task, if it is known
-  std::map<std::uint32_t, int> deaths_by_priority_;
+  std::map<std::uint32_t, int> deaths_by_task_;
 };
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 #include "worker/graphs/batch_queue.hpp"
 #include "worker/graphs/mirror_task.hpp"
 
+#include <boost/container_hash/hash.hpp>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -102,9 +103,13 @@ bool BatchQueue::can_launch(const Run& run, NodeId id, Lane lane) const {
 bool BatchQueue::announce(const Run& run, NodeId id) {
   if (!announcement_) {
     announcement_ = {run.id(), id};
-    const auto& plan = *run.plan();
-    actions_.emplace_back(TellScheduler{
-        msg::Announce{run.id(), true, plan.priorities[id], function_name(plan.part.kernels[run.node(id).item])}});
+    const auto& part = run.plan()->part;
+    const auto& kernel = part.kernels[run.node(id).item];
+    const auto arguments = part.arguments_of(id);
+    auto hash = boost::hash_range(kernel.begin(), kernel.end());
+    boost::hash_range(hash, arguments.begin(), arguments.end());
+    actions_.emplace_back(
+        TellScheduler{msg::Announce{run.id(), true, static_cast<std::uint32_t>(hash), function_name(kernel)}});
   }
   return announcement_->run == run.id() && announcement_->node == id && announcement_->heard;
 }
