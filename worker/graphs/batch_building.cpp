@@ -105,9 +105,7 @@ bool BatchQueue::announce(const Run& run, NodeId id) {
     announcement_ = {run.id(), id};
     const auto& part = run.plan()->part;
     const auto& kernel = part.kernels[run.node(id).item];
-    const auto arguments = part.arguments_of(id);
-    auto hash = boost::hash_range(kernel.begin(), kernel.end());
-    boost::hash_range(hash, arguments.begin(), arguments.end());
+    const auto hash = block_key(boost::hash_range(kernel.begin(), kernel.end()), part.arguments_of(id));
     actions_.emplace_back(
         TellScheduler{msg::Announce{run.id(), true, static_cast<std::uint32_t>(hash), function_name(kernel)}});
   }
