@@ -19,6 +19,7 @@ dependencies:
   - libcublas-dev=13
   - libopenblas=0.3
   - sleef=3.9
+  - libhwy=1.4
   - dlpack=1.3
   - ucx=1.22
   - libboost-headers=1.91

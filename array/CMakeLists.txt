@@ -1,4 +1,6 @@
 shoal_folder(array/lower USES core functions)
 shoal_folder(array/api USES array/lower routines)
-shoal_folder(array/frame USES array/api)
-shoal_folder(array USES array/frame)
+foreach(folder fft frame linalg order)
+  shoal_folder(array/${folder} USES array/api)
+endforeach()
+shoal_folder(array USES array/fft array/frame array/linalg array/order)

@@ -1,6 +1,7 @@
 // Runs a Call for a blocking caller or for a completion handler. `pick` makes the caller's result from the call's.
 #pragma once
 
+#include "client/arrays/first_runs.hpp"
 #include "client/connection.hpp"
 #include "comm/background.hpp"
 #include "core/os/spin.hpp"
@@ -29,6 +30,9 @@ inline auto canceller(const std::shared_ptr<Mailbox>& mailbox, RequestId request
 
 template <class Kind, class... Arguments>
 Kind::Result wait_on(detail::Session& main, const std::stop_token& stop, const Arguments&... arguments) {
+  if constexpr (std::is_same_v<Kind, Computation>) {
+    if (needs_first_runs(arguments...)) return after_first_runs(main, stop, arguments...);
+  }
   struct Outcome {
     std::atomic<bool> ready = false;
     std::exception_ptr error;
@@ -68,7 +72,9 @@ void begin_call(const detail::Handler<Result...>& handler, const Client& client,
   std::shared_ptr<Mailbox> mailbox;
   try {
     auto& connection = detail::Connection::of(client);
-    if (connection.must_reconnect()) {
+    bool must_wait = connection.must_reconnect();
+    if constexpr (std::is_same_v<Kind, Computation>) must_wait = must_wait || needs_first_runs(arguments...);
+    if (must_wait) {
       return complete_in_background(
           handler, [=](const std::stop_token& stop) { return wait_for_call<Kind>(client, stop, pick, arguments...); });
     }

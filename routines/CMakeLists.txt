@@ -6,5 +6,11 @@ list(FILTER folders EXCLUDE REGEX "[.]|^routines/base$")
 foreach(folder ${folders})
   shoal_folder(${folder} USES routines/base LIBRARIES CUDA::cudart_static)
 endforeach()
+# A GPU combines rows by sorting their keys.
+target_link_libraries(shoal_routines_by_key PRIVATE shoal_routines_sort_headers)
+target_link_libraries(shoal_routines_sort PRIVATE hwy::hwy_contrib)
+# MKL, cuFFT and cuSOLVER load on first use, so the build needs only their headers.
+find_path(SHOAL_MKL_INCLUDE_DIR mkl_dfti.h PATH_SUFFIXES mkl REQUIRED)
+target_include_directories(shoal_routines_fft SYSTEM PRIVATE ${SHOAL_MKL_INCLUDE_DIR})
 
 shoal_folder(routines USES ${folders} storage)

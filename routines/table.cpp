@@ -1,10 +1,19 @@
 #include "routines/table.hpp"
 
 #include "routines/bins/bins.hpp"
+#include "routines/by_key/by_key.hpp"
+#include "routines/fft/fft.hpp"
 #include "routines/gather/gather.hpp"
+#include "routines/gather/gather_along.hpp"
+#include "routines/linalg/factors.hpp"
+#include "routines/linalg/panels.hpp"
 #include "routines/matmul/matmul.hpp"
+#include "routines/nonzero/nonzero.hpp"
 #include "routines/overlay/overlay.hpp"
+#include "routines/running_product/running_product.hpp"
 #include "routines/scan/scan.hpp"
+#include "routines/search/search.hpp"
+#include "routines/sort/sort.hpp"
 #include "storage/npy/npy_chunks.hpp"
 
 #include <algorithm>
@@ -19,6 +28,9 @@ void checked(Device& device, const RoutineCall& call) {
   run(device, check(call));
 }
 
+// For a routine whose code serves both devices.
+constexpr RoutineRow on_both(std::string_view name, RoutineRow::Entry entry) { return {name, entry, entry}; }
+
 constexpr auto table = std::to_array<RoutineRow>({
     {"cumulative_sum",
      {checked<check_scan, scan_on_cpu>, scan_scratch},
@@ -26,9 +38,27 @@ constexpr auto table = std::to_array<RoutineRow>({
     {"histogram",
      {checked<check_bins, bins_on_cpu>, bins_scratch_on_cpu},
      {checked<check_bins, bins_on_gpu>, bins_scratch_on_gpu}},
-    {"matmul", {checked<check_matmul, matmul_on_cpu>}, {checked<check_matmul, matmul_on_gpu>}},
-    {"set", {checked<check_overlay, run_overlay>}, {checked<check_overlay, run_overlay>}},
+    {"matmul", {checked<check_matmul, matmul_on_cpu>, matmul_scratch_on_cpu}, {checked<check_matmul, matmul_on_gpu>}},
+    on_both("set", {checked<check_overlay, run_overlay>}),
     {"take", {checked<check_gather, gather_on_cpu>}, {checked<check_gather, gather_on_gpu>}},
+    on_both("take_along_axis", {checked<check_gather_along, gather_along>}),
+    on_both("cumulative_prod", {checked<check_running_product, run_running_product>}),
+    on_both("searchsorted", {checked<check_search, run_search>}),
+    {"sort", {checked<check_sort, sort_on_cpu>}, {checked<check_sort, sort_on_gpu>, sort_scratch_on_gpu}},
+    {"argsort",
+     {checked<check_argsort, argsort_on_cpu>, argsort_scratch_on_cpu},
+     {checked<check_argsort, argsort_on_gpu>, argsort_scratch_on_gpu}},
+    {"nonzero", {checked<check_nonzero, nonzero_on_cpu>}, {checked<check_nonzero, nonzero_on_gpu>, nonzero_scratch}},
+    {"by_key", {checked<check_by_key, by_key_on_cpu>}, {checked<check_by_key, by_key_on_gpu>, by_key_scratch_on_gpu}},
+    {"fft", {checked<check_fft, fft_on_cpu>}, {checked<check_fft, fft_on_gpu>, fft_scratch_on_gpu}},
+    on_both("cholesky", {run_cholesky, panel_scratch}),
+    on_both("cholesky_update", {run_cholesky_update}),
+    on_both("lu", {run_lu, panel_scratch}),
+    on_both("substitute", {run_substitute, substitute_scratch}),
+    on_both("qr", {run_qr, factor_scratch}),
+    on_both("svd", {run_svd, factor_scratch}),
+    on_both("eigh", {run_eigh, factor_scratch}),
+    on_both("eig", {run_eig, factor_scratch}),
     {.name = "open_npy",
      .cpu = {checked<check_npy_read, read_npy_on_cpu>},
      .cuda = {checked<check_npy_read, read_npy_on_gpu>},

@@ -81,16 +81,16 @@ Array arange(Scalar start, Scalar stop, const ArrayOptions& options) { return ar
 Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options) {
   auto widest = DType::int64;
   for (const auto each : {start, stop, step}) widest = common_number_dtype(widest, each.dtype());
+  if (is_complex(widest)) fail(Errc::invalid_argument, "arange: the start, the stop and the step must be real");
   const auto dtype = options.dtype.value_or(widest);
   const auto length = range_length(start, stop, step);
   const auto index = array_of(make_expression(expr::Position{{1}}, DType::int64, make_grid({length}, options.chunks)));
   if (length == 0) return index.astype(dtype);
 
   const auto next = length == 1 ? start : plus(start, step);
-  if (dtype == DType::float64) return real_range<double>(index, start, next);
-  if (dtype == DType::float32) return real_range<float>(index, start, next);
+  if (info(dtype).real == DType::float64) return real_range<double>(index, start, next).astype(dtype);
+  if (is_inexact(dtype)) return real_range<float>(index, start, next).astype(dtype);
   if (is_integer(dtype)) return whole_range(index, start, next, dtype);
-  if (dtype != DType::boolean) fail(Errc::invalid_argument, "arange cannot make {}", to_string(dtype));
   if (length > 2) fail(Errc::invalid_argument, "arange: a range of bool has at most 2 elements, not {}", length);
   return where(index == 0, start.as<bool>(), next.as<bool>());
 }

@@ -8,6 +8,7 @@
 #include "array/api/blocks.hpp"
 #include "array/api/reduction_tree.hpp"
 #include "core/ir/graph.hpp"
+#include "routines/matmul/matmul.hpp"
 
 #include <algorithm>
 
@@ -96,14 +97,14 @@ Expr summed_as_tree(const Product& whole, Grid grid, const Expr& a, const Expr& 
   };
   grid.insert(grid.begin(), Cuts::regular(whole.k.count(), 1));
   return fold_partials(
-      blocks(Routine{"matmul", a->dtype}, a->dtype, std::move(grid), {a, b}, whole.key(0, 0), task_for), Op::add,
-      std::max(largest_chunk(a->grid), largest_chunk(b->grid)));
+      blocks(Routine{"matmul", a->dtype}, product_dtype(a->dtype), std::move(grid), {a, b}, whole.key(0, 0), task_for),
+      Op::add, std::max(largest_chunk(a->grid), largest_chunk(b->grid)));
 }
 
 Expr accumulated(const Product& whole, const Grid& grid, const expr::Inputs& factors, const Capacity& capacity) {
   const auto dtype = factors[0]->dtype;
   const auto bytes = [&](const Grid& of) { return static_cast<double>(largest_chunk(of) * item_bytes(dtype)); };
-  auto room_bytes = capacity.task_bytes() - 2 * bytes(grid);
+  auto room_bytes = capacity.task_bytes() - 2 * bytes(grid) * (is_half(dtype) ? 2 : 1);
   if (capacity.workers > 1) room_bytes = std::min(room_bytes, travelling_bytes);
   // More tasks than a graph may have would be no use.
   const auto least_pairs = ceil_div(chunk_count(grid) * whole.k.count(), max_graph_nodes / 4);
@@ -119,7 +120,7 @@ Expr accumulated(const Product& whole, const Grid& grid, const expr::Inputs& fac
       return task;
     };
     inputs = {factors[0], factors[1],
-              blocks(Routine{"matmul", dtype}, dtype, grid, inputs, whole.key(first, end), task_for)};
+              blocks(Routine{"matmul", dtype}, product_dtype(dtype), grid, inputs, whole.key(first, end), task_for)};
   }
   return inputs[2];
 }
@@ -148,7 +149,7 @@ Expr blas_product(const Expr& a, const Expr& b) {
   const auto build = [whole, grid](const expr::Inputs& factors, const Capacity& capacity) {
     return accumulated(whole, grid, factors, capacity);
   };
-  return make_expression(expr::Tailored{build}, a->dtype, std::move(grid), {left.stored, right.stored});
+  return make_expression(expr::Tailored{build}, product_dtype(a->dtype), std::move(grid), {left.stored, right.stored});
 }
 
 }  // namespace shoal

@@ -4,7 +4,8 @@
 
 namespace shoal {
 
-// The matrix product of floats of the same dtype, rank and batch shape, none of them empty.
+// The matrix product of inexact arrays of the same dtype, rank and batch shape, neither of them empty. Half floats give
+// float32.
 Expr blas_product(const Expr& a, const Expr& b);
 
 }  // namespace shoal

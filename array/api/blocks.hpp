@@ -9,9 +9,9 @@ namespace shoal {
 Expr blocks(const Kernel& kernel, DType dtype, Grid grid, const std::vector<Expr>& inputs, ReplayKey key,
             expr::Blocks::TaskFor task_for);
 
-// An array whose chunks are chunks of its inputs, as they are.
+// An array whose chunks are chunks of its inputs, as they are. By default it has the dtype of the first.
 Expr picked(Grid grid, const std::vector<Expr>& inputs, ReplayKey key,
-            const std::function<expr::InputChunk(std::int64_t chunk)>& pick);
+            const std::function<expr::InputChunk(std::int64_t chunk)>& pick, std::optional<DType> dtype = {});
 
 // The array of one extra output of the tasks of `maker`, counted from 1. `grid` has as many chunks as the maker's.
 Expr extra_output(const Expr& maker, std::uint32_t output, DType dtype, Grid grid);
@@ -36,5 +36,11 @@ struct ChunkAlong {
 
 // `count` elements along an axis, from `start`.
 Expr slice(const Expr& input, int axis, std::int64_t start, std::int64_t count, std::int64_t step = 1);
+inline Array slice(const Array& a, int axis, std::int64_t start, std::int64_t count, std::int64_t step = 1) {
+  return array_of(slice(expression_of(a), axis, start, count, step));
+}
+
+// Each element's index along an axis, as an int64.
+Expr index_along(Grid grid, int axis);
 
 }  // namespace shoal

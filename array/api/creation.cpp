@@ -1,5 +1,4 @@
-#include "array/lower/expression.hpp"
-#include "core/ir/scalar_value.hpp"
+#include "array/api/broadcast.hpp"
 
 #include <shoal/creation.hpp>
 #include <shoal/elementwise.hpp>
@@ -14,7 +13,7 @@ Array ones(const Shape& shape, const ArrayOptions& options) { return full(shape,
 Array full(const Shape& shape, Scalar value, const ArrayOptions& options) {
   const auto dtype = options.dtype.value_or(value.dtype());
   auto grid = make_grid(checked_dims(shape), options.chunks);
-  return array_of(constant(scalar_bits(value, dtype), dtype, std::move(grid)));
+  return array_of(filled(value, dtype, std::move(grid)));
 }
 
 Array linspace(double start, double stop, Integer count, const LinspaceOptions& options) {

@@ -1,4 +1,5 @@
 #include "array/api/blocks.hpp"
+#include "array/api/broadcast.hpp"
 #include "core/ir/piece.hpp"
 #include "core/ir/scalar_value.hpp"
 
@@ -31,7 +32,7 @@ Array full_like(const Array& model, Scalar value, const LikeOptions& options) {
   const auto dtype = options.dtype.value_or(model.dtype());
   const auto bits = scalar_bits(value, dtype);
   const auto source = persisted_source(expression_of(model));
-  if (!source) return array_of(constant(bits, dtype, expression_of(model)->grid));
+  if (!source || is_complex(value.dtype())) return array_of(filled(value, dtype, expression_of(model)->grid));
   // Each task names the model's chunk as an input that it never reads, and so follows it to its worker.
   return array_of(blocks(Program{.instructions = {{Opcode::scalar, dtype}}, .scalars = {bits}}, dtype, source->grid,
                          {source}, ReplayKey("full_like"), [](std::int64_t chunk, const Box& box) {

@@ -1,10 +1,9 @@
-#include "array/api/axis_list.hpp"
 #include "array/api/blocks.hpp"
+#include "array/api/broadcast.hpp"
+#include "array/api/cumulative.hpp"
 #include "routines/scan/scan.hpp"
 
-#include <shoal/creation.hpp>
-#include <shoal/manipulation.hpp>
-#include <shoal/reductions.hpp>
+#include <shoal/elementwise.hpp>
 
 #include <algorithm>
 
@@ -96,12 +95,9 @@ Expr running_sums(const Expr& values, int axis) {
   return per_chunk(ScanStep::within_frames, axis, values->grid, {values, sums, rechunk(ends, grid)});
 }
 
-Array preceded_by_zero(const Array& a, int axis) {
-  auto shape = expression_of(a)->shape();
-  auto chunks = a.chunks();
-  shape[axis] = 1;
-  chunks[axis] = {1};
-  return concat({full(shape, 0.0, {.chunks = chunks, .dtype = a.dtype()}), a}, axis);
+Array sums_along(const Array& a, int axis) {
+  if (is_complex(a.dtype())) return make_complex(sums_along(real(a), axis), sums_along(imag(a), axis));
+  return array_of(running_sums(cast(expression_of(a), widened(a.dtype())), axis));
 }
 
 }  // namespace
@@ -109,14 +105,7 @@ Array preceded_by_zero(const Array& a, int axis) {
 Array cumulative_sum(const Array& a, int axis) { return cumulative_sum(a, {.axis = axis}); }
 
 Array cumulative_sum(const Array& a, const CumulativeOptions& options) {
-  const auto values = a.shape().empty() ? expand_dims(a) : a;
-  const auto rank = values.shape().size();
-  if (!options.axis && rank > 1)
-    fail(Errc::invalid_argument, "cumulative_sum: shape {} needs an axis", to_string(a.shape()));
-  const auto axis = checked_axis("cumulative_sum", options.axis.value_or(0), rank);
-  const auto sums =
-      a.size() == 0 ? values.astype(running_sum_dtype(a.dtype())) : array_of(running_sums(expression_of(values), axis));
-  return options.include_initial ? preceded_by_zero(sums, axis) : sums;
+  return cumulative("cumulative_sum", a, options, 0, sums_along);
 }
 
 }  // namespace shoal

@@ -1,7 +1,11 @@
 #include "array/api/broadcast.hpp"
 #include "core/ir/scalar_value.hpp"
 
+#include <shoal/creation.hpp>
+#include <shoal/dtype_info.hpp>
 #include <shoal/elementwise.hpp>
+
+#include <cmath>
 
 namespace shoal {
 namespace {
@@ -9,7 +13,7 @@ namespace {
 Array as_bool(const Operand& operand) { return array_of(operand_as(operand, DType::boolean)); }
 
 // Integers are whole already.
-Array rounded(Op op, const Array& a) { return is_float(a.dtype()) ? elementwise(op, {a}) : a; }
+Array rounded(Op op, const Array& a) { return is_inexact(a.dtype()) ? elementwise(op, {a}) : a; }
 
 // Whether an integer bound lies beyond every value of the array, on the side where it changes nothing.
 bool is_idle_bound(const Array& a, const Operand& bound, bool lower) {
@@ -38,7 +42,6 @@ SHOAL_BINARY(fmax)
 SHOAL_BINARY(atan2)
 SHOAL_BINARY(hypot)
 SHOAL_BINARY(copysign)
-SHOAL_BINARY(nextafter)
 SHOAL_BINARY(logaddexp)
 SHOAL_BINARY(bitwise_and)
 SHOAL_BINARY(bitwise_or)
@@ -80,15 +83,28 @@ SHOAL_UNARY(erfc)
 Array pow(const Operand& a, const Operand& b) {
   auto power = elementwise(Op::pow, {a, b});
   const auto* message = "pow: integers to negative integer powers are not allowed";
-  if (const auto* exponent = number_in(b)) {
-    if (exponent->as<double>() < 0 && !is_float(power.dtype())) fail(Errc::invalid_argument, "{}", message);
+  if (const auto* exponent = number_in(b); exponent != nullptr && !is_complex(exponent->dtype())) {
+    if (exponent->as<double>() < 0 && !is_inexact(power.dtype())) fail(Errc::invalid_argument, "{}", message);
     // NumPy computes these two exactly.
     if (exponent->as<double>() == 2) return square(array_of(operand_as(a, power.dtype())));
     return exponent->as<double>() == 0.5 ? sqrt(array_of(operand_as(a, power.dtype()))) : power;
   }
   const auto exponents = array_of(operand_as(b, power.dtype()));
-  if (!is_signed_integer(common_dtype({&b, 1})) || is_float(power.dtype()) || power.size() == 0) return power;
-  return array_of(guarded(expression_of(power), expression_of((exponents < 0).any()), message));
+  if (!is_signed_integer(common_dtype({&b, 1})) || is_inexact(power.dtype()) || power.size() == 0) return power;
+  return guarded(power, (exponents < 0).any(), message);
+}
+
+Array nextafter(const Operand& a, const Operand& b) {
+  const auto dtype = common_dtype(std::array{a, b});
+  if (!is_half(dtype)) return elementwise(Op::nextafter, {a, b});
+  const auto from = array_of(operand_as(a, dtype)).astype(DType::float64);
+  const auto to = array_of(operand_as(b, dtype)).astype(DType::float64);
+  // This step is from 0.625 to 1.25 times the gap to either neighbour, so the sum rounds to that neighbour.
+  const auto limits = finfo(dtype);
+  const auto step = maximum(abs(from) * (0.625 * limits.eps), limits.smallest_normal * limits.eps);
+  const auto moved = where(isinf(from), limits.max, from + copysign(step, to - from));
+  const auto next = where(from == 0, moved, copysign(moved, from));
+  return where(from == to, from, where(isnan(from) || isnan(to), NAN, next)).astype(dtype);
 }
 
 Array logical_and(const Operand& a, const Operand& b) { return as_bool(a) & as_bool(b); }
@@ -101,8 +117,22 @@ Array positive(const Array& a) {
   return a;
 }
 
-Array real(const Array& a) { return a.astype(a.dtype()); }
-Array conj(const Array& a) { return a.astype(a.dtype() == DType::boolean ? DType::int8 : a.dtype()); }
+Array real(const Array& a) { return a.astype(info(a.dtype()).real); }
+Array imag(const Array& a) { return is_complex(a.dtype()) ? elementwise(Op::imag, {a}) : zeros_like(a); }
+Array angle(const Array& a) { return atan2(imag(a), real(a)); }
+
+Array conj(const Array& a) {
+  if (is_complex(a.dtype())) return elementwise(Op::conj, {a});
+  return a.astype(a.dtype() == DType::boolean ? DType::int8 : a.dtype());
+}
+
+Array make_complex(const Operand& re, const Operand& im) {
+  const auto common = common_dtype(std::array{re, im});
+  if (is_complex(common)) fail(Errc::invalid_argument, "make_complex takes real parts, not {}", to_string(common));
+  const auto dtype = is_float(common) ? widened(common) : DType::float64;
+  return array_of(combine(Op::make_complex, {operand_as(re, dtype), operand_as(im, dtype)}));
+}
+
 Array floor(const Array& a) { return rounded(Op::floor, a); }
 Array ceil(const Array& a) { return rounded(Op::ceil, a); }
 Array trunc(const Array& a) { return rounded(Op::trunc, a); }

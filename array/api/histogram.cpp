@@ -36,15 +36,15 @@ Array count_bins(const Routine& routine, const std::vector<Expr>& inputs, std::i
 }  // namespace
 
 Array bincount(const Array& a, Integer length) {
-  if (is_float(a.dtype()) || a.shape().size() != 1) {
+  if (is_inexact(a.dtype()) || a.shape().size() != 1) {
     fail(Errc::invalid_argument, "bincount takes integers along one axis, not {} of shape {}", to_string(a.dtype()),
          to_string(a.shape()));
   }
   const auto bins = length.value();
   check_bin_count("bincount", bins);
   const auto counts = count_bins({"histogram", a.dtype()}, {expression_of(a)}, bins, bins + 1);
-  return array_of(guarded(expression_of(counts[Slice{0, -1}]), expression_of(counts[-1] != 0),
-                          fmt::format("bincount: a value is negative, or not below the length {}", bins)));
+  return guarded(counts[Slice{0, -1}], counts[-1] != 0,
+                 fmt::format("bincount: a value is negative, or not below the length {}", bins));
 }
 
 Array histogram(const Array& a, const std::vector<double>& edges) {
@@ -52,6 +52,8 @@ Array histogram(const Array& a, const std::vector<double>& edges) {
       !std::ranges::is_sorted(edges)) {
     fail(Errc::invalid_argument, "histogram needs two or more edges in rising order");
   }
+  if (is_complex(a.dtype())) fail(Errc::invalid_argument, "histogram is not defined for {}", to_string(a.dtype()));
+  if (is_half(a.dtype())) return histogram(a.astype(DType::float32), edges);
   const auto bins = std::ssize(edges) - 1;
   check_bin_count("histogram", bins);
   std::vector inputs{expression_of(a)};

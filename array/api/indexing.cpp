@@ -1,4 +1,5 @@
-// a[...] and a.set(...).
+#include "array/api/indexing.hpp"
+
 #include "array/api/axis_list.hpp"
 #include "array/api/blocks.hpp"
 #include "array/api/broadcast.hpp"
@@ -36,6 +37,7 @@ Selection select(const Dims& shape, std::span<const Index> indexes) {
     return std::ranges::count_if(
         indexes, [](const Index& index) { return std::holds_alternative<Kind>(detail::Access::value(index)); });
   };
+  if (count_of(Expr()) > 0) fail(Errc::invalid_argument, "a HostArray cannot be indexed by an Array");
   const auto used = count_of(std::int64_t()) + count_of(Slice());
   if (count_of(ellipsis) > 1) fail(Errc::invalid_argument, "an index can have only one ellipsis");
   if (used > std::ssize(shape))
@@ -109,11 +111,8 @@ Expr overlay_box(const Expr& input, const IndexMap& map, const Expr& values) {
 
 }  // namespace
 
-Array Array::operator[](const Index& index) const { return (*this)[std::span(&index, 1)]; }
-Array Array::operator[](std::initializer_list<Index> indexes) const { return (*this)[std::span(indexes)]; }
-
-Array Array::operator[](std::span<const Index> indexes) const {
-  const auto& input = expression_of(*this);
+Array sliced(const Array& a, std::span<const Index> indexes) {
+  const auto& input = expression_of(a);
   const auto [map, shape] = select(input->shape(), indexes);
   return array_of(view(input, map, shape));
 }
@@ -141,19 +140,24 @@ HostArray HostArray::operator[](std::span<const Index> indexes) const {
   return detail::Access::host_array({std::move(shape), dtype, std::move(selected)});
 }
 
-Array Array::set(const std::vector<Index>& indexes, const Operand& values) const {
-  const auto& input = expression_of(*this);
+Array values_for(const Array& target, const Operand& values, std::size_t rank) {
+  if (is_complex(common_dtype({&values, 1})) && !is_complex(target.dtype()))
+    fail(Errc::invalid_argument, "set: complex values do not fit {}; take real() first", to_string(target.dtype()));
+  auto given = array_of(operand_as(values, target.dtype()));
+  while (given.shape().size() > rank && given.shape()[0] == 1) given = given[0];
+  return given;
+}
+
+Array with_slice_set(const Array& a, std::span<const Index> indexes, const Operand& values) {
+  const auto& input = expression_of(a);
   const auto [map, shape] = select(input->shape(), indexes);
-  auto given = array_of(operand_as(values, input->dtype));
-  while (given.shape().size() > shape.size() && given.shape()[0] == 1) given = given[0];
-  const auto filled = expression_of(broadcast_to(given, shape));
-  if (product(shape) == 0) return *this;
+  const auto given = expression_of(broadcast_to(values_for(a, values, shape.size()), shape));
+  if (product(shape) == 0) return a;
   const auto region = view(input, map, shape)->grid;
   if (std::ranges::all_of(map, [](const AxisMap& each) { return std::abs(each.step) == 1; }))
-    return array_of(overlay_box(input, map, shoal::rechunk(filled, region, max_overlap_of_values)));
-  return array_of(blocks(Routine{"set", input->dtype}, input->dtype, input->grid,
-                         {input, shoal::rechunk(filled, region)}, ReplayKey("set", map),
-                         std::bind_front(overlay_task, map, region)));
+    return array_of(overlay_box(input, map, rechunk(given, region, max_overlap_of_values)));
+  return array_of(blocks(Routine{"set", input->dtype}, input->dtype, input->grid, {input, rechunk(given, region)},
+                         ReplayKey("set", map), std::bind_front(overlay_task, map, region)));
 }
 
 }  // namespace shoal

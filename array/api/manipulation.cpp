@@ -2,10 +2,12 @@
 #include "array/api/blocks.hpp"
 #include "array/api/broadcast.hpp"
 #include "array/api/result_grid.hpp"
+#include "core/ir/graph.hpp"
 
 #include <shoal/manipulation.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace shoal {
 
@@ -26,6 +28,45 @@ Array expand_dims(const Array& a, int axis) {
   std::vector<Index> indexes(checked_axis("expand_dims", axis, a.shape().size() + 1), Slice{});
   indexes.emplace_back(newaxis);
   return a[indexes];
+}
+
+Array moveaxis(const Array& a, const Axes& source, const Axes& destination) {
+  const auto rank = a.shape().size();
+  const auto from = checked_axes("moveaxis", source, rank);
+  const auto to = checked_axes("moveaxis", destination, rank);
+  if (from.size() != to.size())
+    fail(Errc::invalid_argument, "moveaxis: {} axes are to go to {} places", from.size(), to.size());
+  std::vector<int> order(rank, -1);
+  for (std::size_t i = 0; i < from.size(); ++i) order[to[i]] = from[i];
+  for (int axis = 0; axis < a.ndim(); ++axis) {
+    if (std::ranges::count(from, axis) == 0) *std::ranges::find(order, -1) = axis;
+  }
+  return a.transpose(order);
+}
+
+Array swapaxes(const Array& a, int first, int second) {
+  auto order = checked_axes("swapaxes", {}, a.shape().size());
+  std::swap(order[checked_axis("swapaxes", first, order.size())],
+            order[checked_axis("swapaxes", second, order.size())]);
+  return a.transpose(order);
+}
+
+Shape broadcast_shapes(const std::vector<Shape>& shapes) {
+  std::vector<Dims> all(shapes.size());
+  std::ranges::transform(shapes, all.begin(), checked_dims);
+  return common_shape("broadcast_shapes", all);
+}
+
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  std::vector<Expr> inputs(arrays.size());
+  std::ranges::transform(arrays, inputs.begin(), expression_of);
+  const auto shape = common_shape("broadcast_arrays", inputs);
+  const auto grid = result_grid(shape, inputs);
+  std::vector<Array> results(arrays.size());
+  std::ranges::transform(inputs, results.begin(), [&](const Expr& input) {
+    return array_of(rechunk(broadcast(suited_to(grid, input), shape), grid, HUGE_VAL));
+  });
+  return results;
 }
 
 Array broadcast_to(const Array& a, const Shape& shape) {
@@ -105,6 +146,19 @@ Array stack(const std::vector<Array>& arrays, int axis) {
     expanded.push_back(expand_dims(array, axis));
   }
   return concat(expanded, axis);
+}
+
+std::vector<Array> unstack(const Array& a, int axis) {
+  std::vector<Index> indexes(checked_axis("unstack", axis, a.shape().size()) + 1, Slice{});
+  const auto count = a.shape()[indexes.size() - 1];
+  if (count > max_graph_nodes)
+    fail(Errc::invalid_argument, "unstack: {} arrays are more than the limit of {}", count, max_graph_nodes);
+  std::vector<Array> parts(count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    indexes.back() = i;
+    parts[i] = a[indexes];
+  }
+  return parts;
 }
 
 }  // namespace shoal

@@ -1,6 +1,7 @@
 #include "array/api/number_format.hpp"
 
 #include "core/ir/dtype_table.hpp"
+#include "core/ir/host_values.hpp"
 
 #include <fmt/format.h>
 
@@ -43,13 +44,34 @@ std::string special(T value) {
   return value > 0 ? "inf" : "-inf";
 }
 
-static_assert(floats_are_single_or_double, "each float has its own thresholds for scientific notation");
+// The sizes from which a dtype is shown in scientific notation.
+struct Thresholds {
+  double alone, in_array;
+};
+
+Thresholds thresholds_of(DType dtype) {
+  if (is_half(dtype)) return {1e3, 1e3};
+  return info(dtype).real == DType::float32 ? Thresholds{1e6, 1e6} : Thresholds{1e16, 1e8};
+}
+
+// The number with the fewest digits that rounds to this half float.
+template <class Half>
+double shortest_for(Half value) {
+  const double exact = math::widen(value);
+  for (int decimals = 0; std::isfinite(exact); ++decimals) {
+    const auto text = fmt::format("{:.{}e}", exact, decimals);
+    double near = 0;
+    std::from_chars(text.data(), text.data() + text.size(), near);
+    if (math::narrow<Half>(near).bits == value.bits) return near;
+  }
+  return exact;
+}
 
 template <class T>
-std::string format_alone(T value) {
+std::string format_alone(T value, Thresholds thresholds) {
   if (!std::isfinite(value)) return special(value);
   const double size = std::abs(value);
-  const bool plain = value == 0 || (size >= 1e-4 && size < (sizeof(T) == 4 ? 1e6 : 1e16));
+  const bool plain = value == 0 || (size >= 1e-4 && size < thresholds.alone);
   const auto [whole, fraction, exponent] =
       digits_of(value, plain ? std::chars_format::fixed : std::chars_format::scientific);
   if (plain) return whole + "." + (fraction.empty() ? "0" : fraction);
@@ -57,7 +79,7 @@ std::string format_alone(T value) {
 }
 
 template <class T>
-std::vector<std::string> format_reals(const std::vector<T>& values) {
+std::vector<std::string> format_reals(const std::vector<T>& values, Thresholds thresholds) {
   T least = INFINITY;
   T most = 0;
   for (const auto value : values) {
@@ -65,7 +87,7 @@ std::vector<std::string> format_reals(const std::vector<T>& values) {
     least = std::min(least, std::abs(value));
     most = std::max(most, std::abs(value));
   }
-  const bool scientific = most >= T(sizeof(T) == 4 ? 1e6 : 1e8) || least < T(1e-4) || most / least > 1000;
+  const bool scientific = most >= T(thresholds.in_array) || least < T(1e-4) || most / least > 1000;
   const auto notation = scientific ? std::chars_format::scientific : std::chars_format::fixed;
   std::size_t decimals = 0;
   std::size_t exponent_size = 0;
@@ -92,27 +114,68 @@ std::vector<std::string> format_reals(const std::vector<T>& values) {
   return words;
 }
 
-}  // namespace
-
-std::vector<std::string> format_elements(const HostArray& array, std::span<const std::int64_t> offsets) {
-  const bool alone = array.shape().empty();
-  auto words = visit_dtype(array.dtype(), [&]<class T>(T) {
-    std::vector<T> values;
-    for (const auto offset : offsets) values.push_back(array.values<T>()[offset]);
-    std::vector<std::string> each(values.size());
-    if constexpr (std::is_floating_point_v<T>) {
-      each = alone ? std::vector{format_alone(values[0])} : format_reals(values);
-    } else if constexpr (std::is_same_v<T, bool>) {
-      std::ranges::transform(values, each.begin(),
-                             [=](bool value) { return value ? &" True"[alone ? 1 : 0] : "False"; });
-    } else {
-      std::ranges::transform(values, each.begin(), [](T value) { return std::to_string(value); });
-    }
-    return each;
-  });
+std::vector<std::string> of_one_width(std::vector<std::string> words) {
   const auto width = std::ranges::max(words, {}, &std::string::size).size();
   for (auto& word : words) word.insert(0, width - word.size(), ' ');
   return words;
+}
+
+std::string with_sign(const std::string& word) { return word.starts_with('-') ? word : "+" + word; }
+
+template <class T>
+std::string format_complex_alone(math::Complex<T> value, Thresholds thresholds) {
+  const auto part = [&](T number) {
+    const auto word = format_alone(number, thresholds);
+    return word.ends_with(".0") ? word.substr(0, word.size() - 2) : word;
+  };
+  if (value.re == 0 && !std::signbit(value.re)) return part(value.im) + "j";
+  return fmt::format("({}{}j)", part(value.re), with_sign(part(value.im)));
+}
+
+// Each of the two parts has a notation and a width of its own.
+template <class T>
+std::vector<std::string> format_complex(const std::vector<math::Complex<T>>& values, Thresholds thresholds) {
+  const auto format_parts = [&](T math::Complex<T>::* part) {
+    std::vector<T> parts(values.size());
+    std::ranges::transform(values, parts.begin(), part);
+    return format_reals(parts, thresholds);
+  };
+  auto words = of_one_width(format_parts(&math::Complex<T>::re));
+  auto imaginary = format_parts(&math::Complex<T>::im);
+  for (auto& word : imaginary) word = with_sign(word.insert(word.find_last_not_of(' ') + 1, "j"));
+  std::ranges::transform(words, of_one_width(imaginary), words.begin(), std::plus());
+  return words;
+}
+
+template <class T>
+std::vector<std::string> format_all(const std::vector<T>& values, bool alone, Thresholds thresholds) {
+  if constexpr (math::is_half_type<T>) {
+    std::vector<double> wide(values.size());
+    std::ranges::transform(values, wide.begin(), shortest_for<T>);
+    return format_all(wide, alone, thresholds);
+  } else if constexpr (math::is_complex_type<T>) {
+    return alone ? std::vector{format_complex_alone(values[0], thresholds)} : format_complex(values, thresholds);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return alone ? std::vector{format_alone(values[0], thresholds)} : format_reals(values, thresholds);
+  } else {
+    std::vector<std::string> words(values.size());
+    std::ranges::transform(values, words.begin(), [=](T value) -> std::string {
+      if (std::is_same_v<T, bool>) return value != 0 ? &" True"[alone ? 1 : 0] : "False";
+      return std::to_string(value);
+    });
+    return words;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> format_elements(const HostArray& array, std::span<const std::int64_t> offsets) {
+  return of_one_width(visit_dtype(array.dtype(), [&]<class T>(T) {
+    const auto* all = reinterpret_cast<const T*>(detail::HostAccess::values(array).memory.get());
+    std::vector<T> values;
+    for (const auto offset : offsets) values.push_back(all[offset]);
+    return format_all(values, array.shape().empty(), thresholds_of(array.dtype()));
+  }));
 }
 
 }  // namespace shoal

@@ -33,20 +33,6 @@ std::pair<Grid, Grid> split_axes(const Grid& grid, std::uint64_t axes) {
   return both;
 }
 
-// No line is empty. With a second input, the results are indexes.
-Expr partial_results(Expression::Inputs inputs, Op op, std::uint64_t axes) {
-  const auto& grid = inputs[0]->grid;
-  auto [reduced, kept] = split_axes(grid, axes);
-  Dims bounds{0};
-  for (std::int64_t chunk = 0, count = chunk_count(reduced); chunk < count; ++chunk) {
-    const auto shape = chunk_box(reduced, chunk).shape;
-    bounds.push_back(bounds.back() + (product(shape) == 0 ? 0 : order_of_chunk(grid, axes, shape).segments));
-  }
-  kept.insert(kept.begin(), Cuts(std::move(bounds)));
-  const auto dtype = inputs.back()->dtype;
-  return make_expression(expr::Reduce{op, axes}, dtype, std::move(kept), std::move(inputs));
-}
-
 // Joins neighbouring chunks of partial results.
 Expr gather(const Expr& partials, std::int64_t chunk_elements) {
   auto grid = partials->grid;
@@ -113,6 +99,19 @@ Expr index_of_extreme(const Expr& values, const Expr& indexes, Op op, std::uint6
 
 }  // namespace
 
+Expr partial_results(Expression::Inputs inputs, Op op, std::uint64_t axes) {
+  const auto& grid = inputs[0]->grid;
+  auto [reduced, kept] = split_axes(grid, axes);
+  Dims bounds{0};
+  for (std::int64_t chunk = 0, count = chunk_count(reduced); chunk < count; ++chunk) {
+    const auto shape = chunk_box(reduced, chunk).shape;
+    bounds.push_back(bounds.back() + (product(shape) == 0 ? 0 : order_of_chunk(grid, axes, shape).segments));
+  }
+  kept.insert(kept.begin(), Cuts(std::move(bounds)));
+  const auto dtype = inputs.back()->dtype;
+  return make_expression(expr::Reduce{op, axes}, dtype, std::move(kept), std::move(inputs));
+}
+
 Expr reduce(const Expr& input, Op op, std::uint64_t axes) {
   auto [reduced, kept] = split_axes(input->grid, axes);
   const auto length = product(shape_of(reduced));
@@ -121,7 +120,7 @@ Expr reduce(const Expr& input, Op op, std::uint64_t axes) {
     return fold_partials(partial_results({input}, op, axes), op, largest_chunk(input->grid));
   const auto result = unrolled(input, op, axes, length);
   // A sum starts from zero, as NumPy's does, so it is never a negative zero.
-  return op == Op::add && is_float(input->dtype) ? combine(op, {result, constant(0, input->dtype)}) : result;
+  return op == Op::add && is_inexact(input->dtype) ? combine(op, {result, constant(0, input->dtype)}) : result;
 }
 
 Expr reduce_to_index(const Expr& values, const Expr& indexes, Op op, std::uint64_t axes) {

@@ -1,4 +1,5 @@
 #include "array/api/axis_list.hpp"
+#include "array/api/broadcast.hpp"
 #include "array/api/reduction_tree.hpp"
 
 #include <shoal/elementwise.hpp>
@@ -69,7 +70,12 @@ class Reduction {
 
   Array extreme(Op op, const Array& values) const {
     require_elements();
-    return fold(op, values);
+    if (!is_complex(values.dtype())) return fold(op, values.astype(widened(values.dtype()))).astype(values.dtype());
+    // The real parts decide, and then the imaginary parts of those that tie.
+    const auto first = where(isnan(values), NAN, real(values));
+    const auto ties = first == keeping_axes().fold(op, first);
+    const auto among_ties = op == Op::minimum || op == Op::fmin ? Op::fmin : Op::fmax;
+    return make_complex(fold(op, first), fold(among_ties, where(ties, imag(values), NAN)));
   }
 
   // The first place of the extreme, or of a NaN.
@@ -81,7 +87,9 @@ class Reduction {
     for (std::size_t axis = 0; std::popcount(axes_) == 1 && axis < strides.size(); ++axis)
       strides[axis] = reduces(axis) ? 1 : 0;
     require_elements();
-    const auto& input = expression_of(values);
+    if (is_complex(values.dtype()))
+      return index_of(Op::maximum, isnan(values) || values == keeping_axes().extreme(op, values));
+    const auto input = cast(expression_of(values), widened(values.dtype()));
     const auto index = make_sibling(expr::Position{strides}, DType::int64, input->shared_grid, {});
     return with_kept_axes(reduce_to_index(input, index, op, axes_));
   }
@@ -101,12 +109,13 @@ class Reduction {
   std::int64_t count_ = 1;
 };
 
-// Float32 is accumulated in float64, and rounded at the end.
+// Narrower floats are accumulated in double precision, and rounded at the end.
 Array rounded_like(const Array& input, const Array& result) {
-  return is_float(input.dtype()) ? result.astype(input.dtype()) : result;
+  if (!is_inexact(input.dtype())) return result;
+  return result.astype(is_complex(result.dtype()) ? input.dtype() : info(input.dtype()).real);
 }
 
-Array nan_as(const Array& a, double value) { return is_float(a.dtype()) ? where(isnan(a), value, a) : a; }
+Array nan_as(const Array& a, double value) { return is_inexact(a.dtype()) ? where(isnan(a), value, a) : a; }
 
 // The sum of squared differences from the mean. A large mean must not swamp those, so they are taken from the mean of a
 // part, and corrected afterwards: then all of the array is read only once. Whatever the values, the mean of a 64th of
@@ -134,6 +143,12 @@ Array squared_deviations(const char* function, const Array& a, const VarianceOpt
 
 // Always float64.
 Array variance(const char* function, const Array& a, const VarianceOptions& options, bool skip_nan) {
+  if (is_complex(a.dtype())) {
+    const auto of_part = [&](const Array& part) {
+      return variance(function, skip_nan ? where(isnan(a), NAN, part) : part, options, skip_nan);
+    };
+    return of_part(real(a)) + of_part(imag(a));
+  }
   const Reduction reduction(function, a, options);
   if (!skip_nan || !is_float(a.dtype())) {
     const auto freedom = std::max<std::int64_t>(reduction.count() - options.ddof, 0);
@@ -149,9 +164,9 @@ Array variance(const char* function, const Array& a, const VarianceOptions& opti
 Array index_skipping_nan(const char* function, Op op, const Array& a, const ReduceOptions& options) {
   const Reduction reduction(function, a, options);
   auto index = reduction.index_of(op, nan_as(a, op == Op::minimum ? HUGE_VAL : -HUGE_VAL));
-  if (!is_float(a.dtype())) return index;
-  return array_of(guarded(expression_of(index), expression_of(reduction.fold(Op::minimum, isnan(a)).any()),
-                          fmt::format("{}: a slice holds nothing but NaN", function)));
+  if (!is_inexact(a.dtype())) return index;
+  return guarded(index, reduction.fold(Op::minimum, isnan(a)).any(),
+                 fmt::format("{}: a slice holds nothing but NaN", function));
 }
 
 }  // namespace
@@ -166,7 +181,7 @@ Array Array::prod(const ReduceOptions& options) const {
 
 Array Array::mean(const ReduceOptions& options) const {
   const Reduction reduction("mean", *this, options);
-  return rounded_like(*this, reduction.total(astype(DType::float64)) / reduction.count());
+  return rounded_like(*this, reduction.total(astype(in_double(dtype()))) / reduction.count());
 }
 
 Array Array::var(const VarianceOptions& options) const {
@@ -202,7 +217,7 @@ Array nansum(const Array& a, const ReduceOptions& options) { return nan_as(a, 0)
 Array nanprod(const Array& a, const ReduceOptions& options) { return nan_as(a, 1).prod(options); }
 
 Array nanmean(const Array& a, const ReduceOptions& options) {
-  if (!is_float(a.dtype())) return a.mean(options);
+  if (!is_inexact(a.dtype())) return a.mean(options);
   const Reduction reduction("nanmean", a, options);
   return rounded_like(a, reduction.total(nan_as(a, 0)) / reduction.total(!isnan(a)));
 }
@@ -228,7 +243,7 @@ Array nanargmax(const Array& a, const ReduceOptions& options) {
 
 Array vector_norm(const Array& a, const NormOptions& options) {
   const Reduction reduction("vector_norm", a, options);
-  const auto sizes = abs(a.astype(DType::float64));
+  const auto sizes = abs(a.astype(in_double(a.dtype())));
   const auto order = options.ord;
   if (order == 0) return rounded_like(a, reduction.total(sizes != 0).astype(DType::float64));
   if (order == 1) return rounded_like(a, reduction.total(sizes));

@@ -2,10 +2,10 @@
 // an exchange, for which the client sorts the indexes into parcels.
 #include "array/api/axis_list.hpp"
 #include "array/api/blocks.hpp"
-#include "array/lower/exchange.hpp"
+#include "array/api/gather.hpp"
+#include "array/api/lines.hpp"
 #include "core/os/host_memory.hpp"
 #include "device/cpu/vectorised.hpp"
-#include "routines/gather/gather.hpp"
 
 #include <shoal/manipulation.hpp>
 
@@ -14,33 +14,6 @@
 
 namespace shoal {
 namespace {
-
-// Any worker that runs other tasks of an array can hold so many of its chunks.
-constexpr std::int64_t few_sources = 2;
-// With fewer indexes than this for each chunk, some chunks are likely to have none, and must not be read.
-constexpr std::int64_t few_indexes = 4;
-
-// The chunks of the input, along the axis, that one chunk of the result reads: the first, and the one after the last.
-using Sources = std::vector<std::array<std::int64_t, 2>>;
-
-Expr gather(const Expr& input, int axis, const Expr& indexes, const Sources& sources) {
-  auto grid = with_cuts(input->grid, axis, indexes->grid[0]);
-  const auto task_for = [=, from = input->grid[axis], index_bytes = item_bytes(indexes->dtype),
-                         item = item_bytes(input->dtype)](std::int64_t chunk, const Box& box) {
-    const ChunkAlong along(grid, axis, chunk);
-    const auto shape = around_axis(box.shape, axis);
-    const auto [first, end] = sources[along.index];
-    expr::BlockTask task{
-        {{1, along.index}}, {shape[0], shape[2], index_bytes, from.start(first)}, product(box.shape) * item};
-    for (auto source = first; source < end; ++source) {
-      task.inputs.push_back({0, along.in_grid(from.count(), source)});
-      task.arguments.push_back(from.start(source + 1));
-    }
-    return task;
-  };
-  return blocks(Routine{"take", input->dtype}, input->dtype, std::move(grid), {input, indexes},
-                ReplayKey("take", axis, sources), task_for);
-}
 
 template <class Index>
 Index* values_in(const Expr& uploaded) {
@@ -71,7 +44,7 @@ struct Parcels {
       of_group.push_back({std::ssize(sources), std::ssize(sources) + std::ssize(used)});
       for (const auto from : used) {
         bounds.push_back(bounds.back() + std::exchange(next[from], bounds.back()));
-        sources.push_back({chunks.find(groups.start(from)), chunks.find(groups.start(from + 1) - 1) + 1});
+        sources.push_back(chunks_between(chunks, groups.start(from), groups.start(from + 1)));
       }
       for (auto i = first; i < end; ++i) {
         reinterpret_cast<Index*>(sorted.get())[place[i] = next[place[i]]++] = wanted[i];
@@ -90,32 +63,15 @@ struct Parcels {
 };
 
 template <class Index>
-Expr take_by_exchange(const Expr& input, int axis, const Expr& indexes, GroupBounds bounds) {
+Expr take_by_exchange(const Expr& input, int axis, const Expr& indexes, const GroupBounds& bounds) {
   const auto& cuts = input->grid[axis];
   const auto& output = indexes->grid[0];
   const auto result_groups = grouped({output}, bounds)[0];
-  bounds.most_chunks = output.length() < few_indexes * cuts.count() ? 1 : max_gather_sources;
-  const Parcels<Index> parcels(cuts, grouped({cuts}, bounds)[0], result_groups, values_in<Index>(indexes));
-  auto packed = gather(input, axis, blank_indexes<Index>(parcels.sorted, Cuts(parcels.bounds)), parcels.sources);
+  const Parcels<Index> parcels(cuts, source_groups(cuts, output.length(), bounds), result_groups,
+                               values_in<Index>(indexes));
+  const auto packed = gather(input, axis, blank_indexes<Index>(parcels.sorted, Cuts(parcels.bounds)), parcels.sources);
   if (parcels.keeps_order) return rechunk(packed, with_cuts(input->grid, axis, output), HUGE_VAL);
-
-  const bool are_many =
-      std::ranges::any_of(parcels.of_group, [](auto own) { return own[1] - own[0] > max_gather_sources; });
-  if (are_many) packed = rechunk(packed, with_cuts(input->grid, axis, result_groups));
-  Sources sources;
-  for (std::int64_t chunk = 0; chunk < output.count(); ++chunk) {
-    const auto group = result_groups.find(output.start(chunk));
-    sources.push_back(are_many ? std::array{group, group + 1} : parcels.of_group[group]);
-  }
-  return gather(packed, axis, blank_indexes<std::int64_t>(parcels.places, output), sources);
-}
-
-// As many chunks as the input has, unless they would be larger than both its own and the automatic ones.
-Cuts result_cuts(const Grid& input, int axis, std::int64_t count) {
-  const auto& cuts = input[axis];
-  const auto automatic = automatic_chunk_elements / largest_chunk(with_cuts(input, axis, Cuts::whole(1)));
-  return Cuts::regular(count,
-                       std::max({cuts.longest(), std::min(automatic, ceil_div(count, cuts.count())), std::int64_t{1}}));
+  return unpacked(packed, axis, blank_indexes<std::int64_t>(parcels.places, output), result_groups, parcels.of_group);
 }
 
 template <class Index>
@@ -147,7 +103,7 @@ template <class Index>
 Expr take_as(const Expr& input, int axis, std::span<const std::int64_t> given) {
   const auto& cuts = input->grid[axis];
   const auto length = static_cast<std::uint64_t>(cuts.length());
-  const auto output = result_cuts(input->grid, axis, std::ssize(given));
+  const auto output = Cuts::regular(std::ssize(given), stretched_length(input->grid, axis, std::ssize(given)));
   const auto indexes = blank_indexes<Index>(allocate_host(std::ssize(given) * std::int64_t{sizeof(Index)}), output);
   auto* wanted = values_in<Index>(indexes);
   Sources sources;
@@ -164,15 +120,9 @@ Expr take_as(const Expr& input, int axis, std::span<const std::int64_t> given) {
   }
   checked_dims(shape_of(with_cuts(input->grid, axis, output)));
   if (most_sources <= few_sources) return gather(input, axis, indexes, sources);
-  const auto build = [=, is_sparse = std::ssize(given) < few_indexes * most_sources](const expr::Inputs& inputs,
-                                                                                     const Capacity& capacity) {
-    const auto& grid = inputs[0]->grid;
-    auto bounds = exchange_bounds(capacity, inputs[0]->dtype);
-    bounds.most_elements /= static_cast<double>(largest_chunk(with_cuts(grid, axis, Cuts::whole(1))));
-    const auto read_length = static_cast<double>(most_sources) * static_cast<double>(grid[axis].longest());
-    // The parcels of a small input would be larger than a copy of it for each worker.
-    const bool may_travel = capacity.workers == 1 || read_length <= static_cast<double>(output.longest());
-    return may_travel && !is_sparse && most_sources <= max_gather_sources && read_length <= bounds.most_elements
+  const auto build = [=](const expr::Inputs& inputs, const Capacity& capacity) {
+    const auto bounds = gather_bounds(*inputs[0], axis, capacity);
+    return gathers_directly(inputs[0]->grid[axis], most_sources, output, bounds, capacity)
                ? gather(inputs[0], axis, inputs[1], sources)
                : take_by_exchange<Index>(inputs[0], axis, inputs[1], bounds);
   };

@@ -15,6 +15,9 @@ constexpr std::int64_t max_groups_for_evenness = 128;
 // over the array are cheaper, which join the chunks of each group before, and cut them apart after.
 constexpr double max_boxes = 1 << 20;
 
+// One worker needs no parcels, unless there are more boxes than this without them.
+constexpr double max_direct_boxes = 1 << 12;
+
 // A parcel is where a group of the one side and a group of the other overlap.
 struct Groups {
   Groups(const Grid& input, const Grid& result, const GroupBounds& bounds)
@@ -37,12 +40,19 @@ double boxes_between(const Grid& a, const Grid& b) {
   return boxes;
 }
 
-Expr stored_in(const Expr& input, Grid grid) {
-  return make_expression(expr::Rechunk{true}, input->dtype, std::move(grid), {input});
+// The array, or one with chunks of its own if computing it would read several.
+Expr readable(const Expr& array) {
+  const auto* base = array->as<expr::View>() != nullptr ? array->inputs[0].get() : array.get();
+  return base->inputs.empty() || base->as<expr::Blocks>() != nullptr ? array : stored_in(array, array->grid);
 }
 
 Expr exchanged(Expr array, const SharedGrid& grid, const Capacity& capacity) {
-  const auto [from, to, parcels] = groups_between(array->grid, *grid, exchange_bounds(capacity, array->dtype));
+  const auto bounds = exchange_bounds(capacity, array->dtype);
+  if (capacity.workers == 1 && largest_overlap(*grid, array->grid) <= bounds.most_elements &&
+      boxes_between(array->grid, *grid) <= max_direct_boxes) {
+    return make_sibling(expr::Rechunk{}, array->dtype, grid, {readable(array)});
+  }
+  const auto [from, to, parcels] = groups_between(array->grid, *grid, bounds);
   if (boxes_between(array->grid, parcels) > max_boxes) array = stored_in(array, from);
   array = stored_in(array, parcels);
   if (boxes_between(parcels, *grid) > max_boxes) array = stored_in(array, to);

@@ -30,12 +30,20 @@ Cuts cuts_along(const Cuts& cuts, const AxisMap& map, std::int64_t length) {
   return Cuts(std::move(bounds));
 }
 
+// The next dtype on the way, for a cast that no program has.
+DType dtype_between(DType from, DType to) {
+  if (is_half(from)) return DType::float32;
+  if (is_complex(from)) return info(from).real;
+  if (is_complex(to)) return info(to).real;
+  return item_bytes(from) <= 2 ? DType::float32 : DType::float64;
+}
+
+}  // namespace
+
 const expr::Guard* guard_of(const Expression& node) {
   const auto* as_cast = node.as<expr::Cast>();
   return as_cast != nullptr ? as_cast->guard.get() : nullptr;
 }
-
-}  // namespace
 
 Expression::Expression(Kind&& node_kind, DType node_dtype, SharedGrid node_grid, Inputs&& node_inputs)
     : kind(std::move(node_kind)),
@@ -44,7 +52,12 @@ Expression::Expression(Kind&& node_kind, DType node_dtype, SharedGrid node_grid,
       grid(*shared_grid),
       inputs(std::move(node_inputs)),
       serial(made_count.fetch_add(1, std::memory_order_relaxed)),
-      has_guards(guard_of(*this) != nullptr || std::ranges::any_of(inputs, &Expression::has_guards)) {}
+      has_guards(guard_of(*this) != nullptr || std::ranges::any_of(inputs, &Expression::has_guards)),
+      has_deferred(as<expr::Deferred>() != nullptr || std::ranges::any_of(inputs, &Expression::has_deferred) ||
+                   (guard_of(*this) != nullptr && guard_of(*this)->violated->has_deferred)) {
+  if (dtype == DType::complex128 && product(shape()) > max_array_bytes / item_bytes(dtype))
+    fail(Errc::invalid_argument, "shape {} has more than the limit of 2^58 elements of complex128", to_string(shape()));
+}
 
 Expression::~Expression() {
   // The outermost destructor on this thread takes over the inputs of those that it causes.
@@ -90,6 +103,7 @@ Expr view(const Expr& input, const IndexMap& map, const Dims& shape) {
 }
 
 Expr cast(const Expr& input, DType dtype) {
+  if (!casts_directly(input->dtype, dtype)) return cast(cast(input, dtype_between(input->dtype, dtype)), dtype);
   return input->dtype == dtype ? input : make_sibling(expr::Cast{}, dtype, input->shared_grid, {input});
 }
 
@@ -100,6 +114,10 @@ Expr rechunk(const Expr& input, Grid grid, double max_overlap) {
   const auto usual = static_cast<double>(std::max(largest_chunk(grid), largest_chunk(input->grid)));
   if (largest_overlap(grid, input->grid) > max_overlap * usual) return exchange(input, std::move(grid));
   return make_expression(expr::Rechunk{}, input->dtype, std::move(grid), {input});
+}
+
+Expr stored_in(const Expr& input, Grid grid) {
+  return make_expression(expr::Rechunk{true}, input->dtype, std::move(grid), {input});
 }
 
 FoldOrder order_of_chunk(const Grid& input, std::uint64_t axes, const Dims& reduced_shape) {

@@ -12,6 +12,8 @@
 
 namespace shoal {
 
+class FirstRuns;
+
 using SharedGrid = std::shared_ptr<const Grid>;
 
 namespace expr {
@@ -119,6 +121,15 @@ struct Blocks {
 struct Tailored {
   std::function<Expr(const Inputs& inputs, const Capacity& capacity)> build;
 };
+// Stands for arrays whose tasks depend on values, which a first run finds (array/lower/deferred.hpp). Only its
+// DeferredResult nodes read it. `wanted` has a bit for each of those that the call needs, and the others may be null.
+struct Deferred {
+  using Build = std::function<std::vector<Expr>(const Inputs& inputs, FirstRuns& runs, std::uint32_t wanted)>;
+  Build build;
+};
+struct DeferredResult {
+  std::size_t index;
+};
 
 }  // namespace expr
 
@@ -128,7 +139,7 @@ namespace detail {
 struct Expression {
   using Kind = std::variant<expr::Constant, expr::Position, expr::View, expr::Cast, expr::Apply, expr::Rechunk,
                             expr::Roll, expr::Concat, expr::Overlay, expr::Reduce, expr::Stored, expr::Host,
-                            expr::Random, expr::Blocks, expr::Tailored>;
+                            expr::Random, expr::Blocks, expr::Tailored, expr::Deferred, expr::DeferredResult>;
   using Inputs = expr::Inputs;
 
   Expression(Kind&& node_kind, DType node_dtype, SharedGrid node_grid, Inputs&& node_inputs);
@@ -151,6 +162,7 @@ struct Expression {
   Inputs inputs;
   std::uint64_t serial;  // rises with each node that is made, so it is above those of its inputs
   bool has_guards;       // here, or anywhere below
+  bool has_deferred;     // the same, or below a guard
 };
 
 }  // namespace detail
@@ -167,11 +179,18 @@ Expr view(const Expr& input, const IndexMap& map, const Dims& shape);
 Expr cast(const Expr& input, DType dtype);
 // If a task would have to hold over `max_overlap` times its own chunk of the input, this is an exchange.
 Expr rechunk(const Expr& input, Grid grid, double max_overlap = 4);
+// The input in these chunks, which are stored even if its readers could compute them.
+Expr stored_in(const Expr& input, Grid grid);
 // The order in which a Reduce folds a chunk that has this shape along the reduced axes.
 FoldOrder order_of_chunk(const Grid& input, std::uint64_t axes, const Dims& reduced_shape);
 
 // `value`, unless the 0-d `violated` turns out true: then whatever uses it fails with Errc::invalid_argument.
 Expr guarded(const Expr& value, Expr violated, std::string message);
+inline Array guarded(const Array& value, const Array& violated, std::string message) {
+  return array_of(guarded(expression_of(value), expression_of(violated), std::move(message)));
+}
+// Null unless `node` was made by guarded().
+const expr::Guard* guard_of(const Expression& node);
 std::vector<expr::Guard> guards_under(std::span<const Expr> roots);
 
 }  // namespace shoal

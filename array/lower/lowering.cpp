@@ -2,6 +2,8 @@
 
 #include "array/lower/outline.hpp"
 
+#include <algorithm>
+
 namespace shoal {
 namespace {
 
@@ -59,6 +61,7 @@ std::vector<Expr> tailored(const Listing& listing, std::span<const Expr> roots, 
 
 Lowered lower(std::span<const Expr> roots, std::span<const Fate> fates, std::uint64_t cluster, OutlineCache* cache,
               const Capacity& capacity) {
+  invariant(std::ranges::none_of(roots, &Expression::has_deferred), "deferred arrays are resolved before lowering");
   const Listing listing(roots);
   if (const auto others = tailored(listing, roots, capacity); !others.empty())
     return lower(others, fates, cluster, cache, capacity);

@@ -31,7 +31,7 @@ std::optional<double> floor_ms(Floor floor, const Problem& problem, const std::s
     std::ranges::generate(times, [&] {
       return time_ms([&] {
         copies ? device->copy(output, a, problem.bytes())
-               : matmul_on_gpu(*device, {{1, n, n, n, false, false, false, false, a, b, output}});
+               : matmul_on_gpu(*device, {{1, n, n, n, DType::float64, false, false, false, a, b, output}});
         device->finish();
       });
     });

@@ -11,8 +11,8 @@
 namespace shoal {
 namespace {
 
-DLDataTypeCode code_of(DTypeKind kind) {
-  switch (kind) {
+DLDataTypeCode code_of(const DTypeInfo& row) {
+  switch (row.kind) {
     case DTypeKind::boolean:
       return kDLBool;
     case DTypeKind::unsigned_integer:
@@ -20,7 +20,9 @@ DLDataTypeCode code_of(DTypeKind kind) {
     case DTypeKind::signed_integer:
       return kDLInt;
     case DTypeKind::floating:
-      return kDLFloat;
+      return row.dtype == DType::bfloat16 ? kDLBfloat : kDLFloat;
+    case DTypeKind::complex:
+      return kDLComplex;
   }
   __builtin_unreachable();
 }
@@ -35,15 +37,16 @@ struct Strided {
         gpu(gpu_of_tensor(tensor, cuda::gpu_of_pointer)) {
     if (std::ssize(shape) != tensor.rank)
       fail(Errc::invalid_argument, "a tensor of {} axes has no valid shape", tensor.rank);
-    if (product(shape) > 0 &&
-        (tensor.data == nullptr || reinterpret_cast<std::uintptr_t>(data) % itemsize(dtype) != 0)) {
+    // A GPU loads both parts of a complex number at once.
+    const auto alignment = itemsize(gpu ? dtype : info(dtype).real);
+    if (product(shape) > 0 && (tensor.data == nullptr || reinterpret_cast<std::uintptr_t>(data) % alignment != 0)) {
       fail(Errc::invalid_argument, "a tensor's data is null, or not aligned for {}", to_string(dtype));
     }
   }
 
   static DType dtype_of_tensor(const detail::Tensor& tensor) {
     for (const auto& row : dtype_table) {
-      if (tensor.code == code_of(row.kind) && tensor.bits == 8 * row.size_bytes && tensor.lanes == 1) return row.dtype;
+      if (tensor.code == code_of(row) && tensor.bits == 8 * row.size_bytes && tensor.lanes == 1) return row.dtype;
     }
     fail(Errc::invalid_argument, "DLPack's dtype of code {}, {} bits and {} lanes is not supported", tensor.code,
          tensor.bits, tensor.lanes);

@@ -73,12 +73,12 @@ Array open_file(const fs::path& given, const ArrayOptions& options) {
 void write_file(const Client& client, const Array& array, const fs::path& path, const ComputeOptions& options,
                 const std::stop_token& stop) {
   const auto& input = expression_of(array);
+  const auto header = format_npy_header(input->dtype, input->shape());
   std::error_code absent;
   const auto old = fs::status(path, absent);
   if (fs::exists(old) && access(path.c_str(), W_OK) != 0)
     fail(Errc::io, "cannot write {}: {}", path.string(), errno_text());
   ReplacementFile file(path, fs::exists(old) ? 0600 : 0666);
-  const auto header = format_npy_header(input->dtype, input->shape());
   file.write(header);
 
   // An empty chunk for each that is written.

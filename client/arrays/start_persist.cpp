@@ -53,10 +53,11 @@ class Step {
   std::uint64_t cluster_;
 };
 
-}  // namespace
-
-Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
-  const Step step(*detail::Connection::of(*this).session({}, options.timeout), array, options);
+Array start_step(const Client& client, const Array& array, const ComputeOptions& options, const std::stop_token& stop) {
+  const auto session = detail::Connection::of(client).session(stop, options.timeout);
+  ClusterRuns runs(*session, stop, options);
+  const auto ready = runs.resolved({array})[0];
+  const Step step(*session, ready, runs.options_left());
   const auto admitted = std::make_shared<std::promise<void>>();
   step.limit()->enter(step.request(), [admitted] { admitted->set_value(); });
   admitted->get_future().wait();
@@ -65,16 +66,20 @@ Array Client::start_persist(const Array& array, const ComputeOptions& options) c
   return result->get_future().get();
 }
 
+}  // namespace
+
+Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
+  return start_step(*this, array, options, {});
+}
+
 void Client::begin_start_persist(const Handler<Array>& handler, const Client& client, const Array& array,
                                  const ComputeOptions& options) {
   std::optional<Step> step;
   try {
     auto& connection = detail::Connection::of(client);
-    if (connection.must_reconnect()) {
-      return complete_in_background(handler, [=](const std::stop_token& stop) {
-        detail::Connection::of(client).session(stop, options.timeout);
-        return client.start_persist(array, options);
-      });
+    if (connection.must_reconnect() || expression_of(array)->has_deferred) {
+      return complete_in_background(
+          handler, [=](const std::stop_token& stop) { return start_step(client, array, options, stop); });
     }
     step.emplace(*connection.latest_session(), array, options);
   } catch (...) {

@@ -54,6 +54,7 @@ Grid in_stretches(const Grid& grid, DType dtype, const Capacity& capacity) {
 // The graph that persists the chunks, the tasks that lend them, and their release go out together.
 std::vector<Ticket> lend_chunks(Session& session, const Array& array, bool with_heads) {
   const auto& input = *expression_of(array);
+  if (input.has_deferred) return lend_chunks(session, ClusterRuns(session, {}, {}).resolved({array})[0], with_heads);
   auto call = std::make_shared<Computation>(session, Arrays{array}, Arrays{}, ComputeOptions());
   // Only the client sees a guard fail, and another link's messages would not keep their order with these.
   if (input.has_guards || call->gpu) {

@@ -1,3 +1,4 @@
+#include "array/lower/deferred.hpp"
 #include "array/lower/lowering.hpp"
 #include "client/calling.hpp"
 #include "core/base/byte_size.hpp"
@@ -36,7 +37,7 @@ Explanation describe(const Graph& graph) {
 class ExplainCall final : public CallFor<Explanation> {
  public:
   ExplainCall(detail::Session& session, const Array& array) {
-    std::vector<Expr> roots{expression_of(array)};
+    auto roots = rehearsed({expression_of(array)}, session.capacity());
     for (const auto& guard : guards_under(roots)) roots.push_back(guard.violated);
     lowered_ = lower(roots, std::vector(roots.size(), Fate::fetch), session.cluster(), nullptr, session.capacity());
     result = describe(lowered_.graph);

@@ -18,6 +18,7 @@ struct Dims : boost::container::small_vector<std::int64_t, 4> {
 inline constexpr std::size_t max_rank = 32;
 // Leaves room to count bytes, and Philox words, in 63 bits.
 inline constexpr std::int64_t max_elements = std::int64_t{1} << 59;
+inline constexpr std::int64_t max_array_bytes = 8 * max_elements;
 
 // The lengths of a shape that an array can have. Throws for any other.
 Dims checked_dims(const Shape& shape);

@@ -12,7 +12,7 @@ static_assert(std::ranges::all_of(dtype_table, [](const DTypeInfo& row) { return
 
 // NumPy's "safe" casts, by which float64 counts as holding every integer.
 constexpr bool can_hold(const DTypeInfo& wide, const DTypeInfo& narrow) {
-  if (wide.kind == narrow.kind) return wide.size_bytes >= narrow.size_bytes;
+  if (wide.kind == narrow.kind) return wide.dtype == narrow.dtype || wide.size_bytes > narrow.size_bytes;
   if (narrow.kind == DTypeKind::boolean) return true;
   switch (wide.kind) {
     case DTypeKind::boolean:
@@ -21,7 +21,9 @@ constexpr bool can_hold(const DTypeInfo& wide, const DTypeInfo& narrow) {
     case DTypeKind::signed_integer:
       return narrow.kind == DTypeKind::unsigned_integer && wide.size_bytes > narrow.size_bytes;
     case DTypeKind::floating:
-      return wide.size_bytes >= std::min<std::int64_t>(2 * narrow.size_bytes, 8);
+      return is_integer(narrow.dtype) && wide.size_bytes >= std::min<std::int64_t>(2 * narrow.size_bytes, 8);
+    case DTypeKind::complex:
+      return can_hold(info(wide.real), narrow);
   }
   return false;
 }
@@ -46,6 +48,10 @@ std::size_t row_of(DType dtype) { return &info(dtype) - dtype_table.data(); }
 }  // namespace
 
 void refuse_unknown_dtype(DType dtype) { fail(Errc::invalid_argument, "{} is not a dtype", static_cast<int>(dtype)); }
+
+void refuse_unexpected_dtype(DType dtype) {
+  fail(Errc::invalid_argument, "malformed task: its kernel does not take {}", to_string(dtype));
+}
 
 std::string_view to_string(DType dtype) { return info(dtype).name; }
 std::size_t itemsize(DType dtype) { return static_cast<std::size_t>(item_bytes(dtype)); }

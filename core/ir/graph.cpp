@@ -6,8 +6,6 @@
 namespace shoal {
 namespace {
 
-static_assert(max_elements <= INT64_MAX / max_item_bytes, "the bytes of an array must fit 63 bits");
-
 // Keeps an encoded graph inside the limit on a message.
 constexpr std::size_t max_words = 96'000'000;
 
@@ -73,8 +71,7 @@ void validate(const Graph& graph, std::size_t remote_count) {
   std::size_t arguments = 0;
   for (NodeId id = 0; id < graph.nodes().size(); ++id) {
     const auto& node = graph.nodes()[id];
-    require(node.size_bytes >= 0 && node.size_bytes <= max_elements * max_item_bytes && node.cost >= 0,
-            "an impossible size");
+    require(node.size_bytes >= 0 && node.size_bytes <= max_array_bytes && node.cost >= 0, "an impossible size");
     require(item_exists(graph, node, remote_count), "a node refers to nothing");
     require(node.source == Source::task || node.source == Source::extra || node.input_count == 0,
             "only a task has inputs");

@@ -4,6 +4,7 @@
 #include "core/ir/scalar_value.hpp"
 
 #include <algorithm>
+#include <complex>
 #include <utility>
 
 namespace shoal {
@@ -36,10 +37,13 @@ const void* HostArray::data_as(DType wanted) const {
 
 HostArray HostArray::astype(DType wanted) const {
   if (wanted == dtype()) return *this;
+  if (is_complex(dtype()) && !is_complex(wanted))
+    fail(Errc::invalid_argument, "the array holds {}, which does not fit {}", to_string(dtype()), to_string(wanted));
   auto memory = allocate_host(size() * item_bytes(wanted));
   visit_dtype(dtype(), [&]<class From>(From) {
     visit_dtype(wanted, [&]<class To>(To) {
-      std::ranges::transform(values<From>(), reinterpret_cast<To*>(memory.get()), math::convert<To, From>);
+      const auto* from = reinterpret_cast<const From*>(values_->memory.get());
+      std::transform(from, from + size(), reinterpret_cast<To*>(memory.get()), math::convert<To, From>);
     });
   });
   return HostAccess::host_array({values_->shape, wanted, std::move(memory)});
@@ -47,7 +51,10 @@ HostArray HostArray::astype(DType wanted) const {
 
 Scalar HostArray::only_element(DType wanted) const {
   if (size() != 1) fail(Errc::invalid_argument, "item() needs one element, but the shape is {}", to_string(shape()));
-  const auto value = visit_dtype(dtype(), [this]<class T>(T) { return Scalar(values<T>()[0]); });
+  const auto value = is_built_in(dtype())
+                         ? visit_built_in(dtype(), [this]<class T>(T) { return Scalar(values<T>()[0]); })
+                     : is_half(dtype()) ? Scalar(to_vector<double>()[0])
+                                        : Scalar(to_vector<std::complex<double>>()[0]);
   scalar_bits(value, wanted);  // throws if it does not fit
   return value;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 // Every elementwise op, once for both devices: X(name, arity, domain, result, expression).
 // The expression is C++ over the operands a, b and c of type T, and may call core/ir/scalar_math.hpp.
@@ -23,7 +24,7 @@
   X(pow, 2, widened, same, power(a, b))                                                               \
   X(square, 1, widened, same, (wrapping(a) * wrapping(a)))                                            \
   X(reciprocal, 1, widened, same, inverse(a))                                                         \
-  X(abs, 1, any, same, magnitude(a))                                                                  \
+  X(abs, 1, any, real, magnitude(a))                                                                  \
   X(sign, 1, numbers, same, is_nan(a) ? a : T(int(a > T(0)) - int(is_negative(a))))                   \
   X(equal, 2, any, boolean, a == b)                                                                   \
   X(not_equal, 2, any, boolean, a != b)                                                               \
@@ -69,7 +70,20 @@
   X(hypot, 2, reals, same, ::hypot(a, b))                                                             \
   X(copysign, 2, reals, same, ::copysign(a, b))                                                       \
   X(nextafter, 2, reals, same, ::nextafter(a, b))                                                     \
-  X(logaddexp, 2, reals, same, log_add_exp(a, b))
+  X(logaddexp, 2, reals, same, log_add_exp(a, b))                                                     \
+  X(imag, 1, complex, real, a)                                                                        \
+  X(conj, 1, complex, same, a)                                                                        \
+  X(make_complex, 2, complex, complex, a)
+
+// The ops that take complex numbers, besides `where`. For these, core/ir/complex_math.hpp has a function of each name,
+// which stands in for the expression above. So it does for make_complex, which takes two real parts.
+// clang-format off
+#define SHOAL_COMPLEX_OPS(X)                                                                                         \
+  X(add) X(subtract) X(multiply) X(divide) X(negative) X(minimum) X(maximum) X(fmin) X(fmax) X(pow) X(square)        \
+  X(reciprocal) X(abs) X(sign) X(equal) X(not_equal) X(less) X(less_equal) X(isnan) X(isinf) X(isfinite) X(round)    \
+  X(sqrt) X(exp) X(expm1) X(log) X(log1p) X(log2) X(log10) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh)      \
+  X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(imag) X(conj)
+// clang-format on
 
 namespace shoal {
 
@@ -77,7 +91,7 @@ namespace shoal {
 enum class Op : std::uint8_t { SHOAL_OPS(SHOAL_ENUMERATOR) };
 #undef SHOAL_ENUMERATOR
 
-// The dtypes that an op computes in, and what becomes of the others.
+// The built-in dtypes that an op computes in, and what becomes of the others.
 enum class Domain : std::uint8_t {
   any,
   numbers,    // bool is an error
@@ -86,9 +100,10 @@ enum class Domain : std::uint8_t {
   integers,   // a float is an error, and bool becomes int8
   reals,      // integers and bool become the narrowest float that holds them
   quotients,  // integers and bool become float64
+  complex,    // none
 };
 
-enum class OpResult : std::uint8_t { same, boolean };
+enum class OpResult : std::uint8_t { same, boolean, real, complex };
 
 struct OpInfo {
   std::string_view name;
@@ -102,18 +117,30 @@ std::size_t op_count();
 const OpInfo& info(Op op);
 
 constexpr bool computes_in(Domain domain, DType dtype) {
+  if (domain == Domain::complex || !is_built_in(dtype)) return false;
   if (domain == Domain::reals || domain == Domain::quotients) return is_float(dtype);
   if (domain == Domain::integers) return is_integer(dtype);
   if (domain == Domain::bits) return !is_float(dtype);
   return domain == Domain::any || dtype != DType::boolean;
 }
 
-// The dtype that `op` computes in when its operands promote to `common`. Throws if it has none.
+// Whether a program may apply the op to operands of this dtype. Half floats take only `where`.
+bool computes_in(Op op, DType dtype);
+// Whether a program may have this cast. Any other goes through float32 or float64.
+constexpr bool casts_directly(DType from, DType to) {
+  if (from == to) return true;
+  if (is_built_in(from) == is_built_in(to)) return is_built_in(from) || (is_complex(from) && is_complex(to));
+  const auto [other, built_in] = is_built_in(to) ? std::pair(from, to) : std::pair(to, from);
+  if (is_half(other)) return is_float(built_in);
+  return built_in == info(other).real || to == DType::boolean;
+}
+
+// The dtype that operands take for `op` when they promote to `common`. Throws if there is none.
 DType operand_dtype(Op op, DType common);
 DType result_dtype(Op op, DType operands);
 
-// Whether a reduction may fold with `op`.
-bool can_reduce(Op op);
+// Whether a program may fold this dtype with `op`.
+bool can_reduce(Op op, DType dtype);
 // The bits of the value that a reduction starts from.
 std::uint64_t identity_bits(Op op, DType dtype);
 

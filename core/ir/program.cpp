@@ -16,7 +16,7 @@ void validate_dtypes(const Program& program, const Instruction& instruction) {
   const auto dtype_of_operand = [&](std::size_t k) { return program.instructions[instruction.operands.at(k)].dtype; };
   const auto dtype = program.operand_dtype(instruction);
   if (instruction.code == Opcode::fold_index) {
-    require(instruction.op == Op::minimum || instruction.op == Op::maximum, "not an extreme");
+    require((instruction.op == Op::minimum || instruction.op == Op::maximum) && is_built_in(dtype), "not an extreme");
     return require(dtype_of_operand(1) == DType::int64 && instruction.dtype == DType::int64, "an index is an int64");
   }
   const bool applies = instruction.code == Opcode::apply;
@@ -24,8 +24,8 @@ void validate_dtypes(const Program& program, const Instruction& instruction) {
     const bool is_condition = applies && instruction.op == Op::where && k == 0;
     require(dtype_of_operand(k) == (is_condition ? DType::boolean : dtype), "operands differ in dtype");
   }
-  require(instruction.code != Opcode::fold || can_reduce(instruction.op), "not a reduction");
-  require(!applies || computes_in(info(instruction.op).domain, dtype), "an op is not defined for its operands");
+  require(instruction.code != Opcode::fold || can_reduce(instruction.op, dtype), "not a reduction");
+  require(!applies || computes_in(instruction.op, dtype), "an op is not defined for its operands");
   require(instruction.dtype == (applies ? result_dtype(instruction.op, dtype) : dtype),
           "an op has the wrong result dtype");
 }
@@ -39,6 +39,8 @@ void validate_instruction(const Program& program, std::size_t index) {
   for (std::size_t i = 0; i < instruction.operand_count(); ++i) {
     require(instruction.operands[i] < index, "an operand is used before it is computed");
   }
+  require(instruction.code != Opcode::cast || casts_directly(program.operand_dtype(instruction), instruction.dtype),
+          "a cast must go through another dtype");
   if (instruction.code > Opcode::cast) validate_dtypes(program, instruction);
 }
 
@@ -86,6 +88,10 @@ int weight_of(Opcode code, Op op, DType operands) {
   if (code == Opcode::scalar || code == Opcode::choose) return 0;
   if (code == Opcode::fold_index) return 8;
   if (code != Opcode::apply) return 1;
+  if (is_complex(operands)) {
+    const auto of_reals = op == Op::abs || op == Op::sign ? 24 : weight_of(code, op, info(operands).real);
+    return of_reals > 1 || op == Op::multiply || op == Op::square ? 6 * of_reals : 2;
+  }
   const int words = item_bytes(operands) > 4 ? 2 : 1;
   if (op == Op::pow || op == Op::remainder || op == Op::floor_divide || op == Op::logaddexp) return 40 * words;
   if (op == Op::divide || op == Op::reciprocal || op == Op::sqrt || op == Op::exp) return 10 * words;

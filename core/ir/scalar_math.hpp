@@ -4,6 +4,8 @@
 #define SHOAL_SCALAR_MATH_HPP
 
 #ifndef __CUDACC_RTC__
+#include "core/ir/number_types.hpp"
+
 #include <math.h>  // unlike <cmath>, it puts the float overloads where CUDA has them
 #endif
 
@@ -102,7 +104,7 @@ T log_add_exp(T a, T b) {
 // A float outside an integer's range is undefined in C++, and differs between devices. Here it takes the value that
 // x86 gives NumPy: the lowest int32 or int64, narrowed.
 template <class To, class From>
-constexpr To convert(From a) {
+constexpr To convert_built_in(From a) {
   if constexpr (!is_real<From> || is_real<To> || is_bool<To>) {
     return static_cast<To>(+a);
   } else if constexpr (sizeof(To) < 4 || (sizeof(To) == 4 && is_signed<To>)) {
@@ -110,6 +112,29 @@ constexpr To convert(From a) {
   } else {
     if (sizeof(To) == 8 && !is_signed<To> && a >= From(0x1p63)) return a < From(0x1p64) ? static_cast<To>(a) : To(0);
     return static_cast<To>(a >= From(-0x1p63) && a < From(0x1p63) ? static_cast<long>(a) : -0x7fffffffffffffffL - 1);
+  }
+}
+
+// A complex number gives a real one its real part, and is true unless both parts are zero.
+template <class To, class From>
+To convert(From a) {
+  if constexpr (is_half_type<From>) {
+    return convert<To>(widen(a));
+  } else if constexpr (is_complex_type<To> && is_complex_type<From>) {
+    return {convert<typename To::Part>(a.re), convert<typename To::Part>(a.im)};
+  } else if constexpr (is_complex_type<To>) {
+    return {convert<typename To::Part>(a), 0};
+  } else if constexpr (is_complex_type<From>) {
+    if constexpr (is_built_in<To>) {
+      if (is_bool<To>) return To(a.re != 0 || a.im != 0);
+    }
+    return convert<To>(a.re);
+  } else if constexpr (!is_half_type<To>) {
+    return convert_built_in<To>(a);
+  } else if constexpr (is_real<From>) {
+    return narrow<To>(a);
+  } else {
+    return narrow<To>(static_cast<double>(a));
   }
 }
 

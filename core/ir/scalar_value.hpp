@@ -9,8 +9,9 @@ namespace shoal {
 // Whether converting keeps the value, but for a fraction or rounding.
 bool fits(Scalar value, DType dtype);
 
-// The value as a `dtype`. Throws if it does not fit.
+// The value as a `dtype`, but for the imaginary part of a complex128. Throws if it does not fit.
 std::uint64_t scalar_bits(Scalar value, DType dtype);
+double imaginary_part(Scalar value);
 
 // Of two numbers' own dtypes, the one that they take together. That is uint64 if one is an integer that needs it.
 DType common_number_dtype(DType a, DType b);

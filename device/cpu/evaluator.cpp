@@ -25,8 +25,9 @@ void Evaluator::start_piece(std::int64_t tile_size) {
   for (auto& state : states_) state.loaded.reset();
   if (tile_size <= capacity_) return;
   capacity_ = tile_size;
+  const auto widest = std::max<std::int64_t>(std::ranges::max(steps_.all, {}, &Step::item_bytes).item_bytes, 8);
   // One more line of the cache keeps the registers from competing for the same few.
-  const auto register_bytes = (ceil_div(tile_size * max_item_bytes, cache_line_bytes) + 1) * cache_line_bytes;
+  const auto register_bytes = (ceil_div(tile_size * widest, cache_line_bytes) + 1) * cache_line_bytes;
   memory_ = allocate_host(static_cast<std::int64_t>(steps_.register_count) * register_bytes);
   states_.clear();
   for (const auto& step : steps_.all) {

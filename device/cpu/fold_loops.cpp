@@ -1,6 +1,7 @@
 #include "device/cpu/fold_loops.hpp"
 
 #include "core/base/bits.hpp"
+#include "core/ir/complex_math.hpp"
 #include "core/ir/fold_order.hpp"
 #include "device/cpu/moves.hpp"
 #include "device/cpu/op_functors.hpp"
@@ -46,7 +47,11 @@ struct Terms {
 
 template <class Functor, class T>
 T combine(T a, T b) {
-  return Functor::template apply<T>(a, b, b);
+  if constexpr (!is_complex_type<T>) {
+    return Functor::template apply<T>(a, b, b);
+  } else {
+    return std::is_same_v<Functor, add_op> ? complex_ops::add(a, b) : complex_ops::multiply(a, b);
+  }
 }
 
 template <class Functor, class T, class Of>
@@ -107,7 +112,7 @@ T fold_segment(const Of& terms, std::int64_t first, std::int64_t length, std::in
 
 template <Op op, class T>
 T identity_of() {
-  static const auto identity = from_bits<T>(identity_bits(op, dtype_of<T>));
+  static const auto identity = from_bits<T>(identity_bits(op, dtype_for<T>));
   return identity;
 }
 
@@ -192,12 +197,14 @@ template <class T>
 void set_plain_loops(FoldLoops& loops, Op op) {
   if (op == Op::add) return set_loops<Op::add, add_op, T>(loops);
   if (op == Op::multiply) return set_loops<Op::multiply, multiply_op, T>(loops);
-  if constexpr (is_real<T>) {
+  if constexpr (std::is_floating_point_v<T>) {
     if (op == Op::fmin) return set_loops<Op::fmin, fmin_op, T>(loops);
     if (op == Op::fmax) return set_loops<Op::fmax, fmax_op, T>(loops);
   }
-  if (op == Op::minimum || op == Op::fmin) return set_loops<Op::minimum, minimum_op, T>(loops);
-  set_loops<Op::maximum, maximum_op, T>(loops);
+  if constexpr (math::is_built_in<T>) {
+    if (op == Op::minimum || op == Op::fmin) return set_loops<Op::minimum, minimum_op, T>(loops);
+    set_loops<Op::maximum, maximum_op, T>(loops);
+  }
 }
 
 void set_sum_loops(FoldLoops& loops, const Program& program) {
@@ -224,7 +231,9 @@ FoldLoops fold_loops(const Program& program, const Instruction& fold) {
                   .value_bytes = item_bytes(dtype),
                   .identity = identity_bits(fold.op, dtype),
                   .gives_index = fold.code == Opcode::fold_index};
-  visit_dtype(dtype, [&]<class T>(T) { set_plain_loops<T>(loops, fold.op); });
+  visit_dtype(dtype, [&]<class T>(T) {
+    if constexpr (!is_half_type<T>) set_plain_loops<T>(loops, fold.op);
+  });
   if (fold.op == Op::add && dtype == DType::float64) set_sum_loops(loops, program);
   for (const auto k : {0, 1}) loops.operand_bytes.at(k) = item_bytes(program.instructions[loops.operands.at(k)].dtype);
   return loops;

@@ -75,13 +75,17 @@ SHOAL_VECTORISED void repeat_items(std::byte* to, const std::byte* from, std::in
 
 void repeat_each(std::byte* to, const std::byte* from, std::int64_t item_bytes, std::int64_t count,
                  std::int64_t times) {
-  const auto& row = *std::ranges::find(dtype_table, item_bytes, &DTypeInfo::size_bytes);
-  visit_item_size(row.dtype, [&](auto item) { repeat_items<decltype(item)>(to, from, count, times); });
+  static_assert(max_item_bytes == sizeof(math::Complex<double>));
+  if (item_bytes == 1) return repeat_items<std::uint8_t>(to, from, count, times);
+  if (item_bytes == 2) return repeat_items<std::uint16_t>(to, from, count, times);
+  if (item_bytes == 4) return repeat_items<std::uint32_t>(to, from, count, times);
+  if (item_bytes == 8) return repeat_items<std::uint64_t>(to, from, count, times);
+  repeat_items<math::Complex<double>>(to, from, count, times);
 }
 
 void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes, std::int64_t count) {
-  static_assert(max_item_bytes <= sizeof bits);
-  repeat_each(to, reinterpret_cast<const std::byte*>(&bits), item_bytes, 1, count);
+  const std::array<std::uint64_t, max_item_bytes / sizeof bits> item{bits};
+  repeat_each(to, reinterpret_cast<const std::byte*>(item.data()), item_bytes, 1, count);
 }
 
 void transpose(std::byte* to, std::int64_t to_pitch, const std::byte* from, std::int64_t from_pitch,

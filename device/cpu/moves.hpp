@@ -20,7 +20,7 @@ inline void prefetch(const std::byte* start, std::int64_t size_bytes) {
 void transpose(std::byte* to, std::int64_t to_pitch, const std::byte* from, std::int64_t from_pitch,
                std::int64_t item_bytes, std::int64_t height, std::int64_t width);
 
-// Writes `count` items, each the low bytes of `bits`.
+// Writes `count` items, each the scalar that has these bits (core/base/bits.hpp).
 void fill(std::byte* to, std::uint64_t bits, std::int64_t item_bytes, std::int64_t count);
 // Writes each of `count` items `times` in a row.
 void repeat_each(std::byte* to, const std::byte* from, std::int64_t item_bytes, std::int64_t count, std::int64_t times);

@@ -16,7 +16,7 @@ using namespace math;
     static constexpr int arity = op_arity;                                                                          \
     static constexpr Domain domain = Domain::op_domain;                                                             \
     template <class T>                                                                                              \
-    using Result = std::conditional_t<OpResult::op_result == OpResult::same, T, bool>;                              \
+    using Result = std::conditional_t<OpResult::op_result == OpResult::boolean, bool, T>;                           \
     template <class T>                                                                                              \
     static Result<T> apply(std::conditional_t<arity == 3, bool, T> a, [[maybe_unused]] T b, [[maybe_unused]] T c) { \
       return static_cast<Result<T>>(__VA_ARGS__);                                                                   \

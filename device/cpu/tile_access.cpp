@@ -11,8 +11,9 @@ namespace {
 // Calls visitor with the size as a constant, so that copying an element compiles to one move.
 template <class Visitor>
 void with_constant(std::int64_t item_bytes, Visitor visitor) {
-  static_assert(std::ranges::all_of(dtype_table, [](const DTypeInfo& row) { return 8 % row.size_bytes == 0; }),
+  static_assert(std::ranges::all_of(dtype_table, [](const DTypeInfo& row) { return 16 % row.size_bytes == 0; }),
                 "items of a new size need a line here");
+  if (item_bytes == 16) return visitor(std::integral_constant<std::int64_t, 16>{});
   if (item_bytes == 8) return visitor(std::integral_constant<std::int64_t, 8>{});
   if (item_bytes == 4) return visitor(std::integral_constant<std::int64_t, 4>{});
   if (item_bytes == 2) return visitor(std::integral_constant<std::int64_t, 2>{});

@@ -6,9 +6,8 @@ constexpr int threads = 256;
 
 template <class T>
 T from_bits(unsigned long bits) {
-  static_assert(sizeof(T) <= sizeof bits);
-  T value;
-  memcpy(&value, &bits, sizeof value);
+  T value{};
+  memcpy(&value, &bits, sizeof value < sizeof bits ? sizeof value : sizeof bits);
   return value;
 }
 

@@ -12,7 +12,8 @@ namespace shoal::cuda {
 std::string prelude_of(const Program& program, bool draws);
 
 // A cast or an op, of operands with these names.
-std::string expression_of(const Instruction& instruction, std::span<const std::string> operands);
+std::string expression_of(const Program& program, const Instruction& instruction,
+                          std::span<const std::string> operands);
 
 // How a fold accumulates.
 struct FoldText {

@@ -5,6 +5,16 @@
 
 namespace shoal {
 
+bool is_gpu(const Device& device) { return device.info().kind == DeviceKind::cuda; }
+
+void* stream_of(const Device& device) { return device.stream(); }
+
+void check_cuda(int status, const char* doing) { cuda::check(static_cast<cudaError_t>(status), doing); }
+
+void copy_on(Device& device, void* to, const void* from, std::int64_t size_bytes) {
+  device.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size_bytes);
+}
+
 void launch_kernel(Device& device, const void* kernel, std::int64_t blocks, const void* argument) {
   auto* parameter = const_cast<void*>(argument);
   cuda::check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads_per_block), &parameter, 0,

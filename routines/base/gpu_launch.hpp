@@ -1,4 +1,4 @@
-// Puts work on a CUDA device's stream, for the files that nvcc compiles. Failures throw Error.
+// Puts work on a device's stream, for the files that nvcc compiles. Failures throw Error.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,13 @@ namespace shoal {
 class Device;
 
 inline constexpr int threads_per_block = 256;
+
+bool is_gpu(const Device& device);
+// The cudaStream_t.
+void* stream_of(const Device& device);
+// `status` is a cudaError_t.
+void check_cuda(int status, const char* doing);
+void copy_on(Device& device, void* to, const void* from, std::int64_t size_bytes);
 
 // `kernel` is a __global__ function with one parameter.
 void launch_kernel(Device& device, const void* kernel, std::int64_t blocks, const void* argument);

@@ -9,7 +9,7 @@ void require_of_call(bool holds) {
 }
 
 std::byte* sized(Bytes buffer, const Dims& shape, DType dtype) {
-  require_of_call(std::ssize(buffer) == product(checked_dims(shape)) * item_bytes(dtype));
+  require_of_call(buffer.size() == static_cast<std::size_t>(product(checked_dims(shape))) * itemsize(dtype));
   return buffer.data();
 }
 

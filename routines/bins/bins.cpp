@@ -27,7 +27,8 @@ const double* numbers_in(const std::string& text, std::size_t count) {
 }  // namespace
 
 Routine histogram_routine(DType dtype, std::span<const double> edges) {
-  const auto ruler = visit_dtype(dtype, [&]<class T>(T) { return fit_ruler<RealOf<T>>(edges).template as<double>(); });
+  const auto ruler =
+      visit_built_in(dtype, [&]<class T>(T) { return fit_ruler<RealOf<T>>(edges).template as<double>(); });
   const RulerNumbers numbers{ruler.low, ruler.scale, ruler.clearance, static_cast<double>(ruler.reach)};
   Routine routine{"histogram", dtype, {text_of(numbers)}};
   if (std::ssize(edges) <= max_edges_in_routine) routine.texts.push_back(text_of(edges));

@@ -45,7 +45,7 @@ struct BinsByNumber {
 // Calls visitor(values, bin_of), where bin_of(value) is from 0 to bins.bins.
 template <class Visitor>
 void visit_bins(const Bins& bins, Visitor visitor) {
-  visit_dtype(bins.dtype, [&]<class T>(T) {
+  visit_built_in(bins.dtype, [&]<class T>(T) {
     using Value = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
     const auto* values = static_cast<const Value*>(bins.input);
     if (bins.edges != nullptr) {

@@ -1,95 +1,71 @@
 // matmul on a GPU. Loading cuBLAS takes most of a second, so it waits for the first product.
-#include "core/os/shared_library.hpp"
+#include "routines/base/cublas.hpp"
+
 #include "device/device.hpp"
+#include "routines/base/blas.hpp"
 #include "routines/matmul/matmul.hpp"
 #include "routines/matmul/mirror.hpp"
-
-#include <cublas_v2.h>
-
-#include <algorithm>
 
 namespace shoal {
 namespace {
 
-#define SHOAL_CUBLAS(function) library_.find<decltype(function)>(#function)
+// Calls the function for float32 or for float64, which differ only in the type of the elements.
+#define SHOAL_REAL(name, ...) \
+  cublas.call<decltype(cublasD##name)>(p.dtype == DType::float32 ? "cublasS" #name : "cublasD" #name, __VA_ARGS__)
 
-void check_blas(cublasStatus_t status, const char* doing) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail(status == CUBLAS_STATUS_ALLOC_FAILED ? Errc::out_of_memory : Errc::task_failed,
-       "cuBLAS failed to {}, with status {}", doing, static_cast<int>(status));
-}
+// The arguments that are elements, as those functions take them.
+struct Elements {
+  explicit Elements(const MatrixProduct& p)
+      : one(1, product_dtype(p.dtype)),
+        kept(p.accumulate ? 1 : 0, product_dtype(p.dtype)),
+        output(reinterpret_cast<double*>(p.output)) {}
+  static const double* at(const std::byte* start) { return reinterpret_cast<const double*>(start); }
+
+  BlasScalar one, kept;
+  double* output;
+};
+
+cublasOperation_t operation(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 // cuBLAS is column-major, so it is asked for the transposed product, b' a'.
-template <class T>
-void gemm(auto* call, cublasHandle_t handle, const MatrixProduct& p) {
-  const T one = 1;
-  const T kept = p.accumulate ? 1 : 0;
-  check_blas(call(handle, p.b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, p.a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, p.n,
-                  p.m, p.k, &one, reinterpret_cast<const T*>(p.b), p.b_transposed ? p.k : p.n, p.k * p.n,
-                  reinterpret_cast<const T*>(p.a), p.a_transposed ? p.m : p.k, p.m * p.k, &kept,
-                  reinterpret_cast<T*>(p.output), p.n, p.m * p.n, p.batch),
-             "multiply");
+void gemm(const Cublas& cublas, const MatrixProduct& p) {
+  const auto [one, kept, output] = Elements(p);
+  const auto [b_pitch, a_pitch] = std::pair(p.b_transposed ? p.k : p.n, p.a_transposed ? p.m : p.k);
+  if (is_built_in(p.dtype)) {
+    return SHOAL_REAL(gemmStridedBatched_64, operation(p.b_transposed), operation(p.a_transposed), p.n, p.m, p.k,
+                      one.address(), Elements::at(p.b), b_pitch, p.k * p.n, Elements::at(p.a), a_pitch, p.m * p.k,
+                      kept.address(), output, p.n, p.m * p.n, p.batch);
+  }
+  const auto type = cuda_type(p.dtype);
+  cublas.call<decltype(cublasGemmStridedBatchedEx_64)>(
+      "cublasGemmStridedBatchedEx_64", operation(p.b_transposed), operation(p.a_transposed), p.n, p.m, p.k,
+      one.address(), p.b, type, b_pitch, p.k * p.n, p.a, type, a_pitch, p.m * p.k, kept.address(), output,
+      cuda_type(product_dtype(p.dtype)), p.n, p.m * p.n, p.batch,
+      p.dtype == DType::complex128 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
 
 // Read as column-major, the stored matrix is its own transpose.
-template <class T>
-void gemv(auto* call, cublasHandle_t handle, const MatrixProduct& p) {
-  const T one = 1;
-  const T kept = p.accumulate ? 1 : 0;
+void gemv(const Cublas& cublas, const MatrixProduct& p) {
+  const auto [one, kept, output] = Elements(p);
   const auto v = as_matrix_times_vector(p);
-  check_blas(call(handle, v.transposed ? CUBLAS_OP_N : CUBLAS_OP_T, v.columns, v.rows, &one,
-                  reinterpret_cast<const T*>(v.matrix), v.columns, reinterpret_cast<const T*>(v.vector), 1, &kept,
-                  reinterpret_cast<T*>(p.output), 1),
-             "multiply by a vector");
+  SHOAL_REAL(gemv_v2_64, operation(!v.transposed), v.columns, v.rows, one.address(), Elements::at(v.matrix), v.columns,
+             Elements::at(v.vector), 1, kept.address(), output, 1);
 }
 
 // The upper triangle of a column-major matrix is the lower triangle of a row-major one.
-template <class T>
-void syrk(auto* call, cublasHandle_t handle, const MatrixProduct& p) {
-  const T one = 1;
-  const T kept = p.accumulate ? 1 : 0;
-  check_blas(
-      call(handle, CUBLAS_FILL_MODE_UPPER, p.a_transposed ? CUBLAS_OP_N : CUBLAS_OP_T, p.n, p.k, &one,
-           reinterpret_cast<const T*>(p.a), p.a_transposed ? p.n : p.k, &kept, reinterpret_cast<T*>(p.output), p.n),
-      "multiply by a transpose");
+void syrk(const Cublas& cublas, const MatrixProduct& p) {
+  const auto [one, kept, output] = Elements(p);
+  SHOAL_REAL(syrk_v2_64, CUBLAS_FILL_MODE_UPPER, operation(!p.a_transposed), p.n, p.k, one.address(), Elements::at(p.a),
+             p.a_transposed ? p.n : p.k, kept.address(), output, p.n);
 }
 
 // A batch stays one call of gemm.
-bool suits_gemv(const MatrixProduct& p) { return p.batch == 1 && (p.m == 1 || p.n == 1); }
+bool suits_gemv(const MatrixProduct& p) { return is_built_in(p.dtype) && p.batch == 1 && (p.m == 1 || p.n == 1); }
 
 // syrk is slow for a small result however long k is, so the triangle alone must have enough tiles to fill a GPU. A
 // short k saves less than the mirroring costs.
-bool may_use_syrk(const MatrixProduct& p) { return p.symmetric && p.batch == 1 && p.n >= 2048; }
+bool may_use_syrk(const MatrixProduct& p) { return is_built_in(p.dtype) && p.symmetric && p.batch == 1 && p.n >= 2048; }
 bool suits_syrk(const MatrixProduct& p) { return may_use_syrk(p) && p.k >= 1024; }
-
-// cuBLAS on one device's stream.
-class Cublas {
- public:
-  explicit Cublas(const Device& device) : library_(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR)) {
-    cublasHandle_t handle = nullptr;
-    check_blas(SHOAL_CUBLAS(cublasCreate_v2)(&handle), "start");
-    handle_.reset(handle, SHOAL_CUBLAS(cublasDestroy_v2));
-    check_blas(SHOAL_CUBLAS(cublasSetStream_v2)(handle, static_cast<cudaStream_t>(device.stream())), "take a stream");
-  }
-
-  void multiply(const MatrixProduct& p) const {
-    auto* handle = handle_.get();
-    if (suits_gemv(p)) {
-      p.single_precision ? gemv<float>(SHOAL_CUBLAS(cublasSgemv_v2_64), handle, p)
-                         : gemv<double>(SHOAL_CUBLAS(cublasDgemv_v2_64), handle, p);
-    } else if (suits_syrk(p)) {
-      p.single_precision ? syrk<float>(SHOAL_CUBLAS(cublasSsyrk_v2_64), handle, p)
-                         : syrk<double>(SHOAL_CUBLAS(cublasDsyrk_v2_64), handle, p);
-    } else {
-      p.single_precision ? gemm<float>(SHOAL_CUBLAS(cublasSgemmStridedBatched_64), handle, p)
-                         : gemm<double>(SHOAL_CUBLAS(cublasDgemmStridedBatched_64), handle, p);
-    }
-  }
-
- private:
-  SharedLibrary library_;
-  std::shared_ptr<cublasContext> handle_;
-};
 
 }  // namespace
 
@@ -97,12 +73,12 @@ void matmul_on_gpu(Device& device, const Matmul& matmul) {
   const auto& cublas = device.attachment<Cublas>();
   device.before_launch();
   start_sum(device, matmul);
-  for (const auto& product : matmul) cublas.multiply(product);
+  for (const auto& product : matmul) (suits_gemv(product) ? gemv : suits_syrk(product) ? syrk : gemm)(cublas, product);
   // Every pair has added to the lower triangle, whichever function it took, in this task or in an earlier one.
   const auto& p = matmul.front();
   if (!may_use_syrk(p)) return;
-  p.single_precision ? mirror_on_gpu(device, reinterpret_cast<float*>(p.output), p.n)
-                     : mirror_on_gpu(device, reinterpret_cast<double*>(p.output), p.n);
+  p.dtype == DType::float32 ? mirror_on_gpu(device, reinterpret_cast<float*>(p.output), p.n)
+                            : mirror_on_gpu(device, reinterpret_cast<double*>(p.output), p.n);
 }
 
 }  // namespace shoal

@@ -10,10 +10,13 @@
 
 namespace shoal {
 
+// Half floats are multiplied and added in float32.
+constexpr DType product_dtype(DType factors) { return is_half(factors) ? DType::float32 : factors; }
+
 // output = a b, or output += a b, for `batch` row-major matrices one after the other. No size is zero.
 struct MatrixProduct {
   std::int64_t batch, m, n, k;
-  bool single_precision;            // float32, or else float64
+  DType dtype;                      // of the factors
   bool a_transposed, b_transposed;  // stored as k by m, or as n by k
   bool accumulate;
   const std::byte* a;
@@ -21,6 +24,7 @@ struct MatrixProduct {
   std::byte* output;
   const std::byte* sum_so_far = nullptr;  // which is copied to the output first
   bool symmetric = false;                 // b is the transpose of a, in this product and in all others of the task
+  std::byte* scratch = nullptr;
 };
 
 // A product whose m or n is 1, as the factor that is a matrix and the factor that is a vector.
@@ -41,5 +45,6 @@ void start_sum(Device& device, const Matmul& matmul);
 Matmul check_matmul(const RoutineCall& call);
 void matmul_on_cpu(Device& device, const Matmul& matmul);
 void matmul_on_gpu(Device& device, const Matmul& matmul);
+std::int64_t matmul_scratch_on_cpu(const Routine& routine, std::span<const std::int64_t> arguments);
 
 }  // namespace shoal

@@ -1,41 +1,14 @@
 // matmul on a CPU. OpenBLAS loads on first use.
-#include "core/os/shared_library.hpp"
+#include "core/ir/scalar_math.hpp"
+#include "routines/base/blas.hpp"
 #include "routines/matmul/matmul.hpp"
 #include "routines/matmul/mirror.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <limits>
-#include <memory>
+#include <utility>
 
 namespace shoal {
 namespace {
-
-// As it loads, OpenBLAS starts a thread with a large buffer for each core that its loader may run on. It knows nothing
-// of a container's quota, and ends the process if it cannot have them.
-SharedLibrary load_on_one_core(const std::string& name) {
-  cpu_set_t allowed;
-  const auto core = sched_getcpu();
-  if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return SharedLibrary(name);
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(core, &one);
-  const auto restore = [](const cpu_set_t* cores) { sched_setaffinity(0, sizeof *cores, cores); };
-  const std::unique_ptr<const cpu_set_t, decltype(restore)> afterwards(&allowed);
-  sched_setaffinity(0, sizeof one, &one);
-  return SharedLibrary(name);
-}
-
-const SharedLibrary& openblas() {
-  static const auto library = [] {
-    auto loaded = load_on_one_core("libopenblas.so.0");
-    // A worker is one core, and the number of threads would change the order of the sums.
-    loaded.find<void(int)>("openblas_set_num_threads")(1);
-    return loaded;
-  }();
-  return library;
-}
 
 // CBLAS's constants.
 constexpr int row_major = 101;
@@ -45,13 +18,6 @@ constexpr int operation(bool transposed) { return transposed ? 112 : 111; }
 // Below either size, syrk and the mirroring together are no faster than gemm.
 bool suits_syrk(const MatrixProduct& p) { return p.symmetric && p.n >= 64 && p.k >= 64; }
 
-int narrow(std::int64_t length) {
-  if (length > std::numeric_limits<int>::max()) {
-    fail(Errc::invalid_argument, "matmul: a chunk is 2^31 or more long; use smaller chunks");
-  }
-  return static_cast<int>(length);
-}
-
 template <class T, class... Parameters>
 auto* find_blas(const char* for_float, const char* for_double) {
   return openblas().find<void(Parameters...)>(std::is_same_v<T, float> ? for_float : for_double);
@@ -59,7 +25,7 @@ auto* find_blas(const char* for_float, const char* for_double) {
 
 template <class T>
 void gemm(const MatrixProduct& p) {
-  const auto [m, n, k] = std::tuple(narrow(p.m), narrow(p.n), narrow(p.k));
+  const auto [m, n, k] = std::tuple(blas_length(p.m), blas_length(p.n), blas_length(p.k));
   static auto* const call = find_blas<T, int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int>(
       "cblas_sgemm", "cblas_dgemm");
   for (std::int64_t i = 0; i < p.batch; ++i) {
@@ -73,7 +39,7 @@ void gemm(const MatrixProduct& p) {
 template <class T>
 void gemv(const MatrixProduct& p) {
   const auto v = as_matrix_times_vector(p);
-  const auto [rows, columns] = std::tuple(narrow(v.rows), narrow(v.columns));
+  const auto [rows, columns] = std::tuple(blas_length(v.rows), blas_length(v.columns));
   static auto* const call =
       find_blas<T, int, int, int, int, T, const T*, int, const T*, int, T, T*, int>("cblas_sgemv", "cblas_dgemv");
   for (std::int64_t i = 0; i < p.batch; ++i) {
@@ -86,7 +52,7 @@ void gemv(const MatrixProduct& p) {
 
 template <class T>
 void syrk(const MatrixProduct& p) {
-  const auto [n, k] = std::tuple(narrow(p.n), narrow(p.k));
+  const auto [n, k] = std::tuple(blas_length(p.n), blas_length(p.k));
   static auto* const call =
       find_blas<T, int, int, int, int, int, T, const T*, int, T, T*, int>("cblas_ssyrk", "cblas_dsyrk");
   for (std::int64_t i = 0; i < p.batch; ++i) {
@@ -112,11 +78,49 @@ void multiply(const Matmul& matmul) {
   for (std::int64_t i = 0; i < p.batch; ++i) mirror_on_cpu(reinterpret_cast<T*>(p.output) + i * p.n * p.n, p.n);
 }
 
+void multiply_complex(const MatrixProduct& p) {
+  const auto [m, n, k] = std::tuple(blas_length(p.m), blas_length(p.n), blas_length(p.k));
+  using Any = const void*;
+  auto* const call = openblas().find<void(int, int, int, int, int, int, Any, Any, int, Any, int, Any, void*, int)>(
+      p.dtype == DType::complex64 ? "cblas_cgemm" : "cblas_zgemm");
+  const BlasScalar one(1, p.dtype);
+  const BlasScalar kept(p.accumulate ? 1 : 0, p.dtype);
+  for (std::int64_t i = 0, item = item_bytes(p.dtype); i < p.batch; ++i) {
+    call(row_major, operation(p.a_transposed), operation(p.b_transposed), m, n, k, one.address(),
+         p.a + i * p.m * p.k * item, p.a_transposed ? m : k, p.b + i * p.k * p.n * item, p.b_transposed ? k : n,
+         kept.address(), p.output + i * p.m * p.n * item, n);
+  }
+}
+
+// BLAS has no half floats, so the factors are widened into the scratch.
+template <class Half>
+void multiply_halves(const MatrixProduct& product) {
+  auto p = product;
+  auto* next = reinterpret_cast<float*>(p.scratch);
+  for (auto [factor, count] : {std::pair(&p.a, p.batch * p.m * p.k), std::pair(&p.b, p.batch * p.k * p.n)}) {
+    const auto* halves = reinterpret_cast<const Half*>(std::exchange(*factor, reinterpret_cast<std::byte*>(next)));
+    next = std::transform(halves, halves + count, next, math::convert<float, Half>);
+  }
+  gemm<float>(p);
+}
+
 }  // namespace
 
 void matmul_on_cpu(Device& device, const Matmul& matmul) {
   start_sum(device, matmul);
-  matmul.front().single_precision ? multiply<float>(matmul) : multiply<double>(matmul);
+  const auto dtype = matmul.front().dtype;
+  if (is_built_in(dtype)) return dtype == DType::float32 ? multiply<float>(matmul) : multiply<double>(matmul);
+  std::ranges::for_each(matmul, is_complex(dtype)         ? multiply_complex
+                                : dtype == DType::float16 ? multiply_halves<math::Half>
+                                                          : multiply_halves<math::BrainFloat>);
+}
+
+std::int64_t matmul_scratch_on_cpu(const Routine& routine, std::span<const std::int64_t> arguments) {
+  if (!is_half(routine.dtype)) return 0;
+  require_of_call(arguments.size() > 6);
+  const auto sides = checked_dims({arguments[1], arguments[2]});
+  const auto elements = checked_dims({arguments[0], sides[0] + sides[1], std::ranges::max(arguments.subspan(6))});
+  return product(elements) * item_bytes(DType::float32);
 }
 
 }  // namespace shoal

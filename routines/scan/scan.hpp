@@ -64,7 +64,7 @@ struct Scan {
 // Calls visitor(T{}) with the type as which a scan reads the dtype. Dtypes that give the same bits share their code.
 template <class Visitor>
 void visit_scanned(DType dtype, Visitor visitor) {
-  visit_dtype(dtype, [&]<class T>(T) {
+  visit_built_in(dtype, [&]<class T>(T) {
     using Wide = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, std::uint64_t, T>;
     visitor(std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, Wide>{});
   });

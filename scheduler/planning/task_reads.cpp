@@ -184,8 +184,9 @@ Words copy_kernel(std::int64_t item_bytes) {
   const auto dtype = item_bytes == 1   ? DType::uint8
                      : item_bytes == 2 ? DType::uint16
                      : item_bytes == 4 ? DType::uint32
-                                       : DType::uint64;
-  static_assert(max_item_bytes == 8);
+                     : item_bytes == 8 ? DType::uint64
+                                       : DType::complex128;
+  static_assert(max_item_bytes == 16);
   return encode(Program{.instructions = {{.code = Opcode::load, .dtype = dtype}}});
 }
 

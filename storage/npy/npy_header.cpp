@@ -24,6 +24,8 @@ char kind_letter(DTypeKind kind) {
       return 'i';
     case DTypeKind::floating:
       return 'f';
+    case DTypeKind::complex:
+      return 'c';
   }
   __builtin_unreachable();
 }
@@ -46,8 +48,11 @@ constexpr auto other_spellings = std::to_array<Spellings>({
     {"u2", "H", {"uint16", "ushort"}},
     {"u4", "I", {"uint32", "uintc"}},
     {"u8", "LQNP", {"uint64", "uint", "uintp", "ulong", "ulonglong"}},
+    {"f2", "e", {"float16", "half"}},
     {"f4", "f", {"float32", "single"}},
     {"f8", "d", {"float64", "float", "double"}},
+    {"c8", "F", {"complex64", "csingle"}},
+    {"c16", "D", {"complex128", "complex", "cdouble"}},
 });
 
 std::string_view type_code_in(std::string_view described) {
@@ -147,7 +152,9 @@ void read_dtype(LiteralReader& reader, NpyHeader& header) {
     header.dtype = row.dtype;
     if (code == type_code(header.dtype)) return;
   }
-  fail(Errc::invalid_argument, "its dtype {:?} is not supported; shoal has bool, integers, float32 and float64",
+  fail(Errc::invalid_argument,
+       "its dtype {:?} is not supported; shoal has bool, integers, and floats and complex numbers of up to 64 bits a "
+       "part",
        described);
 }
 
@@ -192,6 +199,8 @@ NpyHeader parse_npy_header(std::string_view start) {
 }
 
 std::string format_npy_header(DType dtype, const Dims& shape) {
+  if (dtype == DType::bfloat16)
+    fail(Errc::invalid_argument, "a .npy file cannot hold bfloat16; astype(DType::float32) keeps every value");
   auto text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
                           itemsize(dtype) == 1 ? '|' : '<', type_code(dtype), to_string(shape));
   // The data starts at a multiple of 64 bytes.

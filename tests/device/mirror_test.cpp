@@ -108,7 +108,7 @@ TEST_CASE("a mirrored kernel with the most transposed views fits a block's share
   auto kind = cuda::plan_calls({&kernel, problem.pieces}).at(0).kind;
   auto& layout = std::get<cuda::TileLayout>(kind.layout);
   layout.transposed_views |= 1U << 3U;
-  REQUIRE((layout.mirrored() && layout.can_mirror()));
+  REQUIRE((layout.mirrored() && layout.can_mirror));
   CHECK_FALSE(cuda::compile(cuda::fused_source(lopsided(Op::add), kind), {90}).empty());
 }
 

@@ -46,10 +46,12 @@ class [[nodiscard]] Array {
   Array reshape(const Shape& shape) const;
   /// The same values in other chunks. Only the parts that a worker needs travel to it.
   Array rechunk(const Chunks& chunks) const;
-  /// A float that an integer dtype cannot hold becomes what NumPy gives on x86.
+  /// A float that an integer dtype cannot hold becomes what NumPy gives on x86. A complex number gives a real
+  /// dtype its real part.
   Array astype(DType dtype) const;
 
-  /// NumPy's basic indexing: a[0], a[Slice{2, 8, 3}], a[{ellipsis, newaxis, -1}].
+  /// NumPy's indexing: a[0], a[Slice{2, 8, 3}], a[{ellipsis, newaxis, -1}], and a[{rows, columns}] with arrays of
+  /// integers. What a mask selects has no shape yet, so for that there are Client::extract and Client::compress.
   Array operator[](const Index& index) const;
   Array operator[](std::initializer_list<Index> indexes) const;
   Array operator[](std::span<const Index> indexes) const;
@@ -61,15 +63,16 @@ class [[nodiscard]] Array {
     return operator[](std::initializer_list<Index>{Index(indexes)...});
   }
 #endif
-  /// A copy with that region replaced. The values broadcast to it, and take this array's dtype.
+  /// A copy with that region replaced. The values broadcast to it, and take this array's dtype. Where an array of
+  /// indexes names an element twice, the last value wins. A mask must be the only array among the indexes.
   Array set(const std::vector<Index>& indexes, const Operand& values) const;
 
-  /// Integers and bools accumulate in 64 bits, and float32 in float64 before it is rounded.
+  /// Integers and bools accumulate in 64 bits, and narrower floats in double precision before they are rounded.
   Array sum(const ReduceOptions& options = {}) const;
   Array sum(const Axes& axes) const { return sum(ReduceOptions{.axis = axes}); }
   Array prod(const ReduceOptions& options = {}) const;
   Array prod(const Axes& axes) const { return prod(ReduceOptions{.axis = axes}); }
-  /// float32 for float32, and float64 for every other dtype. NaN where there are no elements.
+  /// float64 for integers and bools, and else the array's dtype. NaN where there are no elements.
   Array mean(const ReduceOptions& options = {}) const;
   Array mean(const Axes& axes) const { return mean(ReduceOptions{.axis = axes}); }
   Array var(const VarianceOptions& options = {}) const;
@@ -93,6 +96,7 @@ class [[nodiscard]] Array {
 
  private:
   friend struct detail::Access;
+  friend class Index;
 
   std::shared_ptr<const detail::Expression> expression_;
 };
@@ -107,7 +111,7 @@ class Operand {
   Operand(Array array) : value_(std::move(array)) {}
   Operand(Scalar number) : value_(number) {}
   template <class T>
-    requires std::is_arithmetic_v<T>
+    requires std::is_arithmetic_v<T> || detail::ComplexNumber<T>
   Operand(T number) : value_(Scalar(number)) {}
 
  private:

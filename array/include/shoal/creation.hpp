@@ -11,6 +11,8 @@ namespace shoal {
 /// float64 unless the options say otherwise.
 Array zeros(const Shape& shape, const ArrayOptions& options = {});
 Array ones(const Shape& shape, const ArrayOptions& options = {});
+/// For an array whose values will all be replaced. They are unspecified.
+inline Array empty(const Shape& shape, const ArrayOptions& options = {}) { return zeros(shape, options); }
 /// The value's own dtype unless the options say otherwise.
 Array full(const Shape& shape, Scalar value, const ArrayOptions& options = {});
 
@@ -45,7 +47,23 @@ struct LikeOptions {
 /// The model's shape and chunks, on the same workers if it is persisted.
 Array zeros_like(const Array& model, const LikeOptions& options = {});
 Array ones_like(const Array& model, const LikeOptions& options = {});
+inline Array empty_like(const Array& model, const LikeOptions& options = {}) { return zeros_like(model, options); }
 Array full_like(const Array& model, Scalar value, const LikeOptions& options = {});
+
+/// Each matrix with zeros above its diagonal `k`, which counts upwards from the main one.
+Array tril(const Array& a, Integer k = 0);
+/// Each matrix with zeros below that diagonal.
+Array triu(const Array& a, Integer k = 0);
+/// The matrix that has this vector on its diagonal `k`, or that diagonal of a matrix.
+Array diag(const Array& a, Integer k = 0);
+
+struct MeshOptions {
+  SHOAL_NAMED_ONLY;
+  enum Indexing { xy, ij };
+  Indexing indexing = xy;  ///< With `xy`, the first vector runs along the second axis, and the second along the first.
+};
+/// For each vector of coordinates, its value at every point of their grid.
+std::vector<Array> meshgrid(const std::vector<Array>& vectors, const MeshOptions& options = {});
 
 namespace detail {
 Array from_bytes(std::span<const std::byte> values, DType dtype, const Shape& shape, const ArrayOptions& options);

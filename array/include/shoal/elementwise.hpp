@@ -1,5 +1,5 @@
 // Elementwise operators and functions, with the names of the Python array API standard. Operands broadcast, and their
-// dtypes promote, as in NumPy 2. Where NumPy would give float16, these give float32.
+// dtypes promote, as in NumPy 2. Where NumPy would make float16 of integers, these give float32.
 #pragma once
 
 #include <shoal/array.hpp>
@@ -58,7 +58,12 @@ Array sign(const Array& a);
 Array square(const Array& a);
 Array reciprocal(const Array& a);
 Array real(const Array& a);
+Array imag(const Array& a);
 Array conj(const Array& a);
+/// The argument of a complex number, from -pi to pi.
+Array angle(const Array& a);
+/// re + im * i, also where a part is infinite.
+Array make_complex(const Operand& re, const Operand& im);
 Array floor(const Array& a);
 Array ceil(const Array& a);
 Array trunc(const Array& a);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shoal/array.hpp>
+#include <shoal/indexing.hpp>
 
 #include <ranges>
 
@@ -16,7 +17,12 @@ inline Array astype(const Array& a, DType dtype) { return a.astype(dtype); }
 Array squeeze(const Array& a, const Axes& axes = {});
 /// Adds an axis of length 1, which is `axis` of the result.
 Array expand_dims(const Array& a, int axis = 0);
+/// Moves these axes to those places, and keeps the others in their order.
+Array moveaxis(const Array& a, const Axes& source, const Axes& destination);
+Array swapaxes(const Array& a, int first, int second);
 Array broadcast_to(const Array& a, const Shape& shape);
+Shape broadcast_shapes(const std::vector<Shape>& shapes);
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays);
 /// Reverses these axes, or by default all.
 Array flip(const Array& a, const Axes& axes = {});
 /// Moves elements `shift` places on along each of these axes, wrapping around; by default through the flattened array.
@@ -27,6 +33,38 @@ Array roll(const Array& a, const Shape& shifts, const Axes& axes);
 /// Joins arrays along an axis that they have, or along a new one. Their dtypes promote.
 Array concat(const std::vector<Array>& arrays, int axis = 0);
 Array stack(const std::vector<Array>& arrays, int axis = 0);
+/// The array at each index along the axis.
+std::vector<Array> unstack(const Array& a, int axis = 0);
+
+/// Each element so many times in a row along an axis, by default of the flattened array. Client::repeat takes a count
+/// for each element.
+Array repeat(const Array& a, Integer count, std::optional<int> axis = {});
+/// The whole array so many times along each of the last axes.
+Array tile(const Array& a, const Shape& counts);
+
+enum class PadMode {
+  constant,
+  edge,       ///< The element at the end.
+  reflect,    ///< Mirrored about that element.
+  symmetric,  ///< Mirrored with that element.
+  wrap,       ///< The elements at the other end.
+};
+struct PadOptions {
+  SHOAL_NAMED_ONLY;
+  PadMode mode = PadMode::constant;
+  Scalar constant_values = 0;
+};
+struct PadWidth {
+  std::int64_t before, after;
+};
+/// One width for all the axes, or one for each.
+Array pad(const Array& a, const std::vector<PadWidth>& widths, const PadOptions& options = {});
+inline Array pad(const Array& a, Integer width, const PadOptions& options = {}) {
+  return pad(a, std::vector{PadWidth{width.value(), width.value()}}, options);
+}
+
+/// Every window of this shape along these axes, by default all. The axes within a window come last in the result.
+Array sliding_window_view(const Array& a, const Shape& window, const Axes& axes = {});
 
 /// The elements at these indexes along an axis, by default of the flattened array. Negative ones count from the end.
 Array take(const Array& a, const std::vector<std::int64_t>& indexes, std::optional<int> axis = {});

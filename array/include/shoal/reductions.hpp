@@ -63,16 +63,26 @@ inline Array vector_norm(const Array& a, const Axes& axes) { return vector_norm(
 struct CumulativeOptions {
   SHOAL_NAMED_ONLY;
   std::optional<int> axis{};     ///< May be left out for an array of one axis.
-  bool include_initial = false;  ///< Begin with a zero.
+  bool include_initial = false;  ///< Begin with a 0, or for a product with a 1.
 };
 /// Has the dtype of `sum`. Rounding never makes it fall at a positive element, rise at a negative one or move at a
 /// zero.
 Array cumulative_sum(const Array& a, const CumulativeOptions& options = {});
 Array cumulative_sum(const Array& a, int axis);
+/// Has the dtype of `prod`.
+Array cumulative_prod(const Array& a, const CumulativeOptions& options = {});
+Array cumulative_prod(const Array& a, std::integral auto axis) {
+  return cumulative_prod(a, {.axis = static_cast<int>(axis)});
+}
 
 /// How often each of 0 to length - 1 occurs in an integer array of one axis. Any other value is an error when this is
 /// computed.
 Array bincount(const Array& a, Integer length);
+struct BincountOptions {
+  SHOAL_NAMED_ONLY;
+  std::optional<Array> weights{};  ///< What each element adds to its bin. The sums are float64, or complex128.
+};
+Array bincount(const Array& a, Integer length, const BincountOptions& options);
 /// How many elements lie between each pair of rising edges. A bin includes its left edge, and the last one both.
 Array histogram(const Array& a, const std::vector<double>& edges);
 

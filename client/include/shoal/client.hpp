@@ -7,6 +7,7 @@
 #include <shoal/dlpack.hpp>
 #include <shoal/explanation.hpp>
 #include <shoal/local_cluster.hpp>
+#include <shoal/selection_calls.hpp>
 #include <shoal/task_calls.hpp>
 
 namespace shoal {
@@ -17,7 +18,9 @@ namespace shoal {
 /// Every call computes afresh, starting from what is persisted.
 ///
 /// <shoal/task_calls.hpp> has its calls for futures: submit, map, gather, scatter, run and others.
-class [[nodiscard]] Client : public detail::TaskCalls {
+/// <shoal/selection_calls.hpp> has those whose results' shapes depend on values: extract, nonzero, unique_counts and
+/// others.
+class [[nodiscard]] Client : public detail::TaskCalls, public detail::SelectionCalls {
  public:
   /// An empty handle. Using it throws.
   Client() noexcept = default;
@@ -139,7 +142,8 @@ class [[nodiscard]] Client : public detail::TaskCalls {
   }
 
   /// Like persist, but returns at once, so that the steps of a loop overlap. An error of the work surfaces where the
-  /// result is used. While 10,000 of this client's steps have not ended, it waits for one to end.
+  /// result is used. While 10,000 of this client's steps have not ended, it waits for one to end. It also waits for
+  /// the first run of a function that needs two, such as a sort across workers.
   Array start_persist(const Array& array, const ComputeOptions& options = {}) const;
   template <class Token = boost::asio::deferred_t>
   auto async_start_persist(Array array, const ComputeOptions& options = {}, Token&& token = {}) const {

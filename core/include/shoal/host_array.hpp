@@ -57,7 +57,7 @@ class [[nodiscard]] HostArray {
   template <class T>
   void values() const&& = delete;
 
-  /// A copy of the values, converted to T.
+  /// A copy of the values, converted to T. Complex values need a complex T.
   template <class T>
   std::vector<T> to_vector() const {
     const auto converted = astype(dtype_of<T>);
@@ -65,7 +65,7 @@ class [[nodiscard]] HostArray {
     return {all.begin(), all.end()};
   }
 
-  /// The only element, converted to T. Throws if there is not exactly one, or if an integer T cannot hold it.
+  /// The only element, converted to T. Throws if there is not exactly one, or if an integer or real T cannot hold it.
   template <class T>
   T item() const {
     return only_element(dtype_of<T>).template as<T>();

@@ -2,15 +2,18 @@
 
 #include <shoal/shape.hpp>
 
+#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
 namespace shoal {
 
+class Array;
 namespace detail {
 struct Access;
-}
+struct Expression;
+}  // namespace detail
 
 /// Python's start:stop:step. Negative bounds count from the end, and bounds past an end stop there.
 struct Slice {
@@ -27,7 +30,7 @@ inline constexpr struct NewAxis {
 inline constexpr struct Ellipsis {
 } ellipsis;
 
-/// What to take along one axis. An integer drops the axis.
+/// What to take along one axis. An integer drops the axis. An Array holds integers, or is a mask of bools.
 class Index {
  public:
   template <std::integral T>
@@ -35,11 +38,13 @@ class Index {
   Index(Slice slice) : value_(slice) {}
   Index(NewAxis tag) : value_(tag) {}
   Index(Ellipsis tag) : value_(tag) {}
+  template <std::same_as<Array> Indexes>
+  Index(const Indexes& indexes) : value_(indexes.expression_) {}
 
  private:
   friend struct detail::Access;
 
-  std::variant<std::int64_t, Slice, NewAxis, Ellipsis> value_;
+  std::variant<std::int64_t, Slice, NewAxis, Ellipsis, std::shared_ptr<const detail::Expression>> value_;
 };
 
 namespace detail {
@@ -53,12 +58,12 @@ concept OneOf = (std::same_as<T, Options> || ...);
 template <class T>
 concept IndexClass = OneOf<T, Slice, NewAxis, Ellipsis, Index, IndexList, NotAnIndex>;
 template <class T>
-concept OneIndex = OneOf<T, Slice, NewAxis, Ellipsis, Index> || (std::integral<T> && !std::same_as<T, bool>);
+concept OneIndex = OneOf<T, Slice, NewAxis, Ellipsis, Index, Array> || (std::integral<T> && !std::same_as<T, bool>);
 
 }  // namespace detail
 
 /// In C++20, the comma of a[Slice{1, 3}, 0] is an operator, which would drop the first index. This one keeps both.
-/// Nothing can do that for a comma between two integers, so write a[{1, 2}].
+/// Nothing can do that for a comma between two integers or arrays, so write a[{1, 2}].
 template <class Before, detail::OneIndex Last>
   requires(detail::IndexClass<Before> || detail::IndexClass<Last>)
 auto operator,([[maybe_unused]] const Before& before, [[maybe_unused]] const Last& last) {

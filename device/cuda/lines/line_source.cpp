@@ -44,7 +44,8 @@ class BodyWriter {
       visit_elements({}, results_where([](const Result&) { return true; }));
       return code_.text();
     }
-    code_.write("__shared__ Indexed<long> room[lanes * lane_distance > 32 && lanes > 1 ? columns * threads : 1];");
+    code_.write(
+        "alignas(16) __shared__ Indexed<long> room[lanes * lane_distance > 32 && lanes > 1 ? columns * threads : 1];");
     if (layout_.is_held) code_.write(format("const Offset at = first + lane * {};", layout_.adjacent));
     for (int pass = 0, passes = passes_of(program_); pass < passes; ++pass) write_pass(pass);
     for (const auto view : results_where([](const Result& result) { return result.per_line; })) {
@@ -73,7 +74,7 @@ class BodyWriter {
 
   // Integers and indexes come out the same in any order, so they need one accumulator only.
   bool is_ordered(std::size_t fold) const {
-    return program_.instructions[fold].code == Opcode::fold && is_float(program_.instructions[fold].dtype);
+    return program_.instructions[fold].code == Opcode::fold && is_inexact(program_.instructions[fold].dtype);
   }
   int accumulators_of(std::size_t fold) const { return is_ordered(fold) ? layout_.adjacent : 1; }
 
@@ -134,7 +135,7 @@ class BodyWriter {
     if (instruction.folds()) return format("outcome(f{}[{}])", index, element.column);
     if (instruction.code == Opcode::scalar)
       return code_.name(type, format("from_bits<{}>(arguments.words[{}])", type, number));
-    if (instruction.code != Opcode::choose) return code_.name(type, expression_of(instruction, operands));
+    if (instruction.code != Opcode::choose) return code_.name(type, expression_of(program_, instruction, operands));
     return code_.name(type, format("(piece[1] >> {} & 1) != 0 ? {} : {}", number, operands[0], operands[1]));
   }
 

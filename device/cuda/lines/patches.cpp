@@ -7,6 +7,7 @@
 namespace shoal::cuda {
 namespace {
 
+constexpr std::int64_t word_bytes = 8;
 constexpr std::int64_t widest_load_bytes = 16;
 // A thread whose elements of one view take more than this leaves gaps between the loads of a warp.
 constexpr std::int64_t max_run_bytes = 32;
@@ -136,13 +137,13 @@ class PatchChooser {
     for (auto view = problem_.program.results.size(); view < layout_.views.size(); ++view) {
       if (is_read(view) && layout_.views[view].line != Step::none) bytes += item_bytes(problem_.types[view].dtype);
     }
-    return bytes > 0 ? bytes : max_item_bytes;
+    return bytes > 0 ? bytes : word_bytes;
   }
 
   // The most elements along an axis that every view which moves along it can load or store at once, but for those that
   // may be misplaced.
   int widest_vector(const Axis& along, int most) const {
-    std::int64_t narrowest = max_item_bytes;
+    std::int64_t narrowest = word_bytes;
     std::int64_t widest = 1;
     std::int64_t allowed = along.length | std::max(most, 1);  // its lowest bit
     for (std::size_t view = 0; view < layout_.views.size(); ++view) {

@@ -116,7 +116,7 @@ std::string ViewCode::read(std::size_t view, Element element) {
   const auto& own = layout_.views[view];
   const auto type = cpp_name(types_[view].dtype);
   if (!types_[view].in_memory) return code_.name(type, place(view, element));
-  if (layout_.is_general) return code_.name(type, format("{0} ? *{0} : 0", place(view, element)));
+  if (layout_.is_general) return code_.name(type, format("{0} ? *{0} : from_bits<{1}>(0)", place(view, element), type));
   const bool is_run = !types_[view].per_line && (layout_.lanes_are_neighbours ? own.line : own.column) == Step::unit;
   const auto count = is_run && own.phase ? layout_.vector : 1;
   auto& index = layout_.lanes_are_neighbours ? element.along : element.column;

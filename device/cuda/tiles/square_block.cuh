@@ -35,7 +35,7 @@ T fold_block(T own, T* folded) {
 }
 
 void finish(Accumulators own, const Tile& tile, Index square) {
-  __shared__ Indexed<long> room[threads];
+  alignas(16) __shared__ Indexed<long> room[threads];
   own.add(0, own.of[2]);
   own.add(1, own.of[3]);
   own.add(0, own.of[1]);

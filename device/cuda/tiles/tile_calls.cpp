@@ -62,7 +62,7 @@ class TilePlanner {
     for (std::size_t view = 0; view < piece.views.size(); ++view) {
       const auto origin =
           tiled.origins.emplace_back(origin_of(piece.views[view], walk.types[view], walk.layout.is_drawn(view)));
-      if (view >= walk.program->results.size() && walk.types[view].in_memory && walk.layout.can_mirror() &&
+      if (view >= walk.program->results.size() && walk.types[view].in_memory && walk.layout.can_mirror &&
           !walk.layout.is_transposed(view)) {
         direct_readers_.emplace_back(origin, tiled_.size() - 1);
       }

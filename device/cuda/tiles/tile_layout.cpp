@@ -6,9 +6,11 @@
 namespace shoal::cuda {
 namespace {
 
-// Each takes 8 kB of shared memory, and a block has 48.
-constexpr int max_transposed_views = 4;
-static_assert(max_item_bytes <= 8);
+// Each takes 1 kB of shared memory for each byte of its items, and a block has 48.
+int max_transposed_views(const Program& program) {
+  const auto is_wide = [](const Instruction& each) { return each.code == Opcode::load && item_bytes(each.dtype) > 8; };
+  return std::ranges::any_of(program.instructions, is_wide) ? 2 : 4;
+}
 
 // A short program waits for memory, and has registers to spare.
 int tiles_in_flight(const Program& program, const TileLayout& layout) {
@@ -21,10 +23,6 @@ int tiles_in_flight(const Program& program, const TileLayout& layout) {
 }
 
 }  // namespace
-
-bool TileLayout::can_mirror() const {
-  return transposed_views != 0 && 2 * std::popcount(transposed_views) <= max_transposed_views;
-}
 
 int TileLayout::draws_per_element() const {
   int draws = std::popcount(drawn_views);
@@ -41,8 +39,9 @@ TileLayout tile_layout(const Launch& launch, const Program& program, const Piece
                     .wide_indexes = product(piece.shape) >= std::int64_t{1} << 31,
                     .in_squares = piece.order.in_squares(),
                     .transposed_views = tiling.transposed_views};
-  while (std::popcount(layout.transposed_views) > max_transposed_views)
-    layout.transposed_views &= layout.transposed_views - 1;
+  const int most = max_transposed_views(program);
+  while (std::popcount(layout.transposed_views) > most) layout.transposed_views &= layout.transposed_views - 1;
+  layout.can_mirror = layout.transposed_views != 0 && 2 * std::popcount(layout.transposed_views) <= most;
   for (auto view = program.results.size(); view < layout.views; ++view) {
     if (!tiling.rows.moves(view)) layout.repeated_views |= std::uint64_t{1} << view;
     if (launch.draws[view] == nullptr) continue;

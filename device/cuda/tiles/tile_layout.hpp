@@ -13,6 +13,7 @@ struct TileLayout {
   std::size_t outer_rank = 0;
   bool wide_indexes = false;
   bool in_squares = false;
+  bool can_mirror = false;
   int tiles_in_flight = 1;  // whose reads start before the first is waited for
   std::uint64_t transposed_views = 0;
   std::uint64_t repeated_views = 0;  // the same in every row of a tile
@@ -23,7 +24,6 @@ struct TileLayout {
 
   bool is_transposed(std::size_t view) const { return ((transposed_views >> view) & 1U) != 0; }
   bool is_drawn(std::size_t view) const { return ((drawn_views >> view) & 1U) != 0; }
-  bool can_mirror() const;
   bool mirrored() const { return mirror_sources != decltype(mirror_sources){}; }
   // The random values that it computes for an element of a piece, with that of the mirror.
   int draws_per_element() const;

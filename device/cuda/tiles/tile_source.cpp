@@ -48,7 +48,8 @@ std::string element_of(const Program& program, const Instruction& instruction, i
   std::vector<std::string> operands;
   for (const auto operand : std::span(instruction.operands).first(instruction.operand_count()))
     operands.push_back(fmt::format("v{}[{}]", operand, element));
-  return instruction.folds() ? FoldText(program, instruction).term(operands) : expression_of(instruction, operands);
+  return instruction.folds() ? FoldText(program, instruction).term(operands)
+                             : expression_of(program, instruction, operands);
 }
 
 // Defines Result and the list of its members.

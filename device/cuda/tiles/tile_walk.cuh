@@ -96,7 +96,7 @@ struct Stored {
 #pragma unroll
     for (int i = 0; i < per_thread; ++i) {
       const T* address = tile.address<T>(view, place_of(i, swapped));
-      values[i] = tile.has(place_of(i, swapped)) ? *address : T(1);  // which takes no function's slow path
+      values[i] = tile.has(place_of(i, swapped)) ? *address : convert<T>(1.0F);  // which takes no function's slow path
     }
   }
 };
@@ -106,7 +106,7 @@ struct Repeated {
   template <class T>
   static void fetch(const Tile& tile, int view, bool, const long*, T (&values)[per_thread]) {
     const T* address = tile.address<T>(view, place_of(0));
-    const T value = tile.has(place_of(0)) ? *address : T(1);
+    const T value = tile.has(place_of(0)) ? *address : convert<T>(1.0F);
 #pragma unroll
     for (int i = 0; i < per_thread; ++i) values[i] = value;
   }

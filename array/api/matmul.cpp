@@ -15,8 +15,7 @@ namespace {
 // Both have the same dtype and two or more axes, and their inner lengths agree.
 Array multiply_matrices(const Array& a, const Array& b) {
   const auto products = a[{ellipsis, newaxis}] * b[{ellipsis, newaxis, Slice{}, Slice{}}];
-  static_assert(floats_are_single_or_double, "the routine takes no others");
-  if (!is_float(a.dtype()) || products.size() == 0) {
+  if (!is_inexact(a.dtype()) || products.size() == 0) {
     return a.dtype() == DType::boolean ? products.any(-2) : products.sum(-2).astype(a.dtype());
   }
   auto shape = expression_of(products)->shape();
@@ -30,7 +29,7 @@ Array multiply_matrices(const Array& a, const Array& b) {
   const auto left = broadcast(expression_of(a), shape);
   shape.end()[-2] = k;
   shape.back() = n;
-  return array_of(blas_product(left, broadcast(expression_of(b), shape)));
+  return array_of(blas_product(left, broadcast(expression_of(b), shape))).astype(a.dtype());
 }
 
 // Sums the products along the last axis of `a`, or along the one before. A transposed matrix is read as it is stored.
@@ -53,7 +52,8 @@ Array matmul(const Array& a, const Array& b) {
   // With a vector, the time goes into reading the other operand once. A fused sum does that in one launch for all its
   // chunks, adds as a tree, and fuses with what comes before and after.
   if ((left.size() == 1 || right.size() == 1) && dtype != DType::boolean) {
-    return (right.size() == 1 ? times_vector(a, b, -1) : times_vector(b, a, -2)).astype(dtype);
+    const auto vector = (right.size() == 1 ? b : a).astype(widened(dtype));
+    return (right.size() == 1 ? times_vector(a, vector, -1) : times_vector(b, vector, -2)).astype(dtype);
   }
   auto product = multiply_matrices((left.size() == 1 ? a[newaxis] : a).astype(dtype),
                                    (right.size() == 1 ? b[{ellipsis, newaxis}] : b).astype(dtype));

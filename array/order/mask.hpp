@@ -1,0 +1,26 @@
+#pragma once
+
+#include "array/api/gather.hpp"
+#include "array/lower/deferred.hpp"
+
+namespace shoal {
+
+// A mask of one axis, which a first run has persisted and counted. Each of its chunks that selects anything gives one
+// chunk of a result.
+class CountedMask {
+ public:
+  CountedMask(FirstRuns& runs, const Expr& mask);
+
+  Array mask() const { return array_of(mask_); }
+  // The indexes of the elements that are true, as int32 or int64.
+  Array indexes(DType dtype = DType::int64) const;
+  // The array is cut like the mask along the axis.
+  Array select(const Array& a, int axis) const;
+
+ private:
+  Expr mask_;
+  Dims bounds_{0};  // of the result's chunks
+  Sources sources_;
+};
+
+}  // namespace shoal
