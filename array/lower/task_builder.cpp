@@ -149,7 +149,9 @@ void TaskBuilder::add_piece(const Box& box) {
 // Returns the chunk that the view is of.
 std::int64_t TaskBuilder::aim(View& view, const ArrayUse& use, const Box& box) const {
   const auto& node = node_of(use);
-  const auto* position = node.as<expr::Position>();
+  // Positions that are stored are written into a chunk, like any other result.
+  const bool is_result = std::ranges::any_of(stage_.results, [&](const ArrayUse& result) { return &result == &use; });
+  const auto* position = is_result ? nullptr : node.as<expr::Position>();
   view.strides.assign(box.shape.size(), 0);
   std::int64_t chunk = 0;
   std::int64_t chunk_stride = 1;
