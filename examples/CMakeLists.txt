@@ -1,5 +1,6 @@
 # Each checks its own result, and runs as a test.
-foreach(example black_scholes column_statistics conjugate_gradients http_service k_means transpose_add)
+foreach(example black_scholes column_statistics conjugate_gradients http_service k_means nearest_neighbours
+                principal_components spectral_poisson transpose_add)
   add_executable(${example} ${example}.cpp)
   shoal_compile_options(${example})
   target_link_libraries(${example} PRIVATE shoal::shoal)
