@@ -10,7 +10,18 @@ endforeach()
 target_link_libraries(shoal_routines_by_key PRIVATE shoal_routines_sort_headers)
 target_link_libraries(shoal_routines_sort PRIVATE hwy::hwy_contrib)
 # MKL, cuFFT and cuSOLVER load on first use, so the build needs only their headers.
-find_path(SHOAL_MKL_INCLUDE_DIR mkl_dfti.h PATH_SUFFIXES mkl REQUIRED)
+foreach(header cublas_v2.h cufftXt.h cusolverDn.h)
+  find_path(SHOAL_DIR_OF_${header} ${header} HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(NOT SHOAL_DIR_OF_${header})
+    message(FATAL_ERROR "The CUDA toolkit has no ${header}. shoal needs the headers of cuBLAS, cuFFT and cuSOLVER; "
+                        "install their development packages.")
+  endif()
+endforeach()
+find_path(SHOAL_MKL_INCLUDE_DIR mkl_dfti.h HINTS ENV MKLROOT PATH_SUFFIXES include mkl)
+if(NOT SHOAL_MKL_INCLUDE_DIR)
+  message(FATAL_ERROR "shoal needs the headers of Intel's MKL, for Fourier transforms on CPUs. Install them, and set "
+                      "MKLROOT or add their prefix to CMAKE_PREFIX_PATH.")
+endif()
 target_include_directories(shoal_routines_fft SYSTEM PRIVATE ${SHOAL_MKL_INCLUDE_DIR})
 
 shoal_folder(routines USES ${folders} storage)
