@@ -1,6 +1,7 @@
 """Packs an installation and the libraries it needs into a relocatable archive. `./dev package` builds, then calls this.
 
-What the environment does not hold is left to the system: the C library and NVIDIA's driver. So is cuBLAS, for its size.
+What the environment does not hold is left to the system: the C library and NVIDIA's driver. So are cuBLAS,
+cuSOLVER, cuFFT and MKL, for their size. A worker loads those on first use, so no NEEDED entry leads to them.
 """
 
 import argparse

@@ -12,6 +12,12 @@ endif()
 add_executable(transpose_add ../../examples/transpose_add.cpp)
 target_link_libraries(transpose_add PRIVATE shoal::shoal)
 
+# These need Highway, LAPACK, and MKL or cuFFT.
+foreach(example nearest_neighbours principal_components spectral_poisson)
+  add_executable(${example} EXCLUDE_FROM_ALL ../../examples/${example}.cpp)
+  target_link_libraries(${example} PRIVATE shoal::shoal)
+endforeach()
+
 # Without coroutines, which older compilers get wrong.
 add_executable(checking_client EXCLUDE_FROM_ALL ../operate/checking_client.cpp)
 target_link_libraries(checking_client PRIVATE shoal::shoal)

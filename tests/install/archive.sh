@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # usage: tests/install/archive.sh ARCHIVE
-# Unpacks what `./dev package` made, hides the checkout and the environment, and runs shoal bench, the main job, and
+# Unpacks what `./dev package` made, hides the checkout and the environment, and runs shoal bench, some examples, and
 # a client built with the system's g++. Needs the privilege to make a mount namespace.
 set -euo pipefail
+shopt -s extglob
 root=$(cd "$(dirname "$0")/../.." && pwd)
 environment=$("$root/dev" exec python -c 'import sys; print(sys.prefix)')
 work=$(mktemp -d)
@@ -16,12 +17,19 @@ if find "$prefix"/{bin,lib} -type f \( -name shoal -o -name '*.so*' \) -exec rea
   echo "the archive names a path of this machine" >&2
   exit 1
 fi
+if compgen -G "$prefix/lib/lib@(cublas|cufft|cusolver|mkl)*"; then
+  echo "the archive holds a library that is left to the system" >&2
+  exit 1
+fi
+for package in libhwy libopenblas sleef ucx; do
+  grep "^$package " "$prefix/share/shoal/licences/bundled.txt"
+done
 build() {
   "$root/dev" exec env -u CMAKE_PREFIX_PATH cmake -S "$root/tests/install" -B "$work/$1" -G Ninja \
     -DCMAKE_PREFIX_PATH="$prefix" "${@:2}"
   "$root/dev" exec cmake --build "$work/$1" --target "$1"
 }
-build transpose_add
+for example in transpose_add nearest_neighbours principal_components spectral_poisson; do build $example; done
 build checking_client -DCMAKE_CXX_COMPILER=/usr/bin/g++
 
 cd "$work"
@@ -30,6 +38,10 @@ unshare --mount env -i PATH="$prefix/bin:/usr/bin:/bin" HOME="$work" bash -ec '
   shoal doctor
   shoal bench --iterations 5
   transpose_add/transpose_add
+  # On CPUs, sorting and LAPACK need nothing of the system. A transform needs MKL, or else fails with its name.
+  CUDA_VISIBLE_DEVICES= nearest_neighbours/nearest_neighbours
+  CUDA_VISIBLE_DEVICES= principal_components/principal_components
+  CUDA_VISIBLE_DEVICES= spectral_poisson/spectral_poisson 2>errors || grep "cannot load libmkl_rt" errors
   shoal cluster start
   trap "shoal cluster stop" EXIT
   checking_client/checking_client 1' bash "$environment" "$root"
