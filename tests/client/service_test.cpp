@@ -60,7 +60,8 @@ TEST_ON_BOTH_DEVICES("a call gives way to one with a higher priority, unless tha
 TEST_CASE("start_persist returns at once for 10,000 steps, and then waits for the oldest") {
   const TestCluster on(DeviceKind::cpu, 1);
   const Gate gate(on.client);
-  const auto first = on.client.submit(tile, on.client.submit(total, on.client.submit(count_to, gate.future)), Shape{1});
+  const auto first =
+      on.client.submit(make_tile, on.client.submit(total, on.client.submit(count_to, gate.future)), Shape{1});
   const auto start = from_futures(std::vector{first}, {1}, {.dtype = DType::int64});
   auto x = start;
   for (int step = 0; step < 10'000; ++step) x = on.client.start_persist(x + 1);

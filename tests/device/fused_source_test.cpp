@@ -20,30 +20,36 @@ TEST_CASE("every op, cast and fold compiles for every dtype") {
     const DType dtype{index};
     Program program{{{Opcode::load, dtype},
                      {Opcode::scalar, dtype},
-                     {Opcode::cast, DType::boolean},
+                     {Opcode::load, DType::boolean},
                      {Opcode::position, DType::int64}},
                     {{4, true}},
                     {1}};
     auto& instructions = program.instructions;
-    instructions.push_back({Opcode::fold_index, DType::int64, Op::maximum, {0, 3}});
+    instructions.push_back(
+        {Opcode::fold_index, DType::int64, Op::maximum, {std::uint16_t(is_built_in(dtype) ? 0 : 2), 3}});
+    const auto add = [&](const Instruction& instruction) {
+      instructions.push_back(instruction);
+      return static_cast<std::uint16_t>(instructions.size() - 1);
+    };
     // A kernel has only what its result needs, so each value is added to that.
     const auto use = [&](const Instruction& instruction) {
-      const auto at = static_cast<std::uint16_t>(instructions.size());
-      instructions.insert(
-          instructions.end(),
-          {instruction,
-           {Opcode::cast, DType::int64, Op::add, {at}},
-           {Opcode::apply, DType::int64, Op::add, {program.results[0].instruction, std::uint16_t(at + 1)}}});
-      program.results = {{std::uint16_t(at + 2)}};
+      auto at = add(instruction);
+      if (!is_built_in(instruction.dtype))
+        at = add(
+            {Opcode::cast, is_half(instruction.dtype) ? DType::float32 : info(instruction.dtype).real, Op::add, {at}});
+      at = add({Opcode::cast, DType::int64, Op::add, {at}});
+      program.results = {{add({Opcode::apply, DType::int64, Op::add, {program.results[0].instruction, at}})}};
     };
     for (std::size_t number = 0; number < op_count(); ++number) {
       const auto op = static_cast<Op>(number);
-      if (computes_in(info(op).domain, dtype))
+      if (computes_in(op, dtype))
         use({Opcode::apply, result_dtype(op, dtype), op, {std::uint16_t(op == Op::where ? 2 : 0), 1, 0}});
-      if (can_reduce(op)) use({Opcode::fold, dtype, op});
+      if (can_reduce(op, dtype)) use({Opcode::fold, dtype, op});
     }
-    for (int to = 0; to < dtype_count; ++to) use({Opcode::cast, DType{to}});
-    check_compiles(program, {{100}, {{0, {1}}, {0, {1}}, {0, {1}}}, 1, {1, 64}});
+    for (int to = 0; to < dtype_count; ++to) {
+      if (casts_directly(dtype, DType{to})) use({Opcode::cast, DType{to}});
+    }
+    check_compiles(program, {{100}, {{0, {1}}, {0, {1}}, {0, {1}}, {0, {1}}}, 1, {1, 64}});
   }
 }
 

@@ -12,8 +12,8 @@ namespace {
 
 template <class First>
 concept BeforeASlice = requires(Array a, First first) { a[(first, Slice{}, 0)]; };
-static_assert(BeforeASlice<int> && BeforeASlice<Index>);
-static_assert(!BeforeASlice<double> && !BeforeASlice<Array> && !BeforeASlice<std::vector<int>>);
+static_assert(BeforeASlice<int> && BeforeASlice<Index> && BeforeASlice<Array>);
+static_assert(!BeforeASlice<double> && !BeforeASlice<std::vector<int>>);
 
 }  // namespace
 

@@ -37,12 +37,12 @@ std::size_t count_numbers(const std::vector<std::vector<std::int64_t>>& lists) {
 }
 SHOAL_FUNCTION(count_numbers);
 
-shoal::HostArray tile(std::int64_t first, const shoal::Shape& shape) {
+shoal::HostArray make_tile(std::int64_t first, const shoal::Shape& shape) {
   std::vector<std::int64_t> values(std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()));
   std::iota(values.begin(), values.end(), first);
   return {values, shape};
 }
-SHOAL_FUNCTION(tile);
+SHOAL_FUNCTION(make_tile);
 
 shoal::HostArray same_array(const shoal::HostArray& array) { return array; }
 SHOAL_FUNCTION(same_array);

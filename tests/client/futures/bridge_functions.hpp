@@ -27,7 +27,7 @@ std::string open_order_total(const Order<shoal::Future<int>>& order);
 std::size_t count_numbers(const std::vector<std::vector<std::int64_t>>& lists);
 
 // first, first + 1, ... as int64.
-shoal::HostArray tile(std::int64_t first, const shoal::Shape& shape);
+shoal::HostArray make_tile(std::int64_t first, const shoal::Shape& shape);
 shoal::HostArray same_array(const shoal::HostArray& array);
 std::int64_t array_total(const shoal::HostArray& array);
 

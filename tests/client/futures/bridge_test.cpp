@@ -29,7 +29,7 @@ void kill_every_worker(const Client& client) {
 // Rows of `width` numbers that count on from row to row.
 Array rows_from_tasks(const Client& client, std::int64_t rows, std::int64_t width) {
   std::vector<Future<HostArray>> tiles(rows);
-  for (std::int64_t row = 0; row < rows; ++row) tiles[row] = client.submit(tile, row * width, Shape{1, width});
+  for (std::int64_t row = 0; row < rows; ++row) tiles[row] = client.submit(make_tile, row * width, Shape{1, width});
   return from_futures(tiles, {rows, width}, {.chunks = {1, width}, .dtype = DType::int64});
 }
 
@@ -105,7 +105,7 @@ TEST_ON_BOTH_DEVICES("futures become an array and an array futures, without a co
   CHECK(on.client.gather(on.client.map(array_total, parts)) == Ints{1, 0, 14});
   CHECK(on.ints(from_futures(parts, {3, 2}, {.chunks = std::vector<Shape>{{1, 0, 2}, {2}}, .dtype = DType::int64})) ==
         from(0, 6));
-  const auto scattered = on.client.scatter(tile(0, {many}));
+  const auto scattered = on.client.scatter(make_tile(0, {many}));
   CHECK(on.ints(from_futures(std::vector{scattered}, {many}, {.dtype = DType::int64}).sum()) == Ints{many_total});
 }
 
@@ -113,16 +113,16 @@ TEST_CASE("a call waits only for the futures that it reads, and fails only for t
   const TestCluster on(DeviceKind::cpu, 2);
   const auto& client = on.client;
   const Gate gate(client);
-  const auto late = client.submit(tile, client.submit(total, client.submit(count_to, gate.future)), Shape{2});
-  const std::vector parts{client.submit(tile, 5, Shape{2}), late, client.submit(tile, 0, Shape{3}),
-                          client.submit(tile, 0, Shape{-1})};
+  const auto late = client.submit(make_tile, client.submit(total, client.submit(count_to, gate.future)), Shape{2});
+  const std::vector parts{client.submit(make_tile, 5, Shape{2}), late, client.submit(make_tile, 0, Shape{3}),
+                          client.submit(make_tile, 0, Shape{-1})};
   const auto a = from_futures(parts, {8}, {.chunks = 2, .dtype = DType::int64});
   CHECK(on.ints(a[Slice{0, 2}]) == Ints{5, 6});
   CHECK_FAILS(invalid_argument, "future 2 has shape (3,) and dtype int64, but its chunk has (2,)", on.ints(a[4]));
-  CHECK_FAILS(task_failed, "tile failed", on.ints(a[7]));
+  CHECK_FAILS(task_failed, "make_tile failed", on.ints(a[7]));
   CHECK_FAILS(cancelled, "timed out", client.compute(a[2], {.timeout = 50ms}));
   late.cancel();
-  CHECK_FAILS(cancelled, "tile was cancelled", on.ints(a[2]));
+  CHECK_FAILS(cancelled, "make_tile was cancelled", on.ints(a[2]));
 
   CHECK_FAILS(invalid_argument, "and float64", on.ints(from_futures(std::vector{parts[0]}, {2})));
   CHECK_FAILS(invalid_argument, "4 futures are given", from_futures(parts, {8}, {.chunks = 4}));
@@ -189,7 +189,7 @@ TEST_ON_BOTH_DEVICES("a pipeline of tasks keeps its arrays on the device") {
   for (const auto& worker : client.info().workers)
     CHECK(worker.memory.spilled_host_bytes + worker.memory.spilled_disk_bytes == 0);
 
-  const auto [values, rank] = client.submit(plus_one_and_rank, tile(0, {2, 2})).get();
+  const auto [values, rank] = client.submit(plus_one_and_rank, make_tile(0, {2, 2})).get();
   CHECK(rank == 2);
   CHECK(values.device() == DeviceKind::cpu);
   CHECK(values.data<std::int64_t>()[3] == 4);
@@ -207,7 +207,7 @@ TEST_ON_BOTH_DEVICES("the tasks of several clients take turns at memory that hol
   const std::array clients{on.client, Client::connect(on.cluster), Client::connect(on.cluster)};
   std::vector<Future<DeviceArray>> arrays;
   arrays.reserve(clients.size());
-  for (const auto& client : clients) arrays.push_back(client.submit(plus_one, client.scatter(tile(0, {count}))));
+  for (const auto& client : clients) arrays.push_back(client.submit(plus_one, client.scatter(make_tile(0, {count}))));
   for (int step = 1; step < 20; ++step) {
     for (std::size_t i = 0; i < clients.size(); ++i) arrays[i] = clients[i].submit(plus_one, arrays[i]);
     CHECK(on.ints(arange(count, {.chunks = 100'000}).sum()) == Ints{count * (count - 1) / 2});

@@ -9,10 +9,12 @@ namespace shoal {
 
 TEST_CASE("dtypes promote as in NumPy") {
   // numpy.result_type for each pair, in the order of DType, as NumPy's type characters.
-  const std::string names = "?bhilBHILfd";
-  const std::array<std::string, dtype_count> table{"?bhilBHILfd", "bbhilhildfd", "hhhilhildfd", "iiiiliilddd",
-                                                   "llllllllddd", "BhhilBHILfd", "HiiilHHILfd", "IllllIIILdd",
-                                                   "LddddLLLLdd", "fffddffddfd", "ddddddddddd"};
+  // NumPy has no bfloat16, which is E here.
+  const std::string names = "?bhilBHILfdeEFD";
+  const std::array<std::string, dtype_count> table{
+      "?bhilBHILfdeEFD", "bbhilhildfdeEFD", "hhhilhildfdffFD", "iiiiliildddddDD", "lllllllldddddDD",
+      "BhhilBHILfdeEFD", "HiiilHHILfdffFD", "IllllIIILddddDD", "LddddLLLLddddDD", "fffddffddfdffFD",
+      "dddddddddddddDD", "eefddefddfdefFD", "EEfddEfddfdfEFD", "FFFDDFFDDFDFFFD", "DDDDDDDDDDDDDDD"};
   for (int a = 0; a < dtype_count; ++a) {
     std::string row;
     for (int b = 0; b < dtype_count; ++b) row += names[static_cast<int>(result_type(DType{a}, DType{b}))];
@@ -25,7 +27,8 @@ TEST_CASE("C++ types map to the dtype of their size and sign") {
   CHECK(dtype_of<const bool> == DType::boolean);
   for (int i = 0; i < dtype_count; ++i) {
     visit_dtype(DType{i}, [i]<class T>(T) {
-      CHECK(dtype_of<T> == DType{i});
+      CHECK(dtype_for<T> == DType{i});
+      if constexpr (math::is_built_in<T>) CHECK(dtype_of<T> == DType{i});
       CHECK(itemsize(DType{i}) == sizeof(T));
     });
   }
