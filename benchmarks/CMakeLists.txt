@@ -10,7 +10,7 @@ shoal_expose_headers(cluster_model PRIVATE cli)
 target_link_libraries(bare_ucp PRIVATE ucx::ucp ucx::ucs)
 
 add_executable(ordinary_programs programs/held_out.cpp programs/main.cpp programs/options.cpp programs/pattern.cpp
-  programs/trace_table.cpp programs/tuned.cpp)
+  programs/routines.cpp programs/trace_table.cpp programs/tuned.cpp)
 shoal_compile_options(ordinary_programs)
 target_compile_definitions(ordinary_programs PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ordinary_programs PRIVATE shoal::shoal nlohmann_json::nlohmann_json)
@@ -43,6 +43,10 @@ if(Python3_FOUND)
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/compare_programs.py
       --programs all --sizes 512 --device cpu --seconds 0.001 --strict
       --shoal $<TARGET_FILE:ordinary_programs> --output ${CMAKE_CURRENT_BINARY_DIR}/comparison)
+  add_test(NAME "the library's routines agree with NumPy"
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/compare_programs.py
+      --programs library --sizes 2048 --device cpu --peers NumPy --seconds 0.001 --strict
+      --shoal $<TARGET_FILE:ordinary_programs> --output ${CMAKE_CURRENT_BINARY_DIR}/routines)
   set(name "the comparison of ordinary programs refuses a result that differs")
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/benchmarks/programs_test.py)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_SOURCE_DIR})

@@ -9,33 +9,39 @@ import contextlib
 import dataclasses
 import datetime
 import json
+import math
 import os
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from peer_process import PeerProcess, error_text, when_ready
 from programs import report
-from programs.cases import Case, Result, comparisons, load, parse_names, parse_sizes, save
+from programs.cases import GROUPS, SETS, Case, Result, comparisons, load, parse_names, parse_sizes, save
 from programs.digest import Digest
 
-# Each peer's module and device. JAX comes last, since it keeps its memory until its process ends.
-PEERS = {
-    "CuPy": ("programs.peer_cupy", "cuda"),
-    "cupy.fuse": ("programs.peer_cupy_fused", "cuda"),
-    "torch.compile": ("programs.peer_torch", "cuda"),
-    "jax.jit": ("programs.peer_jax", "cuda"),
-    "NumPy": ("programs.peer_numpy", "cpu"),
+# Each peer's module and device, and which cases it runs. Dask comes last, so that it cannot use up the others' time.
+PEERS: dict[str, tuple[str, str, Callable[[Case], bool]]] = {
+    "CuPy": ("programs.peer_cupy", "cuda", lambda case: True),
+    "cupy.fuse": ("programs.peer_cupy_fused", "cuda", lambda case: case.program().elementwise),
+    "torch.compile": ("programs.peer_torch", "cuda", lambda case: not case.is_routine()),
+    "PyTorch": ("programs.peer_torch_eager", "cuda", Case.is_routine),
+    "jax.jit": ("programs.peer_jax", "cuda", lambda case: True),
+    "dask-cuda": ("programs.peer_dask_cuda", "cuda", Case.is_routine),
+    "NumPy": ("programs.peer_numpy", "cpu", lambda case: True),
+    "dask.distributed": ("programs.peer_dask", "cpu", Case.is_routine),
 }
+GPU_CASE_LIMIT_S = 25
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("--programs", default="tuned", help="a comma list of programs, or tuned, held-out or all (default: tuned)")
+    add("--programs", default="tuned", help=f"a comma list of programs or of {', '.join([*SETS, *GROUPS])}")
     add("--sizes", help="a comma list of full, small, cpu or divisors (default: full,small on a GPU, and else cpu)")
     add("--device", choices=["cuda", "cpu"], default="cuda")
     add("--peers", nargs="*", choices=list(PEERS), help="default: all for the device, or none with --peers-from")
@@ -43,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--torch-processes", type=int, default=1, help="how many share torch.compile's compiling (default: 1)")
     add("--seconds", type=float, default=0.1, help="how long a system repeats each case (default: 0.1)")
     add("--budget", type=float, default=540, help="seconds after which what is left is skipped (default: 540)")
+    add("--case-limit", type=int, help=f"a system's seconds for a case, or 0 (default: {GPU_CASE_LIMIT_S} on a GPU)")
     add("--strict", action="store_true", help="exit with 1 also if any time is missing, or any result unchecked")
     add("--explain", action="store_true", help="print shoal's explanation of each result")
     add("--trace", type=Path, metavar="FOLDER", help="save shoal's traces there, and print each kernel's time")
@@ -51,6 +58,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if min(arguments.torch_processes, arguments.seconds, arguments.budget) <= 0:
         parser.error("--torch-processes, --seconds and --budget must be positive")
+    if arguments.case_limit is None:
+        arguments.case_limit = GPU_CASE_LIMIT_S if arguments.device == "cuda" else 0
+    if arguments.case_limit < 0:
+        parser.error("--case-limit must not be negative")
     try:
         arguments.programs = parse_names(arguments.programs)
         arguments.sizes = parse_sizes(arguments.sizes or ("full,small" if arguments.device == "cuda" else "cpu"))
@@ -58,7 +69,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(str(error))
     arguments.cases = [Case(name, size) for size in arguments.sizes for name in arguments.programs]
 
-    on_device = [name for name, (_, device) in PEERS.items() if device == arguments.device]
+    on_device = [name for name, (_, device, _) in PEERS.items() if device == arguments.device]
     if arguments.peers is None:
         arguments.peers = [] if arguments.peers_from else on_device
     if elsewhere := set(arguments.peers) - set(on_device):
@@ -76,16 +87,32 @@ def parse_arguments() -> argparse.Namespace:
 
 def start_peers(arguments: argparse.Namespace, deadline: float) -> Iterator[PeerProcess[Case, Result]]:
     for name in (name for name in PEERS if name in arguments.peers):
-        cases = [case for case in arguments.cases if name != "cupy.fuse" or case.program().elementwise]
+        cases = [case for case in arguments.cases if PEERS[name][2](case)]
         count = min(arguments.torch_processes if name == "torch.compile" else 1, len(cases))
         for share in range(count):
             yield PeerProcess(name, PEERS[name][0], cases[share::count], arguments.seconds, deadline, Result)
+
+
+def time_peer(peer: PeerProcess[Case, Result], arguments: argparse.Namespace) -> Iterator[Result]:
+    """After a case has crashed or passed its limit, a new process takes the cases that are left."""
+    cases = peer.cases
+    try:
+        for done, case in enumerate(cases, 1):
+            was_running = peer.problem is None
+            yield peer.measure(case, arguments.case_limit or math.inf)
+            if was_running and peer.problem and cases[done:] and time.monotonic() < peer.deadline:
+                module = PEERS[peer.name][0]
+                peer = PeerProcess(peer.name, module, cases[done:], arguments.seconds, peer.deadline, Result)
+                peer.wait_until_ready(peer.deadline)
+    finally:
+        peer.stop(min(5, max(peer.deadline - time.monotonic(), 0)))
 
 
 def run_shoal(arguments: argparse.Namespace, skipped: int, deadline: float) -> tuple[list[bytes], str, bool]:
     """Its lines, why it gave no more, and whether only the case after those is to blame."""
     command = [arguments.shoal, "--programs", ",".join(arguments.programs), "--sizes", ",".join(arguments.sizes)]
     command += ["--device", arguments.device, "--seconds", str(arguments.seconds), "--skip", str(skipped)]
+    command += ["--case-limit", str(arguments.case_limit)]
     command += ["--explain"] * arguments.explain + (["--trace", arguments.trace] if arguments.trace else [])
     try:
         ended = subprocess.run(command, stdout=subprocess.PIPE, timeout=max(deadline - time.monotonic(), 0))
@@ -93,7 +120,10 @@ def run_shoal(arguments: argparse.Namespace, skipped: int, deadline: float) -> t
         return (error.stdout or b"").split(b"\n")[:-1], "out of time", False
     except OSError as error:
         return [], error_text(error), False
-    return ended.stdout.split(b"\n")[:-1], f"its process ended with status {ended.returncode}", ended.returncode < 0
+    problem = f"its process ended with status {ended.returncode}"
+    if ended.returncode == -signal.SIGALRM:
+        problem = f"it took more than {arguments.case_limit} s"
+    return ended.stdout.split(b"\n")[:-1], problem, ended.returncode < 0
 
 
 def time_shoal(arguments: argparse.Namespace, deadline: float) -> tuple[list[Result], str]:
@@ -140,8 +170,8 @@ def main() -> int:
         record(ours, device)
         note("shoal: done")
         for peer in peers:
-            record([peer.measure(case) for case in peer.cases], device)
-            peer.stop(min(5, max(deadline - time.monotonic(), 0)))
+            for result in time_peer(peer, arguments):
+                record([result], device)
             note(f"{peer.name}: done")
 
     compared = comparisons(list(results.values()))
@@ -149,7 +179,8 @@ def main() -> int:
     print(table, end="")
     (arguments.output / "programs.md").write_text(table)
     failed = any(row.ours.problem not in (None, "out of time") or row.disagreements() for row in compared)
-    incomplete = any(row.ratio() is None or any(peer.problem for peer in row.peers) for row in compared)
+    peer_failed = any(peer.problem and not peer.is_absent() for row in compared for peer in row.peers)
+    incomplete = peer_failed or any(row.ratio() is None for row in compared)
     return 1 if failed or (arguments.strict and incomplete) else 0
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import importlib
+import math
 import multiprocessing
 import os
 import signal
@@ -112,11 +113,12 @@ class PeerProcess[Case, Result]:
         elif isinstance(answer, str):
             self.problem = answer
 
-    def measure(self, case: Case) -> Result:
+    def measure(self, case: Case, limit_s: float = math.inf) -> Result:
+        """A case that passes its limit ends the process."""
         if self.problem is None:
             with contextlib.suppress(OSError):
                 self.pipe.send(case)
-            answer = self.receive(self.deadline)
+            answer = self.receive(min(self.deadline, time.monotonic() + limit_s))
             if isinstance(answer, str):
                 return self.failure(self.name, case, problem=answer)
             if answer is not None and not isinstance(answer, dict):

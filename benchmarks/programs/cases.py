@@ -10,9 +10,17 @@ from cases import without_folders
 from programs.digest import Digest, disagreement
 from programs.held_out import held_out_programs
 from programs.program import Program
+from programs.routines import by_key_programs, ill_conditioned_programs, routine_programs
 from programs.tuned import tuned_programs
 
-GROUPS = {"tuned": tuned_programs, "held-out": held_out_programs}
+GROUPS = {
+    "tuned": tuned_programs,
+    "held-out": held_out_programs,
+    "routines": routine_programs,
+    "ill-conditioned": ill_conditioned_programs,
+    "by-key": by_key_programs,
+}
+SETS = {"all": ("tuned", "held-out"), "library": ("routines", "ill-conditioned", "by-key")}
 # What the axes that vary with the size are divided by, as in options.cpp.
 DIVISORS = {"full": 1, "small": 64, "cpu": 32}
 
@@ -26,15 +34,18 @@ class Case:
         divisor = DIVISORS.get(self.size) or int(self.size)
         return next(program for group in GROUPS.values() for program in group(divisor) if program.name == self.name)
 
+    def is_routine(self) -> bool:
+        return self.name in parse_names("library")
+
 
 def parse_names(text: str) -> list[str]:
     """Reads a list of programs and groups."""
     known = {program.name: group for group, programs in GROUPS.items() for program in programs(1)}
     names = []
     for choice in text.split(","):
-        chosen = [name for name, group in known.items() if choice in (name, group, "all")]
+        chosen = [name for name, group in known.items() if choice in (name, group) or group in SETS.get(choice, ())]
         if not chosen:
-            raise ValueError(f"{choice!r} is none of all, {', '.join([*GROUPS, *known])}")
+            raise ValueError(f"{choice!r} is none of {', '.join([*SETS, *GROUPS, *known])}")
         names += chosen
     return list(dict.fromkeys(names))
 
@@ -44,6 +55,10 @@ def parse_sizes(text: str) -> list[str]:
         if size not in DIVISORS and not (size.isdecimal() and int(size) > 0):
             raise ValueError(f"{size!r} is neither a divisor nor one of {', '.join(DIVISORS)}")
     return list(dict.fromkeys(text.split(",")))
+
+
+class Absent(Exception):
+    """The system does not have the routine."""
 
 
 @dataclass
@@ -61,6 +76,12 @@ class Result:
     def __post_init__(self) -> None:
         self.problem = self.problem and without_folders(self.problem)
 
+    def is_absent(self) -> bool:
+        return (self.problem or "").startswith(f"{Absent.__name__}:")
+
+    def is_dask(self) -> bool:
+        return self.system.startswith("dask")
+
 
 @dataclass
 class Comparison:
@@ -77,9 +98,15 @@ class Comparison:
         return {system: verdict for system, verdict in verdicts.items() if verdict}
 
     def ratio(self) -> float | None:
-        """The time of the fastest peer that agrees, over shoal's."""
+        """The time of the fastest whole-array peer that agrees, over shoal's."""
+        return self.lead_over([peer for peer in self.peers if not peer.is_dask()])
+
+    def dask_ratio(self) -> float | None:
+        return self.lead_over([peer for peer in self.peers if peer.is_dask()])
+
+    def lead_over(self, peers: list[Result]) -> float | None:
         differing = self.disagreements()
-        times = [peer.median_ms for peer in self.peers if peer.median_ms and peer.system not in differing]
+        times = [peer.median_ms for peer in peers if peer.median_ms and peer.system not in differing]
         return min(times) / self.ours.median_ms if times and self.ours.median_ms else None
 
 

@@ -7,6 +7,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <unistd.h>
+
 #include <iostream>
 
 namespace programs {
@@ -19,18 +21,23 @@ using Json = nlohmann::ordered_json;
 constexpr int traced_calls = 3;
 
 Program program_of(const Case& wanted) {
-  for (const auto& group : {tuned_programs(wanted.divisor), held_out_programs(wanted.divisor)}) {
-    const auto found = std::ranges::find(group, wanted.program, &Program::name);
-    if (found != group.end()) return *found;
+  for (const auto& group : groups(wanted.divisor)) {
+    const auto found = std::ranges::find(group.programs, wanted.program, &Program::name);
+    if (found != group.programs.end()) return *found;
   }
   throw std::logic_error("there is no program " + wanted.program);
 }
 
 Stored store_inputs(const Client& client, const Program& program) {
   Stored stored;
+  stored.client = &client;
   int seed = 0;
   for (const auto& input : program.inputs) {
-    const auto values = values_of(input, ++seed);
+    auto values = values_of(input, ++seed);
+    if (seed == 1 && program.arrange) {
+      const auto arranged = program.arrange(values);
+      values = arranged.chunks() == values.chunks() ? arranged : arranged.rechunk(values.chunks());
+    }
     if (input.on_host) {
       stored.indexes = client.compute(values).to_vector<std::int64_t>();
     } else {
@@ -74,7 +81,9 @@ Json measure(const Client& client, const Case& measured, const Options& options)
 
   const auto median_ms = median(times_ms);
   Json line{{"median_ms", median_ms}, {"first_ms", first_ms}, {"iterations", times_ms.size()}};
-  for (const auto& result : results) line["digests"].push_back(compute_digest(client, result));
+  for (const auto& result : program.checked ? program.checked(results) : results) {
+    line["digests"].push_back(compute_digest(client, result));
+  }
 
   const bool traces = !options.trace_folder.empty();
   if (options.explain || traces) {
@@ -104,6 +113,7 @@ bool measure_all(const Options& options) {
     const auto device = client.info().workers.at(0).device_name;
     for (bool failed = false; !failed && next != options.cases.end(); ++next) {
       Json line{{"program", next->program}, {"size", next->size}, {"device", device}, {"version", SHOAL_VERSION}};
+      alarm(options.case_limit_s);
       try {
         line.update(measure(client, *next, options));
       } catch (const std::exception& error) {
@@ -111,6 +121,7 @@ bool measure_all(const Options& options) {
         failed = true;
         all_have_times = false;
       }
+      alarm(0);
       std::cout << line.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
     }
   }

@@ -11,10 +11,12 @@ namespace programs {
 namespace {
 
 constexpr auto usage = R"(usage: ordinary_programs [OPTION...]
-  --programs NAME,...  programs, or the groups tuned, held-out and all (default: tuned)
+  --programs NAME,...  programs or groups (default: tuned). all is the groups tuned and held-out, and library is
+                       the groups routines, ill-conditioned and by-key
   --sizes SIZE,...     full, small, cpu, or a divisor of the full size (default: full,small on a GPU, and else cpu)
   --device cuda|cpu    (default: cuda)
   --seconds S          how long to repeat each case (default: 0.1)
+  --case-limit S       end with SIGALRM if a case takes more than S whole seconds
   --explain            print each result's explanation on stderr
   --trace FOLDER       save a trace of each case, and print its kernels' times on stderr
   --skip N             leave out the first N cases)";
@@ -39,13 +41,11 @@ std::vector<std::string> split(const std::string& list) {
 
 std::vector<std::string> names_in(const std::string& choice) {
   std::vector<std::string> names;
-  const auto look_in = [&](const std::string& group, const std::vector<Program>& members) {
-    for (const auto& program : members) {
-      if (choice == "all" || choice == group || choice == program.name) names.push_back(program.name);
+  for (const auto& group : groups(1)) {
+    for (const auto& program : group.programs) {
+      if (choice == group.set || choice == group.name || choice == program.name) names.push_back(program.name);
     }
-  };
-  look_in("tuned", tuned_programs(1));
-  look_in("held-out", held_out_programs(1));
+  }
   if (names.empty()) refuse("there is no program '" + choice + "'");
   return names;
 }
@@ -60,7 +60,8 @@ int divisor_of(const std::string& size) {
 Options parse_options(const std::vector<std::string>& words) {
   Options options;
   std::map<std::string, std::string> values{{"--programs", "tuned"}, {"--sizes", ""}, {"--device", "cuda"},
-                                            {"--seconds", "0.1"},    {"--trace", ""}, {"--skip", "0"}};
+                                            {"--seconds", "0.1"},    {"--trace", ""}, {"--skip", "0"},
+                                            {"--case-limit", "0"}};
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--explain") {
       options.explain = true;
@@ -76,6 +77,7 @@ Options parse_options(const std::vector<std::string>& words) {
   if (!on_gpu && values["--device"] != "cpu") refuse("there is no device '" + values["--device"] + "'");
   options.device = on_gpu ? shoal::DeviceKind::cuda : shoal::DeviceKind::cpu;
   options.seconds = number(values["--seconds"], 0.0);
+  options.case_limit_s = number(values["--case-limit"], 0U);
   options.trace_folder = values["--trace"];
   if (values["--sizes"].empty()) values["--sizes"] = on_gpu ? "full,small" : "cpu";
 

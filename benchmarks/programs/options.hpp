@@ -19,6 +19,7 @@ struct Options {
   std::vector<Case> cases;
   shoal::DeviceKind device = shoal::DeviceKind::cuda;
   double seconds = 0.1;
+  unsigned case_limit_s = 0;  ///< A case that takes longer ends the process with SIGALRM. 0 is no limit.
   bool explain = false;
   std::filesystem::path trace_folder;  ///< Empty for no traces.
 };

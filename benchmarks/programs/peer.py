@@ -24,6 +24,12 @@ def with_interior(a: Array, interior: Array) -> Array:
     return copy
 
 
+def top_k_by_partition(x: Array, k: int) -> tuple[Array, Array]:
+    candidates = x.argpartition(len(x) - k)[len(x) - k :]
+    indices = candidates[(-x[candidates]).argsort()]
+    return x[indices], indices
+
+
 def library(module: ModuleType, **own: Callable[..., Array]) -> Library:
     """The module's names, and what the programs need beyond them. `own` has the functions that it spells otherwise."""
     additions = {
@@ -32,6 +38,16 @@ def library(module: ModuleType, **own: Callable[..., Array]) -> Library:
         "with_interior": with_interior,
         "even_histogram": lambda x, bins, low, high: module.histogram(x, bins, (low, high))[0],
         "permuted_times": lambda x, axes, factor: module.ascontiguousarray(x.transpose(axes) * factor),  # row-major
+        "rfft2": lambda x: module.fft.rfft2(x),
+        "fft_rows": lambda x: module.fft.fft(x),
+        "median_columns": lambda x: module.median(x, axis=0),
+        "masked": lambda x, mask: x[mask],
+        "top_k": top_k_by_partition,
+        "cholesky": lambda a: module.linalg.cholesky(a),
+        "solve": lambda a, b: module.linalg.solve(a, b),
+        "reduced_qr": lambda a: tuple(module.linalg.qr(a)),
+        "thin_svd": lambda a: tuple(module.linalg.svd(a, full_matrices=False)),
+        "sum_by_key": lambda values, keys, length: module.bincount(keys, weights=values, minlength=length),
     }
     return SimpleNamespace(**(vars(module) | additions | own))
 
@@ -76,8 +92,11 @@ class Peer:
         return
 
     def input(self, case: Case, place: int) -> Array:
-        wanted = case.program().inputs[place]
-        return values_of(np, wanted, place + 1, BLOCK_SIZE) if wanted.on_host else self.stored_input(case, place)
+        program = case.program()
+        if program.inputs[place].on_host:
+            return values_of(np, program.inputs[place], place + 1, BLOCK_SIZE)
+        values = self.stored_input(case, place)
+        return program.arrange(self.xp, values) if program.arrange and place == 0 else values
 
     def inputs(self, case: Case) -> list[Array]:
         return [self.input(case, place) for place in range(len(case.program().inputs))]
@@ -87,7 +106,11 @@ class Peer:
         dtype = str(result.dtype).removeprefix("torch.")
         return Digest(list(result.shape), dtype, float(weighted_sum), float(sum_of_squares), sample.tolist())
 
+    def digests(self, case: Case, results: tuple[Array, ...]) -> list[Digest]:
+        checked = case.program().checked
+        return [self.digest(result) for result in (checked(*results) if checked else results)]
+
     def measure(self, system: str, case: Case, seconds: float) -> Result:
         times, results = time_iterations(self.prepare(case, self.inputs(case)), seconds)
-        digests = [self.digest(result) for result in as_tuple(results)]
+        digests = self.digests(case, as_tuple(results))
         return Result(system, case, statistics.median(times), None, len(times), version=self.version, digests=digests)

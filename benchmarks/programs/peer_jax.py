@@ -12,12 +12,22 @@ from programs.pattern import sums_and_sample, values_of
 from programs.peer import Peer, as_tuple, library, turn_on_gpu
 from programs.program import Input
 
+
+def top_k(x: Array, k: int) -> tuple[Array, Array]:
+    values, indices = jax.lax.top_k(x, k)
+    return values, indices.astype(jnp.int64)
+
+
 XP = library(
     jnp,
     take=lambda a, indexes, axis: a.take(indexes, axis, mode="clip"),
     with_interior=lambda a, interior: a.at[1:-1, 1:-1].set(interior),
     even_histogram=lambda x, bins, low, high: jnp.histogram(x, bins, (low, high))[0].astype(jnp.int64),
     permuted_times=lambda x, axes, factor: x.transpose(axes) * factor,
+    masked=lambda x, mask: x[jnp.nonzero(mask)],  # x[mask] would take the mask to the host
+    top_k=top_k,
+    cholesky=lambda a: jax.lax.linalg.cholesky(a, symmetrize_input=False),
+    sum_by_key=lambda values, keys, length: jnp.bincount(keys, values, length=length),
 )
 UNTUNED = {"xla_gpu_autotune_level": 0}  # for what is not timed, so that compiling leaves the GPU alone
 
@@ -53,11 +63,12 @@ class System(Peer):
         jax.devices("gpu")  # raises rather than fall back to the CPU
 
     def prepare(self, case: Case, inputs: list[Array]) -> Iterate:
-        step = compile_step(case)
+        program = case.program()
+        step = functools.partial(program.step, XP) if program.shaped_by_values else compile_step(case)
 
         def iterate() -> Array:
             results = step(*inputs)
-            for result in results:
+            for result in as_tuple(results):
                 result.block_until_ready()
             return results
 
@@ -71,8 +82,12 @@ class System(Peer):
         return weighted_sum, sum_of_squares, sample
 
     def rehearse(self, case: Case) -> None:
-        for result in compile_step(case).out_info:
-            compile_digest(result.shape, str(result.dtype))
-        for wanted in case.program().inputs:
+        program = case.program()
+        for wanted in program.inputs:
             if not wanted.on_host:
                 compile_input(wanted)
+        if program.shaped_by_values:
+            return
+        results = [jax.ShapeDtypeStruct(result.shape, result.dtype) for result in compile_step(case).out_info]
+        for result in jax.eval_shape(program.checked, *results) if program.checked else results:
+            compile_digest(result.shape, str(result.dtype))

@@ -18,6 +18,14 @@ def with_interior(a: Array, interior: Array) -> Array:
     return copy
 
 
+def median_columns(x: Array) -> Array:
+    """torch.median gives the lower of two middle elements, and torch.quantile refuses an input of this size."""
+    lower = x.median(0).values
+    above = x > lower
+    upper = torch.where(above, x, torch.inf).amin(0)
+    return torch.where(2 * above.sum(0) == len(x), (lower + upper) / 2, lower)
+
+
 class System(Peer):
     version = str(torch.__version__)
     xp = library(
@@ -28,6 +36,9 @@ class System(Peer):
         with_interior=with_interior,
         even_histogram=lambda x, bins, low, high: torch.histc(x, bins, low, high).long(),
         permuted_times=lambda x, axes, factor: (x.permute(axes) * factor).contiguous(),
+        sort=lambda x: torch.sort(x).values,
+        median_columns=median_columns,
+        top_k=lambda x, k: tuple(torch.topk(x, k)),
     )
 
     def __init__(self) -> None:

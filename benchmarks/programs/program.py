@@ -28,6 +28,11 @@ class Program:
     step: Callable[..., Array]  # from a library and the inputs to an array, or to a tuple of arrays
     tolerance: float | None = None  # of the relative error, where that of the result's dtype does not suit
     elementwise: bool = False
+    shaped_by_values: bool = False  # so it cannot be compiled for static shapes
+    # Turns the values of the first input into the array that is stored, of the same shape.
+    arrange: Callable[[Library, Array], Array] | None = None
+    # From the results to the real arrays that are compared in their place, if they are complex or not unique.
+    checked: Callable[..., tuple[Array, ...]] | None = None
 
 
 def divided(length: int, divisor: int) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from report import figure, markdown_rows
 
-from programs.cases import GROUPS, Comparison, parse_names
+from programs.cases import GROUPS, SETS, Comparison, Result, parse_names
 
 
 @dataclass
@@ -29,14 +29,15 @@ def by_size(comparisons: list[Comparison]) -> dict[str, list[Comparison]]:
 
 
 def summaries(comparisons: list[Comparison]) -> list[Summary]:
-    """For each size, over all the programs that ran, and over each group if both did."""
+    """For each size, over the ordinary programs, their groups if both ran, and each group of the library."""
     found = []
     for size, rows in by_size(comparisons).items():
         ratios = {row.ours.case.name: row.ratio() for row in rows}
+        ordinary = [name for name in parse_names("all") if name in ratios]
         for group in ("all", *GROUPS):
             members = [name for name in parse_names(group) if name in ratios]
             known = {name: ratio for name in members if (ratio := ratios[name])}
-            if known and (group == "all" or len(members) < len(ratios)):
+            if known and (group not in SETS["all"] or members != ordinary):
                 worst = min(known, key=known.__getitem__)
                 mean = statistics.geometric_mean(known.values())
                 found.append(Summary(size, group, len(members), len(known), mean, known[worst], worst))
@@ -47,18 +48,23 @@ def sentence(summary: Summary) -> str:
     count = f"{summary.programs}"
     if summary.programs_with_ratio < summary.programs:
         count = f"**only {summary.programs_with_ratio}** of {count}"
-    group = "" if summary.group == "all" else f" {summary.group}"
+    noun = {"all": "programs", "routines": "routines"}.get(summary.group, f"{summary.group} programs")
     return (
-        f"- Over {count}{group} programs: geometric mean {figure(summary.geometric_mean)}, "
+        f"- Over {count} {noun}: geometric mean {figure(summary.geometric_mean)}, "
         f"worst {figure(summary.worst)} (`{summary.worst_program}`)."
     )
 
 
-def cells(row: Comparison, systems: list[str]) -> list[str]:
-    times = {peer.system: figure(peer.median_ms) if peer.median_ms else "failed" for peer in row.peers}
+def time_cell(result: Result) -> str:
+    return figure(result.median_ms) or ("absent" if result.is_absent() else "failed")
+
+
+def cells(row: Comparison, systems: list[str], with_dask: bool) -> list[str]:
+    times = {peer.system: time_cell(peer) for peer in row.peers}
     times |= dict.fromkeys(row.disagreements(), "differs")
-    ours = [figure(row.ours.median_ms) or "failed", figure(row.ours.first_ms)]
-    return [row.ours.case.name, *ours, *(times.get(system, "") for system in systems), figure(row.ratio())]
+    ours = [time_cell(row.ours), figure(row.ours.first_ms)]
+    ratios = [figure(row.ratio()), *[figure(row.dask_ratio())] * with_dask]
+    return [row.ours.case.name, *ours, *(times.get(system, "") for system in systems), *ratios]
 
 
 def origins(comparisons: list[Comparison]) -> list[str]:
@@ -74,7 +80,7 @@ def origins(comparisons: list[Comparison]) -> list[str]:
 def notes(comparisons: list[Comparison]) -> list[str]:
     labels: dict[str, list[str]] = {}
     for row in comparisons:
-        failed = [result for result in (row.ours, *row.peers) if result.problem]
+        failed = [result for result in (row.ours, *row.peers) if result.problem and not result.is_absent()]
         found = [f"No time for {result.system} ({' '.join(str(result.problem).split())})" for result in failed]
         found += [f"{system} differs ({verdict})" for system, verdict in row.disagreements().items()]
         if row.ours.median_ms and not any(peer.median_ms for peer in row.peers):
@@ -86,10 +92,12 @@ def notes(comparisons: list[Comparison]) -> list[str]:
 
 def table(comparisons: list[Comparison]) -> str:
     systems = list(dict.fromkeys(peer.system for row in comparisons for peer in row.peers))
+    with_dask = any(peer.is_dask() for row in comparisons for peer in row.peers)
     lines = origins(comparisons)
     for size, rows in by_size(comparisons).items():
         headings = [f"Median ms at size {size}", "shoal", "its first call", *systems, "fastest peer / shoal"]
-        lines += ["", *markdown_rows(headings, [cells(row, systems) for row in rows])]
-        if sentences := [sentence(summary) for summary in summaries(rows)]:
+        headings += ["Dask / shoal"] * with_dask
+        lines += ["", *markdown_rows(headings, [cells(row, systems, with_dask) for row in rows])]
+        if sentences := [sentence(summary) for summary in summaries(rows) if summary.programs > 1]:
             lines += ["", *sentences]
     return "\n".join(lines + notes(comparisons)) + "\n"
