@@ -3,6 +3,7 @@
 #include "routines/base/blas.hpp"
 #include "routines/base/cublas.hpp"
 #include "routines/linalg/cusolver.hpp"
+#include "routines/linalg/many_sides.hpp"
 #include "routines/linalg/moves.hpp"
 #include "routines/linalg/solver.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 // The longest sides at which a batch is faster than one call for each matrix. The last is also cuSOLVER's limit.
 constexpr std::int64_t max_batched_side = 512;
 constexpr std::int64_t max_batched_jacobi_side = 32;
+// From so many right sides on, halving a triangle is faster than cuBLAS.
+constexpr std::int64_t many_sides = 2048;
 // The iterations take much workspace for each matrix, so they get so many elements at a time.
 constexpr std::int64_t iterated_elements = 1 << 19;
 
@@ -76,6 +79,10 @@ class CudaSolver final : public Solver {
   }
 
   void solve(Matrices a, Matrices b, TriangleUse use) override {
+    if (a.count == 1 && !is_complex(a.dtype) && use.lower && !use.unit_diagonal &&
+        (use.adjoint_on_right ? b.rows : b.columns) >= many_sides) {
+      return solve_by_halves(a, b, use.adjoint_on_right);
+    }
     const auto side = use.adjoint_on_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT;
     const auto fill = use.lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
     const auto operation = use.adjoint_on_right ? CUBLAS_OP_C : CUBLAS_OP_N;
@@ -203,6 +210,20 @@ class CudaSolver final : public Solver {
     Workspace own_;
     HostMemory host_;
   };
+
+  void solve_by_halves(Matrices a, Matrices b, bool sides_are_rows) {
+    if (a.rows <= max_small_triangle) return substitute_many(device_, a, b, sides_are_rows);
+    const auto first = ceil_div(a.rows / 2, max_small_triangle) * max_small_triangle;
+    const auto second = a.rows - first;
+    const auto unknowns = [&](std::int64_t start, std::int64_t count) {
+      return sides_are_rows ? b.part(0, start, b.rows, count) : b.rows_from(start, count);
+    };
+    const auto [known, below] = std::pair(unknowns(0, first), a.part(first, 0, second, first));
+    solve_by_halves(a.part(0, 0, first, first), known, sides_are_rows);
+    subtract_product(unknowns(first, second), sides_are_rows ? known : below, sides_are_rows ? below : known,
+                     sides_are_rows);
+    solve_by_halves(a.part(first, first, second, second), unknowns(first, second), sides_are_rows);
+  }
 
   // The lap of the task starts once the library has loaded.
   template <class Library>

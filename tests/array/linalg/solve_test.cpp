@@ -73,6 +73,23 @@ TEST_ON_BOTH_DEVICES("solve pivots across chunks, and triangular systems need no
   CHECK(linalg::solve(a, ones({30})).shape() == Shape{30});
 }
 
+TEST_ON_BOTH_DEVICES("substitution is stable with thousands of right sides") {
+  const TestCluster on(device, 1);
+  for (const auto dtype : {DType::float32, DType::float64}) {
+    for (const int size : {1, 63, 64, 65, 200}) {
+      CAPTURE(to_string(dtype), size);
+      const auto a = on.client.persist(positive_definite(noise({size, size}, -1, dtype)));
+      const auto b = noise({size, 2111}, -1, dtype, 2);
+      CHECK(backward_error(on, tril(a), linalg::solve_triangular(a, b, {.lower = true}), b) < tolerance_of(dtype));
+    }
+    const auto root = noise({2300, 30}, 600, dtype);
+    const auto a = on.client.persist(matmul(root, root.T()) + eye(2300, {.chunks = 600, .dtype = dtype}) * 30);
+    const auto lower = on.client.persist(linalg::cholesky(a));
+    const auto probe = noise({2300}, -1, dtype);
+    CHECK(relative_error(on, matmul(lower, matmul(lower.T(), probe)), matmul(a, probe)) < tolerance_of(dtype));
+  }
+}
+
 TEST_ON_BOTH_DEVICES("a singular matrix is an error by name, and its determinant is zero") {
   const TestCluster on(device, 2);
   const auto singular = noise({60, 60}, 20).set({Slice{}, 41}, 0);
