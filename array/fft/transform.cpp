@@ -30,17 +30,27 @@ Array resized(const Array& a, int axis, std::int64_t length) {
 }
 
 Array in_whole_lines(const Array& a, int axis, const FftShape& shape) {
-  const auto lines = expression_of(as_lines(a, axis));
-  const auto task_for = [shape](std::int64_t chunk, const Box& box) {
+  // Transforming the columns of a chunk spares two transpositions.
+  const bool in_columns = axis == 0 && a.ndim() > 1 && !shape.has_real_side();
+  const auto own_axis = in_columns ? 0 : a.ndim() - 1;
+  const auto lines = expression_of(moveaxis(with_whole_lines(a, axis), axis, own_axis));
+  const auto task_for = [shape, in_columns](std::int64_t chunk, const Box& box) {
     const auto elements = product(box.shape);
-    return expr::BlockTask{{{0, chunk}},
-                           {elements / shape.output_length(), shape.length, static_cast<std::int64_t>(shape.kind)},
-                           std::min(elements, max_elements / 64) * item_bytes(shape.dtype) * passes};
+    return expr::BlockTask{
+        {{0, chunk}},
+        {elements / shape.output_length(), shape.length, static_cast<std::int64_t>(shape.kind), in_columns ? 1 : 0},
+        std::min(elements, max_elements / 64) * item_bytes(shape.dtype) * passes};
   };
   const auto result = blocks(Routine{"fft", shape.dtype}, shape.output_dtype(),
-                             with_cuts(lines->grid, a.ndim() - 1, Cuts::whole(shape.output_length())), {lines},
-                             ReplayKey("fft", shape.length, shape.kind), task_for);
-  return moveaxis(array_of(result), -1, axis);
+                             with_cuts(lines->grid, own_axis, Cuts::whole(shape.output_length())), {lines},
+                             ReplayKey("fft", shape.length, shape.kind, in_columns), task_for);
+  return moveaxis(array_of(result), own_axis, axis);
+}
+
+// The spectrum of a real signal, from its frequencies that are not negative.
+Array mirrored(const Array& half, int axis, std::int64_t length) {
+  const auto negative = length - half.shape()[axis];
+  return negative == 0 ? half : concat({half, conj(slice(half, axis, negative, negative, -1))}, axis);
 }
 
 // The root of unity that has so many of `whole` steps around the circle.
@@ -105,14 +115,17 @@ Array transformed(const Array& a, int axis, FftKind kind, std::int64_t length) {
   const auto dtype = is_inexact(a.dtype()) ? result_type(a.dtype(), DType::complex64) : DType::complex128;
   const FftShape shape{dtype, 0, length, kind};
   if (a.size() == 0) return resized(a.astype(shape.output_dtype()), axis, shape.output_length());
-  const auto input = resized(a.astype(shape.input_dtype()), axis, shape.input_length());
-  if (shape.input_length() <= usual_elements(expression_of(input)->grid)) return in_whole_lines(input, axis, shape);
+  const auto sized = resized(a, axis, shape.input_length());
+  const auto input = sized.astype(shape.input_dtype());
+  if (shape.input_length() <= usual_elements(expression_of(input)->grid)) {
+    if (shape.has_real_side() || is_complex(a.dtype())) return in_whole_lines(input, axis, shape);
+    const auto spectrum = mirrored(transformed(sized, axis, FftKind::from_real, length), axis, length);
+    return kind == FftKind::forward ? spectrum : conj(spectrum);
+  }
   if (kind == FftKind::from_real)
     return slice(across_chunks(input.astype(dtype), axis, FftKind::forward), axis, 0, shape.frequencies());
   if (kind != FftKind::to_real) return across_chunks(input, axis, kind);
-  const auto negative = length - shape.frequencies();
-  return real(
-      across_chunks(concat({input, conj(slice(input, axis, negative, negative, -1))}, axis), axis, FftKind::inverse));
+  return real(across_chunks(mirrored(input, axis, length), axis, FftKind::inverse));
 }
 
 }  // namespace shoal
