@@ -45,9 +45,9 @@ TEST_ON_BOTH_DEVICES("differences and gradients are exact for a parabola") {
 TEST_ON_BOTH_DEVICES("a running product crosses chunks, though the product of a part overflows") {
   const TestCluster on(device, 2);
   const auto index = arange(20'000, {.chunks = 4500});
-  const auto exponents =
-      where(index == 0, -1000, where(index == 5000 || index == 5001, 900, where(index == 19'000, -700, 0)));
-  CHECK(on.reals(cumulative_prod(pow(2.0, exponents))) == on.reals(pow(2.0, cumulative_sum(exponents))));
+  const auto factors = where(index == 0, 0x1p-1000, where(index == 5000 || index == 5001, 0x1p900, 1.0));
+  const auto expected = where(index < 5000, 0x1p-1000, where(index == 5000, 0x1p-100, 0x1p800));
+  CHECK(on.ints((cumulative_prod(factors) == expected).all()) == Ints{1});
   CHECK(on.ints(cumulative_prod(counting({2, 3}, 2) + 1, {.axis = 1, .include_initial = true})) ==
         Ints{1, 1, 2, 6, 1, 4, 20, 120});
 }

@@ -134,8 +134,25 @@ TEST_CASE("a tensor that does not suit is refused, and left as it was") {
   CHECK(values == Ints{7, 7});
   tensor.device.device_type = kDLROCM;
   CHECK_FAILS(invalid_argument, "device type 10", from_array(tensor));
-  tensor.dtype = {kDLFloat, 16, 1};
-  CHECK_FAILS(invalid_argument, "16 bits", from_array(tensor));
+  tensor.dtype = {kDLFloat, 128, 1};
+  CHECK_FAILS(invalid_argument, "128 bits", from_array(tensor));
+}
+
+TEST_CASE("half floats and complex numbers go through DLPack") {
+  const TestCluster on(DeviceKind::cpu, 1);
+  for (const auto& [type, dtype] : {std::pair(DLDataType{kDLFloat, 16, 1}, DType::float16),
+                                    {{kDLBfloat, 16, 1}, DType::bfloat16},
+                                    {{kDLComplex, 64, 1}, DType::complex64},
+                                    {{kDLComplex, 128, 1}, DType::complex128}}) {
+    Reals memory(12);
+    std::int64_t length = 3;
+    std::int64_t stride = 2;
+    const DLTensor tensor{memory.data(), {kDLCPU, 0}, 1, type, &length, &stride, 0};
+    const auto a = make_complex(arange(3, {.chunks = 2}), 0.5).astype(dtype);
+    on.client.compute_into(a, tensor);
+    CHECK(from_array(tensor).dtype() == dtype);
+    CHECK(on.ints((from_array(tensor) == a).all()) == Ints{1});
+  }
 }
 
 }  // namespace shoal::test

@@ -24,14 +24,17 @@ TEST_ON_BOTH_DEVICES("arrays come back from .npy files as they were written") {
   const TestCluster on(device, 2);
   const TempFolder folder;
   const auto path = folder.path() / "café au lait.npy";
-  for (const auto& a :
-       {counting({7, 5, 3}, {3, 2, 2}, DType::int16).T(), full({}, 2.5F), zeros({0, 3}), arange(5) > 2}) {
+  for (const auto& a : {counting({7, 5, 3}, {3, 2, 2}, DType::int16).T(), full({}, 2.5F), zeros({0, 3}), arange(5) > 2,
+                        arange(5, {.dtype = DType::float16}), make_complex(arange(5), 0.25),
+                        make_complex(1, arange(3)).astype(DType::complex64)}) {
     on.client.async_to_npy(a, path, boost::asio::use_future).get();
     const auto opened = on.client.async_open_npy(path, {.chunks = 2}, boost::asio::use_future).get();
     CHECK(opened.shape() == a.shape());
     CHECK(opened.dtype() == a.dtype());
-    CHECK(on.reals(opened) == on.reals(a));
+    CHECK(on.reals(real(opened)) == on.reals(real(a)));
+    CHECK(on.reals(imag(opened)) == on.reals(imag(a)));
   }
+  CHECK_FAILS(invalid_argument, "cannot hold bfloat16", on.client.to_npy(ones({2}, {.dtype = DType::bfloat16}), path));
   CHECK(files_in(folder) == 1);
 }
 

@@ -49,8 +49,11 @@ TEST_CASE("a .npy header may spell its dtype and its strings in the other ways t
   }
   for (int i = 0; i <= static_cast<int>(float64); ++i)
     CHECK(with("'" + std::string(to_string(DType{i})) + "'").dtype == DType{i});
+  CHECK(with("'e'").dtype == float16);
+  CHECK(with("'<c8'").dtype == complex64);
+  CHECK(with("'complex'").dtype == complex128);
   CHECK(with("'>d'").big_endian);
-  for (const auto* descr : {"''", "'<'", "'e'", "'g'", "'u'", "'d8'", "'<float64'"})
+  for (const auto* descr : {"''", "'<'", "'G'", "'g'", "'bfloat16'", "'u'", "'d8'", "'<float64'"})
     CHECK_FAILS(invalid_argument, "is not supported", with(descr));
   CHECK_FAILS(invalid_argument, "malformed", with("b'<f8'"));
 }
@@ -59,7 +62,7 @@ TEST_CASE("a .npy header that cannot be read says why") {
   const auto with = [](const std::string& descr, const std::string& shape) {
     return parse_npy_header(header(1, "{'descr': " + descr + ", 'fortran_order': False, 'shape': " + shape + "}"));
   };
-  CHECK_FAILS(invalid_argument, "\"<c16\" is not supported", with("'<c16'", "()"));
+  CHECK_FAILS(invalid_argument, "\"<c32\" is not supported", with("'<c32'", "()"));
   CHECK_FAILS(invalid_argument, "structured", with("[('a', '<f8')]", "()"));
   CHECK_FAILS(invalid_argument, "negative", with("'<f8'", "(-1,)"));
   CHECK_FAILS(invalid_argument, "malformed", with("'<f8'", "(1.5,)"));
