@@ -24,6 +24,7 @@ struct BenchArguments {
   std::vector<std::string> chosen;
   std::optional<std::int64_t> size;
   std::optional<std::int64_t> chunk_size;
+  std::optional<std::int64_t> second_size;
   std::optional<double> limit_ms;
   bool scaling = false;
   bool json = false;
@@ -48,6 +49,7 @@ void refuse_beside_scaling(const BenchArguments& arguments) {
     if (is_given) fail(Errc::invalid_argument, "--scaling has its own workloads and clusters, so it takes no {}", what);
   };
   refuse(!arguments.chosen.empty(), "names of workloads");
+  refuse(arguments.second_size.has_value(), "--second-size");
   refuse(!arguments.cluster_file.empty(), "--cluster-file");
   refuse(arguments.report.problem.patterned, "--patterned");
   refuse(!arguments.trace.empty(), "--trace");
@@ -58,6 +60,7 @@ void run_bench(BenchArguments& arguments) {
   auto& report = arguments.report;
   report.problem.size = arguments.size.value_or(report.problem.size);
   report.problem.chunk_size = arguments.chunk_size.value_or(report.problem.chunk_size);
+  report.problem.second_size = arguments.second_size.value_or(report.problem.second_size);
   const bool tasks = std::ranges::count(arguments.chosen, "tasks") > 0;
   if (tasks && arguments.chosen.size() > 1)
     fail(Errc::invalid_argument, "tasks has a report of its own, so run it by itself");
@@ -138,6 +141,8 @@ void add_bench(Command parent) {
                  [=](auto size) { arguments->size = size; });
   command.number("--chunk-size", 1, 100'000'000, "Each side of a chunk (default: 1000)",
                  [=](auto size) { arguments->chunk_size = size; });
+  command.number("--second-size", 1, 100'000'000, "The columns of svd, and the indexes of col_gather (default: 1000)",
+                 [=](auto size) { arguments->second_size = size; });
   command.number("--iterations", 1, 10'000'000, "Timed iterations after the first (default: 100)",
                  [&](auto count) { report.iterations = count; });
   command.number("--limit-ms", 1, 1'000'000'000, "End a workload's iterations once they have taken this long",
@@ -161,8 +166,8 @@ void add_bench(Command parent) {
     }
     if (arguments->chosen.empty()) arguments->chosen = usual;
     if (!arguments->cluster_file.empty() &&
-        command.any_given_but({"workloads", "--size", "--chunk-size", "--iterations", "--limit-ms", "--json",
-                               "--patterned", "--progress", "--trace", "--plot", "--cluster-file"})) {
+        command.any_given_but({"workloads", "--size", "--chunk-size", "--second-size", "--iterations", "--limit-ms",
+                               "--json", "--patterned", "--progress", "--trace", "--plot", "--cluster-file"})) {
       fail(Errc::invalid_argument, "--cluster-file uses a cluster as it runs, so it takes no options for starting one");
     }
     run_bench(*arguments);

@@ -4,10 +4,12 @@
 
 #include <shoal/shoal.hpp>
 
+#include <algorithm>
+
 namespace shoal::cli {
 namespace {
 
-std::int64_t sample_step(const Shape& shape) { return ceil_div(shape[0], 32); }
+std::int64_t sample_step(const Shape& shape) { return std::max<std::int64_t>(ceil_div(shape[0], 32), 1); }
 
 }  // namespace
 
@@ -18,7 +20,7 @@ Array pattern(std::int64_t size, std::int64_t chunk_size, double low, double hig
 
 std::vector<double> sample(const Client& client, const Array& result) {
   const Slice some{.step = sample_step(result.shape())};
-  return sample(client.compute(result.shape().size() == 1 ? result[some] : result[{some, some}]));
+  return sample(client.compute(real(result.shape().size() == 1 ? result[some] : result[{some, some}])));
 }
 
 std::vector<double> sample(const HostArray& result) {

@@ -86,6 +86,7 @@ std::string as_json(const BenchReport& report) {
   const Json document{{"version", SHOAL_VERSION},
                       {"size", report.problem.size},
                       {"chunk_size", report.problem.chunk_size},
+                      {"second_size", report.problem.second_size},
                       {"iterations", report.iterations},
                       {"workers", report.workers.size()},
                       {"device", to_string(worker.device)},

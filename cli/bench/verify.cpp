@@ -18,11 +18,6 @@ double host_sum(std::span<const double> values) {
   return static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L));
 }
 
-// An input of zeros, say, would pass every other check.
-void require_mean_ten(double total, double count) {
-  require_close(total / count, 10, 7 / std::sqrt(count), "a's mean");
-}
-
 double host_dot(std::span<const double> x, std::span<const double> y) {
   return static_cast<double>(std::inner_product(x.begin(), x.end(), y.begin(), 0.0L));
 }
@@ -68,6 +63,10 @@ std::vector<double> jacobi_on_host(const HostArray& a, int steps) {
 void require_close(double got, double expected, double tolerance, const char* what) {
   if (std::abs(got - expected) <= tolerance) return;
   fail(Errc::task_failed, "wrong result: {} is {}, not {}", what, got, expected);
+}
+
+void require_mean_ten(double total, double count) {
+  require_close(total / count, 10, 7 / std::sqrt(count), "a's mean");
 }
 
 void verify_transpose_add(const HostArray& a, const HostArray& result) {

@@ -6,6 +6,8 @@
 namespace shoal::cli {
 
 void require_close(double got, double expected, double tolerance, const char* what);
+// An input of zeros, say, would pass every other check.
+void require_mean_ten(double total, double count);
 
 // Element by element.
 void verify_transpose_add(const HostArray& a, const HostArray& result);

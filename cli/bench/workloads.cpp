@@ -2,6 +2,7 @@
 
 #include "cli/bench/black_scholes.hpp"
 #include "cli/bench/pattern.hpp"
+#include "cli/bench/routines.hpp"
 #include "cli/bench/stencil.hpp"
 #include "cli/bench/steps.hpp"
 #include "cli/bench/tasks.hpp"
@@ -234,6 +235,10 @@ const std::vector<Workload>& workloads() {
                                          {"dot", product, Floor::matrix_product, only_when_named},
                                          {"rechunk", rechunk, Floor::copy, only_when_named},
                                          {"jacobi_steps", jacobi_steps, Floor::copy, only_when_named},
+                                         {"svd", tall_svd, Floor::none, only_when_named},
+                                         {"fft", column_fft, Floor::copy, only_when_named},
+                                         {"col_mask", col_mask, Floor::none, only_when_named},
+                                         {"col_gather", col_gather, Floor::none, only_when_named},
                                          {"transfer", transfer, Floor::none, only_when_named},
                                          {"fetch_into", fetch_into, Floor::copy, only_when_named},
                                          {"map", map_tasks, Floor::none, only_when_named},

@@ -9,7 +9,8 @@ namespace shoal::cli {
 struct Problem {
   std::int64_t size = 4000;  // of each side of a square float64 array
   std::int64_t chunk_size = 1000;
-  bool patterned = false;  // stored arrays hold a pattern, not random numbers, and results are sampled
+  std::int64_t second_size = 1000;  // the columns of svd, and the indexes of col_gather
+  bool patterned = false;           // stored arrays hold a pattern, not random numbers, and results are sampled
 
   std::int64_t bytes() const { return size * size * 8; }
 };

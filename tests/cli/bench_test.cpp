@@ -54,6 +54,22 @@ TEST_ON_BOTH_DEVICES("shoal bench verifies a rechunk and a chain of stencil step
   CHECK(results[1]["workload"] == "jacobi_steps");
 }
 
+TEST_ON_BOTH_DEVICES("shoal bench verifies the library's routines, whether their input is tall, wide or tiny") {
+  for (const std::string sizes : {"--size 211 --chunk-size 50 --second-size 12",
+                                  "--size 30 --chunk-size 8 --second-size 500", "--size 1 --second-size 1"}) {
+    const auto ran =
+        run_shell("shoal bench svd fft col_mask col_gather --workers 2 --iterations 2 --patterned --json " + sizes +
+                  " --device " + std::string(to_string(device)));
+    INFO(sizes << ": " << ran.err);
+    REQUIRE(ran.status == 0);
+    const auto report = nlohmann::json::parse(ran.out);
+    CHECK(sizes.ends_with(" " + report["second_size"].dump()));
+    REQUIRE(report["results"].size() == 4);
+    CHECK(report["results"][3]["workload"] == "col_gather");
+    CHECK(report["results"][3]["sample"].size() == std::min(report["second_size"].get<std::size_t>(), 32UL));
+  }
+}
+
 TEST_ON_BOTH_DEVICES("shoal bench --scaling doubles the workers, and ends with all of them") {
   const auto ran = run_shell("shoal bench --scaling --size 64 --workers 3 --iterations 1 --json --device " +
                              std::string(to_string(device)));
@@ -85,7 +101,8 @@ TEST_CASE("shoal bench --scaling explains its efficiency, and warns of more work
 }
 
 TEST_CASE("shoal bench --scaling refuses what it would ignore") {
-  for (const std::string extra : {"sum", "--cluster-file none", "--patterned", "--trace none", "--plot none"}) {
+  for (const std::string extra :
+       {"sum", "--cluster-file none", "--second-size 5", "--patterned", "--trace none", "--plot none"}) {
     const auto ran = run_shell("shoal bench --scaling " + extra);
     CHECK(ran.status != 0);
     CHECK(contains(ran.err, "--scaling has its own workloads and clusters"));
