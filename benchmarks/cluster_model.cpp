@@ -1,4 +1,4 @@
-// Plans the programs of `shoal bench --scaling` for clusters of any size with the real planner, and prints what
+// Plans the programs of modelled_programs.hpp for clusters of any size with the real planner, and prints what
 // predict.hpp makes of the plans. With --check it holds the model against real runs on CPU workers instead.
 #include "core/base/byte_size.hpp"
 #include "core/ir/dims.hpp"
@@ -21,7 +21,7 @@ constexpr auto usage =
     "  --check       compare with real runs on CPU workers (default: 2 3 4 6 8 of them, and --size 4096)\n"
     "  --size        the side of the square that each worker holds (default: 16384)\n"
     "  --chunk-size  the side of a chunk (default: a quarter of that)\n"
-    "  PROGRAM       dot, rechunk, jacobi, cg_step or k_means, without --check (default: all)\n"
+    "  PROGRAM       dot, rechunk, jacobi, cg_step, k_means, sort, rfft2, qr or mask, without --check (default: all)\n"
     "  WORKERS       1 to 9999 (default: 8 64 512)";
 
 struct Arguments {
@@ -42,14 +42,14 @@ Arguments parse(const std::vector<std::string>& words) {
   Arguments arguments;
   std::optional<std::int64_t> size;
   std::optional<std::int64_t> chunk_size;
-  const auto known = cli::scaled_programs({});
+  const auto known = modelled_programs({});
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--check") {
       arguments.check = true;
     } else if ((*word == "--size" || *word == "--chunk-size") && word + 1 != words.end()) {
       auto& value = *word == "--size" ? size : chunk_size;
       value = count_in(*++word, 6);
-    } else if (std::ranges::count(known, *word, &cli::ScaledProgram::name) > 0) {
+    } else if (std::ranges::count(known, *word, &ModelledProgram::name) > 0) {
       arguments.programs.push_back(*word);
     } else {
       arguments.worker_counts.push_back(count_in(*word, 4));
@@ -75,60 +75,78 @@ double all_to_all_seconds(double bytes, std::int64_t workers, const Speeds& spee
 using Times = std::array<double, 3>;
 
 struct Simulated {
-  PlannedCall call;
-  Prediction prediction;
-  Times times;
+  std::int64_t workers = 0;
+  PlannedCall call{};
+  double peer_bytes = 0;
+  double network_bytes = 0;
+  double imbalance = 0;  // of the runs, each weighted by its time
+  Times times{};
 };
 
-Simulated simulate(const cli::ScaledProgram& program, std::int64_t workers, const Speeds& speeds) {
-  auto call = plan_call(program, static_cast<WorkerIndex>(workers), speeds);
+Simulated simulate(const ModelledProgram& program, std::int64_t workers, const Speeds& speeds) {
+  Simulated simulated{workers, plan_call(program, static_cast<WorkerIndex>(workers), speeds)};
   auto free_messages = speeds;
   free_messages.message_time = 0;
-  auto prediction = predict(call.plans, std::vector<double>(workers), free_messages);
-  const auto repeated = call_seconds(call.plans, call.repeated, speeds);
-  const Times times{std::ranges::max(prediction.ends), repeated,
-                    call.is_replayed ? call_seconds(call.plans, call.first, speeds) : repeated};
-  return {std::move(call), std::move(prediction), times};
+  double alone = 0;
+  for (const auto& run : simulated.call) {
+    const auto prediction = predict(run.plans, std::vector<double>(workers), free_messages);
+    const auto seconds = std::ranges::max(prediction.ends);
+    alone += seconds;
+    simulated.peer_bytes += prediction.peer_bytes;
+    simulated.network_bytes += prediction.network_bytes;
+    simulated.imbalance += prediction.imbalance * seconds;
+  }
+  simulated.imbalance = alone > 0 ? simulated.imbalance / alone : 1;
+  const auto repeated = call_seconds(simulated.call, &PlannedRun::repeated, speeds);
+  const bool is_replayed = std::ranges::any_of(simulated.call, &PlannedRun::is_replayed);
+  simulated.times = {alone, repeated,
+                     is_replayed ? call_seconds(simulated.call, &PlannedRun::first, speeds) : repeated};
+  return simulated;
 }
 
 std::string bytes_text(double bytes) { return format_bytes(std::llround(bytes)); }
 
-std::string costs_row(const std::string& name, const Simulated& simulated) {
-  const auto& call = simulated.call;
-  std::int64_t tasks = 0;
-  std::size_t transfers = 0;
-  for (const auto& plan : call.plans) {
-    tasks += std::ranges::count(plan.part.nodes(), Source::task, &Node::source);
-    transfers += plan.remotes.size();
-  }
-  const auto cells = [](const HostCosts& costs) {
-    double bytes = 0;
-    for (const auto& plan : costs.plans) bytes += plan.size_bytes;
-    return fmt::format("{:.2f} | {:.2f} | {}", costs.client * 1e3, costs.scheduler_with_encoding() * 1e3,
-                       bytes_text(bytes));
-  };
-  return fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", name, call.plans.size(), tasks, transfers,
-                     cells(call.first), call.is_replayed ? cells(call.repeated) : "not kept | |");
+std::string costs_cells(const HostCosts& costs) {
+  double bytes = 0;
+  for (const auto& plan : costs.plans) bytes += plan.size_bytes;
+  return fmt::format("{:.2f} | {:.2f} | {}", costs.client * 1e3, costs.scheduler_with_encoding() * 1e3,
+                     bytes_text(bytes));
 }
 
-// With the efficiency against one worker, or for a rechunk the multiple of its time on the links.
-std::string times_row(const cli::ScaledProgram& program, const Simulated& simulated, double work_alone,
+// A row for each run.
+std::string costs_rows(const std::string& name, const PlannedCall& call) {
+  std::string rows;
+  for (int number = 0; const auto& run : call) {
+    std::int64_t tasks = 0;
+    std::size_t transfers = 0;
+    for (const auto& plan : run.plans) {
+      tasks += std::ranges::count(plan.part.nodes(), Source::task, &Node::source);
+      transfers += plan.remotes.size();
+    }
+    rows += fmt::format("| `{}` | {} | {} | {} | {} | {} | {} | {} |\n", name, run.plans.size(), ++number, tasks,
+                        transfers, bytes_text(run.fetched_bytes), costs_cells(run.first),
+                        run.is_replayed ? costs_cells(run.repeated) : "not kept | |");
+  }
+  return rows;
+}
+
+// With the efficiency against one worker, or for an exchange the multiple of its time on the links.
+std::string times_row(const ModelledProgram& program, const Simulated& simulated, double work_alone,
                       const Times& times_alone) {
-  const auto workers = std::ssize(simulated.call.plans);
+  const auto workers = simulated.workers;
   const auto cell = [&](std::size_t which) {
     const auto seconds = simulated.times.at(which);
     if (workers == 1) return fmt::format("{:.2f}", seconds * 1e3);
-    if (program.name == "rechunk") {
-      const auto links = all_to_all_seconds(8 * static_cast<double>(program.inputs[0].size()), workers, {});
+    if (program.exchanged_bytes > 0) {
+      const auto links = all_to_all_seconds(program.exchanged_bytes, workers, {});
       return fmt::format("{:.2f} ({:.2f} × links)", seconds * 1e3, seconds / links);
     }
     const auto efficiency =
         cli::parallel_efficiency({workers, program.work, seconds}, {1, work_alone, times_alone.at(which)});
     return fmt::format("{:.2f} ({:.0f}%)", seconds * 1e3, 100 * efficiency);
   };
-  const auto& prediction = simulated.prediction;
   return fmt::format("| `{}` | {} | {} | {} | {:.2f} | {} | {} | {} |\n", program.name, workers,
-                     bytes_text(prediction.peer_bytes), bytes_text(prediction.network_bytes), prediction.imbalance,
+                     bytes_text(simulated.peer_bytes), bytes_text(simulated.network_bytes), simulated.imbalance,
                      cell(0), cell(1), cell(2));
 }
 
@@ -139,7 +157,7 @@ bool report(const Arguments& arguments) {
   fmt::print(
       "| Simulated | Workers | Within hosts | Between hosts | Busiest / mean | Workers alone, ms | Repeated call, ms | "
       "First call, ms |\n|---|--:|--:|--:|--:|--:|--:|--:|\n");
-  const auto baselines = cli::scaled_programs(arguments.scale);
+  const auto baselines = modelled_programs(arguments.scale);
   for (std::size_t index = 0; index < baselines.size(); ++index) {
     const auto& baseline = baselines[index];
     if (!arguments.programs.empty() && std::ranges::count(arguments.programs, baseline.name) == 0) continue;
@@ -148,10 +166,10 @@ bool report(const Arguments& arguments) {
     for (auto scale = arguments.scale; const auto workers : arguments.worker_counts) {
       scale.workers = workers;
       try {
-        const auto program = cli::scaled_programs(scale)[index];
+        const auto program = modelled_programs(scale)[index];
         const auto simulated = simulate(program, workers, {});
         fmt::print("{}", times_row(program, simulated, baseline.work, alone.times));
-        costs += costs_row(program.name, simulated);
+        costs += costs_rows(program.name, simulated.call);
       } catch (const Error& error) {
         refusals += fmt::format("\nNo time for `{}` on {} workers: {}.\n", baseline.name, workers, error.what());
       }
@@ -159,8 +177,9 @@ bool report(const Arguments& arguments) {
     }
   }
   fmt::print(
-      "\n| Measured here | Workers | Tasks | Transfers | First call: client ms | scheduler ms | plans | "
-      "Repeated call: client ms | scheduler ms | plans |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n{}{}",
+      "\n| Measured here | Workers | Run | Tasks | Transfers | Fetched | First call: client ms | scheduler ms | plans "
+      "| "
+      "Repeated call: client ms | scheduler ms | plans |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n{}{}",
       costs, refusals);
   return refusals.empty();
 }

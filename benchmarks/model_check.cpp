@@ -97,10 +97,10 @@ Speeds calibrated_links(std::int64_t chunk_elements) {
 
 // With which the model gives the measured time on one worker. There that time is linear in the slowdown.
 double slowdown_for(const cli::ScaledProgram& program, double seconds, Speeds speeds) {
-  const auto call = plan_call(program, 1, speeds);
+  const auto call = plan_call(modelled(program), 1, speeds);
   const auto seconds_at = [&](double slowdown) {
     speeds.slowdown = slowdown;
-    return call_seconds(call.plans, call.repeated, speeds);
+    return call_seconds(call, &PlannedRun::repeated, speeds);
   };
   const auto fixed = seconds_at(0);
   return std::max(0.0, (seconds - fixed) / (seconds_at(1) - fixed));
@@ -136,9 +136,9 @@ void check_against_cpus(cli::Scale scale, const std::vector<std::int64_t>& worke
     for (const auto& program : cli::scaled_programs(scale)) {
       const auto real = cluster.measure(program);
       speeds.slowdown = slowdowns.at(program.name);
-      const auto call = plan_call(program, static_cast<WorkerIndex>(workers), speeds);
-      const auto seconds = call_seconds(call.plans, call.repeated, speeds);
-      const auto moved_bytes = predict(call.plans, std::vector<double>(workers), speeds).peer_bytes;
+      const auto call = plan_call(modelled(program), static_cast<WorkerIndex>(workers), speeds);
+      const auto seconds = call_seconds(call, &PlannedRun::repeated, speeds);
+      const auto moved_bytes = predict(call.back().plans, std::vector<double>(workers), speeds).peer_bytes;
       const auto error = 100 * (seconds / real.seconds - 1);
       errors.push_back(std::abs(error));
       fmt::print("| `{}` | {} | {} | {} | {:.2f} | {:.2f} | {:+.0f}% |\n", program.name, workers,
