@@ -74,6 +74,36 @@ class Agreement(unittest.TestCase):
         self.assertIn("differs", verdict(counts, np.minimum(counts, 19), program.tolerance))
 
 
+class Routines(unittest.TestCase):
+    def verdict(self, case, ours, theirs):
+        return disagreement(NUMPY.digests(case, ours), NUMPY.digests(case, theirs), case.program().tolerance)
+
+    def test_an_ill_conditioned_input_has_its_condition_number(self):
+        (a,) = NUMPY.inputs(Case("qr_1e6", "512"))
+        self.assertAlmostEqual(np.log10(np.linalg.cond(a)), 6, delta=0.1)
+        self.assertGreater(np.linalg.cond(a / np.linalg.norm(a, axis=0)), 1e5)
+
+    def test_a_qr_may_have_other_signs_but_must_be_orthogonal(self):
+        case = Case("qr_1e6", "2048")
+        (a,) = NUMPY.inputs(case)
+        q, r = np.linalg.qr(a)
+        signs = (-1.0) ** np.arange(len(r))
+        self.assertIsNone(self.verdict(case, (q, r), (q * signs, signs[:, None] * r)))
+        rough = np.linalg.cholesky(a.T @ a).T
+        self.assertIn("differs", self.verdict(case, (q, r), (np.linalg.solve(rough.T, a.T).T, rough)))
+
+    def test_an_svd_may_flip_a_pair_of_vectors_but_not_one_alone(self):
+        case = Case("svd", "2048")
+        u, s, vh = np.linalg.svd(*NUMPY.inputs(case), full_matrices=False)
+        self.assertIsNone(self.verdict(case, (u, s, vh), (-u, s, -vh)))
+        self.assertIn("differs", self.verdict(case, (u, s, vh), (-u, s, vh)))
+
+    def test_imaginary_parts_are_compared(self):
+        case = Case("fft_rows", "8192")
+        spectra = np.fft.fft(*NUMPY.inputs(case))
+        self.assertIn("differs", self.verdict(case, (spectra,), (spectra.conj(),)))
+
+
 class Report(unittest.TestCase):
     def test_a_ratio_takes_the_fastest_peer_that_agrees(self):
         ours = [result("shoal", "sum", 1), result("shoal", "add", 4)]
@@ -83,6 +113,16 @@ class Report(unittest.TestCase):
         self.assertIn("Over 2 programs: geometric mean 2.00, worst 0.500 (`add`)", report.table(compared))
         self.assertIn("b differs", report.table(compared))
         self.assertNotIn("different runs", report.table(compared))
+
+    def test_dask_has_a_ratio_of_its_own_and_may_lack_a_routine(self):
+        ours = [result("shoal", "qr", 1), result("shoal", "sort", 1), result("shoal", "qr_1e6", 9)]
+        theirs = [result("a", "qr", 8), result("a", "sort", 2), result("a", "qr_1e6", 1), result("dask-cuda", "qr", 5)]
+        theirs.append(Result("dask-cuda", Case("sort", "full"), problem="Absent: Dask has no sort"))
+        table = report.table(comparisons(ours + theirs))
+        self.assertIn("| qr | 1.00 |  | 8.00 | 5.00 | 8.00 | 5.00 |", table)
+        self.assertIn("| sort | 1.00 |  | 2.00 | absent | 2.00 |  |", table)
+        self.assertIn("Over 2 routines: geometric mean 4.00", table)
+        self.assertNotIn("No time", table)
 
     def test_a_program_without_a_ratio_is_counted_as_missing(self):
         table = report.table(comparisons([result("shoal", "sum", 1), result("shoal", "add", 1), result("a", "add", 1)]))
