@@ -3,6 +3,8 @@
 #include "array/api/blocks.hpp"
 #include "core/ir/graph.hpp"
 
+#include <shoal/manipulation.hpp>
+
 #include <algorithm>
 
 namespace shoal {
@@ -35,10 +37,10 @@ Grid line_grid(Grid grid, int axis, std::int64_t lines) {
   return with_cuts(with_at_most(with_cuts(std::move(grid), axis, Cuts::whole(1)), lines), axis, Cuts::whole(length));
 }
 
-Array with_whole_lines(const Array& a, int axis) {
+Array as_lines(const Array& a, int axis) {
   const auto& input = expression_of(a);
   const auto lines = usual_elements(input->grid) / std::max<std::int64_t>(input->grid[axis].length(), 1);
-  return array_of(rechunk(input, line_grid(input->grid, axis, lines)));
+  return moveaxis(array_of(rechunk(input, line_grid(input->grid, axis, lines))), axis, -1);
 }
 
 std::int64_t stretched_length(const Grid& grid, int axis, std::int64_t length) {

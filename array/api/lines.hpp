@@ -18,8 +18,8 @@ Grid with_at_most(Grid grid, std::int64_t elements);
 // The axis whole, and the others cut so that a chunk has so many lines at most.
 Grid line_grid(Grid grid, int axis, std::int64_t lines);
 
-// The array in chunks of the usual size that hold whole lines along the axis.
-Array with_whole_lines(const Array& a, int axis);
+// The array in whole lines of the usual chunks, with the axis moved to the end.
+Array as_lines(const Array& a, int axis);
 
 // A chunk's length along an axis that will have `length` elements. The axis keeps its number of chunks, unless they
 // would be smaller than they were, or larger than both that and the automatic ones.

@@ -14,14 +14,17 @@ namespace {
 
 // Both have the same dtype and two or more axes, and their inner lengths agree.
 Array multiply_matrices(const Array& a, const Array& b) {
-  const auto products = a[{ellipsis, newaxis}] * b[{ellipsis, newaxis, Slice{}, Slice{}}];
-  if (!is_inexact(a.dtype()) || products.size() == 0) {
+  if (!is_inexact(a.dtype()) || a.size() == 0 || b.size() == 0) {
+    const auto products = a[{ellipsis, newaxis}] * b[{ellipsis, newaxis, Slice{}, Slice{}}];
     return a.dtype() == DType::boolean ? products.any(-2) : products.sum(-2).astype(a.dtype());
   }
-  auto shape = expression_of(products)->shape();
-  const auto n = shape.back();
-  shape.pop_back();
-  const auto k = shape.back();
+  const auto stack_of = [](const Dims& shape) { return Dims(shape.begin(), shape.end() - 2); };
+  auto shape =
+      common_shape("matmul", std::array{stack_of(expression_of(a)->shape()), stack_of(expression_of(b)->shape())});
+  const auto [m, k, n] = std::tuple(a.shape()[-2], a.shape()[-1], b.shape()[-1]);
+  shape.insert(shape.end(), {m, n});
+  checked_dims(shape);
+  shape.back() = k;
   if (shape.size() > 2 && b.shape().size() == 2) {
     shape.back() = n;
     return multiply_matrices(a.reshape({-1, k}), b).reshape(shape);

@@ -29,22 +29,19 @@ Array resized(const Array& a, int axis, std::int64_t length) {
   return pad(a, widths);
 }
 
+// cuFFT can transform the columns of a chunk too, but that takes longer than two transpositions.
 Array in_whole_lines(const Array& a, int axis, const FftShape& shape) {
-  // Transforming the columns of a chunk spares two transpositions.
-  const bool in_columns = axis == 0 && a.ndim() > 1 && !shape.has_real_side();
-  const auto own_axis = in_columns ? 0 : a.ndim() - 1;
-  const auto lines = expression_of(moveaxis(with_whole_lines(a, axis), axis, own_axis));
-  const auto task_for = [shape, in_columns](std::int64_t chunk, const Box& box) {
+  const auto lines = expression_of(as_lines(a, axis));
+  const auto task_for = [shape](std::int64_t chunk, const Box& box) {
     const auto elements = product(box.shape);
-    return expr::BlockTask{
-        {{0, chunk}},
-        {elements / shape.output_length(), shape.length, static_cast<std::int64_t>(shape.kind), in_columns ? 1 : 0},
-        std::min(elements, max_elements / 64) * item_bytes(shape.dtype) * passes};
+    return expr::BlockTask{{{0, chunk}},
+                           {elements / shape.output_length(), shape.length, static_cast<std::int64_t>(shape.kind)},
+                           std::min(elements, max_elements / 64) * item_bytes(shape.dtype) * passes};
   };
   const auto result = blocks(Routine{"fft", shape.dtype}, shape.output_dtype(),
-                             with_cuts(lines->grid, own_axis, Cuts::whole(shape.output_length())), {lines},
-                             ReplayKey("fft", shape.length, shape.kind, in_columns), task_for);
-  return moveaxis(array_of(result), own_axis, axis);
+                             with_cuts(lines->grid, a.ndim() - 1, Cuts::whole(shape.output_length())), {lines},
+                             ReplayKey("fft", shape.length, shape.kind), task_for);
+  return moveaxis(array_of(result), -1, axis);
 }
 
 // The spectrum of a real signal, from its frequencies that are not negative.

@@ -3,23 +3,26 @@
 #include "array/api/blocks.hpp"
 #include "array/api/reduction_tree.hpp"
 
-#include <numeric>
-
 namespace shoal {
+namespace {
+
+constexpr std::int64_t counts_per_message = 16;
+
+}  // namespace
 
 CountedMask::CountedMask(FirstRuns& runs, const Expr& mask) : mask_(mask) {
   const auto& cuts = mask->grid[0];
   if (cuts.length() == 0) return;
-  const auto partials = partial_results({cast(mask, DType::int64)}, Op::add, 1);
-  const auto [kept, values] = runs.run({mask}, {partials});
+  auto counts = cast(mask, DType::int64);
+  do {
+    counts = partial_results({counts}, Op::add, 1);
+  } while (counts->grid[0].longest() > 1);
+  const auto places = counts->grid[0];
+  const auto [kept, values] = runs.run({mask}, {rechunk(counts, {Cuts::regular(places.length(), counts_per_message)})});
   mask_ = kept[0];
-  const auto& segments = partials->grid[0];
   for (std::int64_t chunk = 0; chunk < cuts.count(); ++chunk) {
-    auto count = cuts.length(chunk) / 2;
-    if (!values.empty()) {
-      const auto own = values[0].values<std::int64_t>().subspan(segments.start(chunk), segments.length(chunk));
-      count = std::reduce(own.begin(), own.end());
-    }
+    if (cuts.length(chunk) == 0) continue;
+    const auto count = values.empty() ? cuts.length(chunk) / 2 : values[0].values<std::int64_t>()[places.start(chunk)];
     if (count == 0) continue;
     bounds_.push_back(bounds_.back() + count);
     sources_.push_back({chunk, chunk + 1});

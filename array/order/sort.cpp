@@ -24,7 +24,7 @@ Array sort_keys(const Array& keys, int axis, bool wants_indexes) {
   const auto dtype = wants_indexes ? DType::int64 : keys.dtype();
   if (keys.size() == 0) return keys.astype(dtype);
   if (keys.shape()[axis] <= usual_elements(expression_of(keys)->grid)) {
-    const auto lines = expression_of(moveaxis(with_whole_lines(keys, axis), axis, -1));
+    const auto lines = expression_of(as_lines(keys, axis));
     return moveaxis(array_of(wants_indexes ? argsorted_in_chunks(lines) : sorted_in_chunks(lines)), -1, axis);
   }
   const auto lines = expression_of(moveaxis(keys, axis, -1));

@@ -15,9 +15,9 @@ void copy_on(Device& device, void* to, const void* from, std::int64_t size_bytes
   device.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size_bytes);
 }
 
-void launch_kernel(Device& device, const void* kernel, std::int64_t blocks, const void* argument) {
+void launch_kernel(Device& device, const void* kernel, std::int64_t blocks, const void* argument, int threads) {
   auto* parameter = const_cast<void*>(argument);
-  cuda::check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads_per_block), &parameter, 0,
+  cuda::check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads), &parameter, 0,
                                static_cast<cudaStream_t>(device.stream())),
               "launch a routine");
 }

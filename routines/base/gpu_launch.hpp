@@ -17,7 +17,8 @@ void check_cuda(int status, const char* doing);
 void copy_on(Device& device, void* to, const void* from, std::int64_t size_bytes);
 
 // `kernel` is a __global__ function with one parameter.
-void launch_kernel(Device& device, const void* kernel, std::int64_t blocks, const void* argument);
+void launch_kernel(Device& device, const void* kernel, std::int64_t blocks, const void* argument,
+                   int threads = threads_per_block);
 void zero_on_gpu(Device& device, void* start, std::int64_t size_bytes);
 // Of the GPU to which this thread is attached.
 int multiprocessors();

@@ -35,10 +35,9 @@ class CufftPlan {
   void prepare(const FftShape& shape, cudaStream_t stream) {
     long long length = shape.length;
     SHOAL_CUFFT(cufftSetAutoAllocation, handle_, 0);
-    auto* layout = shape.in_columns ? &length : nullptr;  // without one, cuFFT ignores the strides
-    SHOAL_CUFFT(cufftXtMakePlanMany, handle_, 1, &length, layout, shape.stride(), shape.distance(shape.input_length()),
-                cuda_type(shape.input_dtype()), layout, shape.stride(), shape.distance(shape.output_length()),
-                cuda_type(shape.output_dtype()), shape.lines, &work_bytes_, cuda_type(shape.dtype));
+    SHOAL_CUFFT(cufftXtMakePlanMany, handle_, 1, &length, nullptr, 1, shape.input_length(),
+                cuda_type(shape.input_dtype()), nullptr, 1, shape.output_length(), cuda_type(shape.output_dtype()),
+                shape.lines, &work_bytes_, cuda_type(shape.dtype));
     SHOAL_CUFFT(cufftSetStream, handle_, stream);
   }
 

@@ -6,12 +6,10 @@ namespace shoal {
 namespace {
 
 FftShape shape_of(const Routine& routine, std::span<const std::int64_t> arguments) {
-  const auto [lines, length, kind, in_columns] = arguments_of<4>(arguments);
+  const auto [lines, length, kind] = arguments_of<3>(arguments);
   require_of_call(is_complex(routine.dtype) && length > 0 && kind <= static_cast<int>(FftKind::to_real));
   require_of_call(product(checked_dims({lines, length})) <= max_elements / 16);
-  const FftShape shape{routine.dtype, lines, length, static_cast<FftKind>(kind), in_columns != 0};
-  require_of_call(!shape.in_columns || !shape.has_real_side());
-  return shape;
+  return {routine.dtype, lines, length, static_cast<FftKind>(kind)};
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The discrete Fourier transform of each line of a chunk, without any scaling.
 //
-// Arguments: the number of lines, the length of a signal, a FftKind, and whether the lines are the columns of the chunk
-// instead of its rows, which only a complex transform allows. The routine's dtype is that of the complex side.
+// Arguments: the number of lines, the length of a signal, and a FftKind. Each line is contiguous. The routine's dtype
+// is that of the complex side.
 #pragma once
 
 #include "routines/base/routine_call.hpp"
@@ -20,11 +20,7 @@ struct FftShape {
   DType dtype;
   std::int64_t lines, length;
   FftKind kind;
-  bool in_columns = false;
 
-  // From an element to the next of its line, and from a line of this length to the next.
-  std::int64_t stride() const { return in_columns ? lines : 1; }
-  std::int64_t distance(std::int64_t line_length) const { return in_columns ? 1 : line_length; }
   bool has_real_side() const { return kind == FftKind::from_real || kind == FftKind::to_real; }
   std::int64_t frequencies() const { return has_real_side() ? length / 2 + 1 : length; }
   std::int64_t input_length() const { return kind == FftKind::to_real ? frequencies() : length; }

@@ -40,11 +40,8 @@ MklPlan make_plan(const FftShape& shape) {
   check(set(handle, DFTI_PLACEMENT, DFTI_NOT_INPLACE));
   if (shape.has_real_side()) check(set(handle, DFTI_CONJUGATE_EVEN_STORAGE, DFTI_COMPLEX_COMPLEX));
   check(set(handle, DFTI_NUMBER_OF_TRANSFORMS, static_cast<MKL_LONG>(shape.lines)));
-  check(set(handle, DFTI_INPUT_DISTANCE, static_cast<MKL_LONG>(shape.distance(shape.input_length()))));
-  check(set(handle, DFTI_OUTPUT_DISTANCE, static_cast<MKL_LONG>(shape.distance(shape.output_length()))));
-  const std::array<MKL_LONG, 2> offset_and_stride{0, shape.stride()};
-  check(set(handle, DFTI_INPUT_STRIDES, offset_and_stride.data()));
-  check(set(handle, DFTI_OUTPUT_STRIDES, offset_and_stride.data()));
+  check(set(handle, DFTI_INPUT_DISTANCE, static_cast<MKL_LONG>(shape.input_length())));
+  check(set(handle, DFTI_OUTPUT_DISTANCE, static_cast<MKL_LONG>(shape.output_length())));
   check(SHOAL_MKL(DftiCommitDescriptor)(handle));
   return plan;
 }

@@ -7,6 +7,8 @@ namespace {
 
 constexpr int size = max_small_triangle;
 constexpr int warp_size = 32;
+// Three such blocks fit a multiprocessor, so that one computes while another waits for memory.
+constexpr int threads = 128;
 // A warp reads and writes sides that are columns in pieces of so many rows.
 constexpr int piece_rows = 8;
 constexpr int sides_at_once = warp_size / piece_rows;
@@ -28,12 +30,14 @@ __host__ __device__ constexpr int packed_at(int row, int column) {
 // With the reciprocals of its diagonal.
 template <class T>
 __device__ void pack_triangle(const Systems<T>& systems, T* packed) {
-  for (int at = static_cast<int>(threadIdx.x); at < size * size; at += threads_per_block) {
-    const int row = at % size;
-    const int column = at / size;
-    if (row < column) continue;
-    const T value = row < systems.rows ? systems.triangle[column * systems.triangle_pitch + row] : T(row == column);
-    packed[packed_at(row, column)] = row == column ? 1 / value : value;
+  const int row = static_cast<int>(threadIdx.x) % size;
+  const auto element = [&](int column) {
+    return row < systems.rows ? __ldg(systems.triangle + column * systems.triangle_pitch + row) : T(row == column);
+  };
+  if (threadIdx.x < size) packed[packed_at(row, row)] = 1 / element(row);
+#pragma unroll 8
+  for (int column = static_cast<int>(threadIdx.x) / size; column < size; column += threads / size) {
+    if (column < row) packed[packed_at(row, column)] = element(column);
   }
 }
 
@@ -55,11 +59,11 @@ __device__ __forceinline__ void exchange(T (&x)[size], T (&buffer)[warp_size][pi
 }
 
 template <class T, bool sides_are_rows>
-__global__ __launch_bounds__(threads_per_block) void substitute_sides(const Systems<T> systems) {
+__global__ __launch_bounds__(threads, 3) void substitute_sides(const Systems<T> systems) {
   __shared__ alignas(16) T packed[packed_at(size, size - 1)];
-  __shared__ T buffers[threads_per_block / warp_size][warp_size][piece_rows + 1];
+  __shared__ T buffers[threads / warp_size][warp_size][piece_rows + 1];
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
-  const auto first_side = std::int64_t{blockIdx.x} * threads_per_block + threadIdx.x - lane;
+  const auto first_side = std::int64_t{blockIdx.x} * threads + threadIdx.x - lane;
   // Visits the elements of b that this thread moves.
   const auto for_each_element = [&](const auto& visit) {
 #pragma unroll
@@ -72,8 +76,8 @@ __global__ __launch_bounds__(threads_per_block) void substitute_sides(const Syst
   };
 
   T x[size]{};
-  for_each_element([&](int k, const T& element) { x[k] = element; });
   pack_triangle(systems, packed);
+  for_each_element([&](int k, const T& element) { x[k] = element; });
   __syncthreads();
   if (!sides_are_rows) exchange<true>(x, buffers[threadIdx.x / warp_size], lane);
 #pragma unroll
@@ -97,7 +101,7 @@ void launch(Device& device, Matrices triangle, Matrices b, bool sides_are_rows) 
                            b.pitch,
                            sides_are_rows ? b.rows : b.columns};
   const auto kernel = sides_are_rows ? substitute_sides<T, true> : substitute_sides<T, false>;
-  launch_kernel(device, reinterpret_cast<const void*>(kernel), (systems.sides - 1) / threads_per_block + 1, &systems);
+  launch_kernel(device, reinterpret_cast<const void*>(kernel), (systems.sides - 1) / threads + 1, &systems, threads);
 }
 
 }  // namespace
