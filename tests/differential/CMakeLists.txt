@@ -1,7 +1,8 @@
 # Random expressions, computed by shoal and by NumPy. differential.py says how to run more of them, or one again.
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
-add_executable(differential_driver driver.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
+add_executable(differential_driver ${sources})
 shoal_compile_options(differential_driver)
 target_compile_options(differential_driver PRIVATE -O0)
 target_link_libraries(differential_driver PRIVATE shoal::shoal nlohmann_json::nlohmann_json)

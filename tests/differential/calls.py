@@ -1,5 +1,6 @@
 """A call of shoal's API, the array that it gives, and the names that calls may have."""
 
+import dtypes
 import numpy as np
 
 
@@ -7,15 +8,14 @@ def names(text):
     return tuple(text.split())
 
 
-DTYPES = names("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64")
-EXACT_UNARY = names("""logical_not bitwise_invert abs negative positive sign square reciprocal real conj floor ceil
-    trunc round isnan isinf isfinite signbit sqrt""")
+EXACT_UNARY = names("""logical_not bitwise_invert abs negative positive sign square reciprocal real imag conj floor
+    ceil trunc round isnan isinf isfinite signbit sqrt""")
 INEXACT_UNARY = names("exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh")
-INEXACT_UNARY += names("erf erfc")
+INEXACT_UNARY += names("erf erfc angle")
 COMPARISONS = names("equal not_equal less less_equal greater greater_equal")
 EXACT_BINARY = COMPARISONS + names("""add subtract multiply divide floor_divide remainder minimum maximum fmin fmax
     copysign nextafter logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift
-    bitwise_right_shift""")
+    bitwise_right_shift make_complex""")
 INEXACT_BINARY = names("pow atan2 hypot logaddexp")
 PREFIXES = {"-x": "negative", "+x": "positive", "!x": "logical_not", "~x": "bitwise_invert"}
 OPERATORS = dict(
@@ -31,6 +31,15 @@ TOTALS = names("sum prod mean nansum nanprod nanmean")
 VARIANCES = names("var std nanvar nanstd")
 ELEMENTWISE = (*EXACT_UNARY, *INEXACT_UNARY, *EXACT_BINARY, *INEXACT_BINARY, *PREFIXES, *OPERATORS)
 ELEMENTWISE += names("where clip astype")
+CREATIONS = names("from_array zeros ones empty full arange linspace eye zeros_like ones_like empty_like full_like")
+TRANSFORMS = names("fft ifft rfft irfft hfft ihfft fftn ifftn rfftn irfftn fft2 ifft2 rfft2 irfft2")
+FACTORISATIONS = names("""cholesky solve solve_triangular inv det slogdet qr svd svdvals svd_compressed matrix_rank pinv
+    lstsq eigh eigvalsh eig eigvals""")
+PRODUCTS = names("matmul dot tensordot einsum matrix_power matrix_norm cov corrcoef")
+DRAWS = names("normal uniform exponential choice permutation")
+# These give a list of arrays.
+SEVERAL = names("""meshgrid broadcast_arrays unstack gradient top_k nonzero unique_counts unique_inverse unique_all
+    slogdet qr svd svd_compressed lstsq eigh eig""")
 
 
 class Refused(Exception):
@@ -48,14 +57,15 @@ class Array:
     Its operators and `then` make further calls through `run`, so that a program reads as it would in NumPy.
     """
 
-    def __init__(self, number, call, values, chunks, run):
+    def __init__(self, number, call, dtype, values, chunks, run):
         self.number = number
         self.call = call
         self.values = values
         self.chunks = chunks
         self.run = run
-        self.shape, self.rank, self.size, self.dtype = values.shape, values.ndim, values.size, values.dtype.name
+        self.shape, self.rank, self.size, self.dtype = values.shape, values.ndim, values.size, dtype
         self.is_float = values.dtype.kind == "f"
+        self.is_inexact = values.dtype.kind in "fc"
 
     def __repr__(self):
         return f"x{self.number}"
@@ -82,7 +92,7 @@ class Call:
         self.name = name
         self.operands = operands
         self.options = options
-        self.arrays = [operand for operand in operands if isinstance(operand, Array)]
+        self.arrays = list(arrays_in([operands, list(options.values())]))
 
     def __str__(self):
         if self.name == "index":
@@ -101,8 +111,16 @@ class Call:
         request |= {"call": self.name, "operands": encoded(self.operands)}
         if self.name == "from_array":
             values = self.options["values"]
-            return request | {"shape": values.shape, "stored": values.dtype.name}, values.tobytes()
+            return request | {"shape": values.shape}, dtypes.to_bytes(values, self.options["stored"])
         return request, np.asarray(self.options.get("indexes", []), np.int64).tobytes()
+
+
+def arrays_in(argument):
+    if isinstance(argument, Array):
+        yield argument
+    elif isinstance(argument, list | tuple):
+        for each in argument:
+            yield from arrays_in(each)
 
 
 def subscript(index):
@@ -120,6 +138,8 @@ def encoded(value):
         return {"array": value.number}
     if isinstance(value, float):
         return value.hex()
+    if isinstance(value, complex):
+        return {"real": value.real.hex(), "imag": value.imag.hex()}
     if isinstance(value, slice):
         return [value.start, value.stop, 1 if value.step is None else value.step]
     if isinstance(value, list | tuple):

@@ -6,11 +6,16 @@ are then computed from their whole lazy expressions, which shoal fuses as it wou
 and the chunks of the unfused run.
 """
 
+import calls
+import dtypes
 import numpy as np
 import oracle
 import promises
 from calls import Array, Refused
 from driver import Mismatch
+from oracle.expected import Expected
+
+MAY_TRANSPOSE = calls.names("T transpose matrix_transpose moveaxis swapaxes tensordot einsum") + calls.FACTORISATIONS
 
 
 class Case:
@@ -27,7 +32,7 @@ class Case:
         return self.driver.ask(request | {"workers": self.workers}, payload)
 
     def run(self, call):
-        """Gives the call's array, or raises Refused."""
+        """Gives the call's array, or its list of arrays, or raises Refused."""
         number = len(self.arrays)
         self.doing = (call.arrays, [f"x{number} = ", call])
         request, payload = call.request()
@@ -35,28 +40,46 @@ class Case:
         request |= {"lazy_operands": may_transpose_in_blas(call), "ends_fusion": shows_sign_of_nan(call)}
         reply = self.ask(request, payload)
         try:
-            expected = oracle.expected(call)
+            outcome = oracle.outcome(call)
         except oracle.REFUSALS as refusal:
             require_refusal(reply, refusal)
-            if reply.get("built"):
-                require_refusal(self.ask({"keep": [], "fetch": [number]}), refusal)
+            if built := reply.get("built"):
+                require_refusal(self.ask({"keep": [], "fetch": list(range(number, number + built))}), refusal)
             self.tally["refusals"] += 1
             raise Refused from None
+        if outcome.may_refuse and reply.get("code") == "invalid_argument":
+            self.tally["refusals"] += 1
+            raise Refused
         if "error" in reply:
-            raise Mismatch(f"shoal fails with {reply['code']}: {reply['error']}\nNumPy gives {expected.values!r}")
-        array = Array(number, call, reply["arrays"][0]["values"], reply["arrays"][0]["chunks"], self.run)
-        self.arrays.append(array)
-        self.doing = ([array], [])
-        compare_with_numpy(array, expected)
-        promises.check(array)
-        undefined = int(np.broadcast_to(expected.undefined, array.shape).sum())
-        self.tally.update({"arrays": 1, "elements": array.size - undefined, "undefined elements": undefined})
+            wanted = [f"{each.dtype} {each.values.shape}" for each in outcome.results]
+            raise Mismatch(f"shoal fails with {reply['code']}: {reply['error']}\nNumPy gives {wanted}")
+        if len(reply["arrays"]) != len(outcome.results):
+            raise Mismatch(f"shoal gives {len(reply['arrays'])} arrays, and NumPy {len(outcome.results)}")
+        arrays = [
+            Array(number + place, call, each["dtype"], each["values"], each["chunks"], self.run)
+            for place, each in enumerate(reply["arrays"])
+        ]
+        self.arrays += arrays
+        self.check(arrays, outcome)
         if self.checks_each_array:
-            if reply["text"] != str(array.values):
-                raise Mismatch(f"shoal prints\n{reply['text']}\nNumPy prints\n{array.values!s}")
+            for array, text in zip(arrays, reply.get("texts", []), strict=True):
+                compare_text(array, text)
             if any(operand.call.name != "persist" for operand in call.arrays):
-                self.evaluate([], [array])
-        return array
+                self.evaluate([], arrays)
+        self.tally[f"calls of {call.name}"] += 1
+        return arrays if call.name in calls.SEVERAL else arrays[0]
+
+    def check(self, arrays, outcome):
+        self.doing = (arrays, [])
+        for array, expected in zip(arrays, outcome.results, strict=True):
+            compare_with_numpy(array, expected)
+            promises.check(array)
+            skipped = int(np.broadcast_to(expected.undefined, array.shape).sum())
+            is_judged = expected.undefined is True and outcome.judge
+            self.tally.update({"arrays": 1, "elements": array.size - skipped})
+            self.tally["judged elements" if is_judged else "undefined elements"] += skipped
+        if outcome.judge:
+            outcome.judge(*(array.values for array in arrays))
 
     def evaluate(self, keep, fetch):
         """Computes the arrays fused, in one call. A mismatch is narrowed to the first array that is wrong alone."""
@@ -73,7 +96,8 @@ class Case:
         reply = self.ask({"keep": [a.number for a in keep], "fetch": [a.number for a in fetch]})
         if "error" in reply:
             return f"the fused run fails with {reply['code']}: {reply['error']}"
-        faults = (difference(array, **fused) for array, fused in zip(keep + fetch, reply["arrays"], strict=True))
+        pairs = zip(keep + fetch, reply.get("arrays", []), strict=True)
+        faults = (difference(array, **fused) for array, fused in pairs)
         return next(filter(None, faults), None)
 
     def story(self, whole):
@@ -98,9 +122,11 @@ def ancestors(arrays):
 
 def may_transpose_in_blas(call):
     """BLAS adds in another order when it is told to transpose, so such a product is never run on persisted copies."""
-    if call.name not in ("matmul", "dot") or np.result_type(*(a.dtype for a in call.arrays)).kind != "f":
+    if call.name not in calls.PRODUCTS + calls.FACTORISATIONS:
         return False
-    return any(array.call.name in ("T", "transpose") for array in ancestors(call.arrays))
+    if call.name in ("matmul", "dot") and np.result_type(*(a.values for a in call.arrays)).kind not in "fc":
+        return False
+    return any(array.call.name in MAY_TRANSPOSE for array in ancestors(call.arrays))
 
 
 def shows_sign_of_nan(call):
@@ -115,19 +141,28 @@ def require_refusal(reply, refusal):
 
 
 def compare_with_numpy(array, expected):
-    actual, values = array.values, np.asarray(expected.values)
-    if (actual.dtype, actual.shape) != (values.dtype, values.shape):
-        raise Mismatch(f"NumPy gives {values.dtype} {values.shape}")
-    if (wrong := expected.wrong(actual)).any():
-        raise Mismatch(first_difference(array, wrong, "NumPy", values))
+    if (array.dtype, array.shape) != (expected.dtype, expected.values.shape):
+        raise Mismatch(f"for {array}, NumPy gives {expected.dtype} {expected.values.shape}")
+    if (wrong := expected.wrong(array.values)).any():
+        raise Mismatch(first_difference(array, wrong, "NumPy", expected.values))
+
+
+def compare_text(array, text):
+    """NumPy cannot print bfloat16, so there the words must round to the values."""
+    if array.dtype != "bfloat16":
+        if text != str(array.values):
+            raise Mismatch(f"shoal prints\n{text}\nNumPy prints\n{array.values!s}")
+    elif "..." not in text:
+        read = dtypes.cast([float(word) for word in text.replace("[", " ").replace("]", " ").split()], array.dtype)
+        if not np.array_equal(read, array.values.ravel(), equal_nan=True):
+            raise Mismatch(f"shoal prints\n{text}\nfor\n{array.values!s}")
 
 
 def difference(array, dtype, shape, chunks, values):
     """How a fused result differs from the unfused array, if it does. Any NaN equals any other."""
     if (dtype, tuple(shape), chunks) != (array.dtype, array.shape, array.chunks):
         return f"fused, {array} is {dtype} {tuple(shape)} in {chunks}"
-    bits = f"u{values.itemsize}"
-    wrong = (values.view(bits) != array.values.view(bits)) & ~(np.isnan(values) & np.isnan(array.values))
+    wrong = Expected(array.values).wrong(values)
     return first_difference(array, wrong, "the fused run", values) if wrong.any() else None
 
 

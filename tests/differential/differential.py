@@ -56,6 +56,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--kind", nargs="+", choices=kinds.SHARES, default=kinds.SHARES, help="skip other kinds' seeds")
     parser.add_argument("--show", action="store_true", help="print every program in full")
+    parser.add_argument("--tally", action="store_true", help="print how many calls of each function were checked")
     parser.add_argument(
         "--jobs", type=int, default=1, help="drivers at once, with two workers each if a multiple of 3, else six"
     )
@@ -70,8 +71,11 @@ def main():
     with concurrent.futures.ProcessPoolExecutor(options.jobs) as pool:
         run = functools.partial(run_cases, [options.driver, options.device], options.show)
         tally = sum(pool.map(run, shares), collections.Counter())
-    counts = ("cases", "arrays", "elements", "undefined elements", "fused results", "refusals", "mismatches")
+    counts = ("cases", "arrays", "elements", "judged elements", "undefined elements", "fused results")
+    counts += ("refusals", "mismatches")
     print(f"NumPy {np.__version__}, {options.device}: " + ", ".join(f"{tally[name]} {name}" for name in counts))
+    if options.tally:
+        print("\n".join(f"{count:8} {name}" for name, count in sorted(tally.items()) if name.startswith("calls of")))
     return 1 if tally["mismatches"] else 0
 
 

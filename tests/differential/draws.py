@@ -3,8 +3,8 @@
 import math
 import random
 
+import dtypes
 import numpy as np
-from calls import DTYPES
 
 MAX_CHUNKS = 48
 REALS = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.0, 2.5, -1.5, 0.1, 1e-5, 1e9, math.nan, math.inf, -math.inf]
@@ -29,7 +29,7 @@ class Draws:
         return self.random.randint(low, high)
 
     def dtype(self):
-        return self.pick(DTYPES[-2:] if self.chance(0.35) else DTYPES)
+        return self.pick(dtypes.FLOATS if self.chance(0.3) else dtypes.ALL)
 
     def maybe_dtype(self):
         return self.dtype() if self.chance(0.5) else None
@@ -60,6 +60,8 @@ class Draws:
     def scalar(self):
         if self.chance(0.1):
             return self.chance(0.5)
+        if self.chance(0.05):
+            return complex(self.pick(REALS), self.pick(REALS))
         if self.chance(0.4):
             return self.pick(REALS)
         return self.pick(WHOLES) if self.chance(0.4) else self.between(0, 5)
@@ -68,11 +70,17 @@ class Draws:
         size = math.prod(shape)
         if dtype == "bool":
             return (self.numbers.random(size) < self.pick([0.05, 0.5, 0.95])).reshape(shape)
+        if dtype == "bfloat16":
+            return dtypes.cast(self.values(shape, "float32"), dtype)
+        if dtype in dtypes.COMPLEXES:
+            return dtypes.joined(*(self.values(shape, np.finfo(dtype).dtype.name) for _ in range(2)))
         if dtype.startswith("float"):
             limits = np.finfo(dtype)
             special = [*REALS, limits.max, limits.min, limits.tiny, limits.smallest_subnormal, 2.0**31, 2.0**63]
             special = [math.nan] if self.chance(0.3) else special
-            values = self.numbers.normal(self.pick([0, 0, 0, 1, 1e6]), self.pick([0.5, 3, 3, 100, 1e-4]), size)
+            values = self.numbers.normal(
+                self.pick([0, 0, 0, 1, 1e3 if dtype == "float16" else 1e6]), self.pick([0.5, 3, 3, 100, 1e-4]), size
+            )
             values = (values.round(self.between(0, 2)) if self.chance(0.4) else values).astype(dtype)
         else:
             limits = np.iinfo(dtype)

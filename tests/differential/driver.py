@@ -1,4 +1,4 @@
-"""Talks to driver.cpp, the program that calls shoal."""
+"""Talks to the driver in cpp/, the program that calls shoal."""
 
 import contextlib
 import json
@@ -6,7 +6,7 @@ import math
 import select
 import subprocess
 
-import numpy as np
+import dtypes
 
 REPLY_TIMEOUT_SECONDS = 60
 
@@ -36,8 +36,8 @@ class Driver:
         reply = json.loads(line)
         rest = self.process.stdout.read(reply["size_bytes"])
         for array in reply.get("arrays", []):
-            array["values"] = np.frombuffer(rest, array["dtype"], math.prod(array["shape"])).reshape(array["shape"])
-            rest = rest[array["values"].nbytes :]
+            values, rest = dtypes.from_bytes(rest, array["dtype"], math.prod(array["shape"]))
+            array["values"] = values.reshape(array["shape"])
         return reply
 
     def close(self):

@@ -3,8 +3,9 @@
 import math
 
 import calls
+import dtypes
 import numpy as np
-from calls import DTYPES, Call, Refused
+from calls import Call, Refused
 from draws import Draws
 
 MAX_SIZE = 6000
@@ -21,7 +22,7 @@ class Generator(Draws):
     def weights(self):
         return {
             self.unary: 12, self.binary: 22, self.where: 3, self.clip: 3, self.astype: 4, self.like: 1,
-            self.reduction: 16, self.cumulative_sum: 4, self.bincount: 1, self.histogram: 1, self.product: 5,
+            self.reduction: 16, self.cumulative: 6, self.bincount: 1, self.histogram: 1, self.product: 5,
             self.index: 7, self.set: 4, self.take: 3, self.reshape: 4, self.new_axes: 4, self.join: 4,
             self.flip_or_roll: 4, self.transpose: 4, self.rechunk: 3, self.persist: 4,
         }  # fmt: skip
@@ -45,12 +46,14 @@ class Generator(Draws):
         except Refused:
             return None
 
-    def given(self, values):
-        return self.add(Call("from_array", values=values, chunks=self.chunks(values.shape)))
+    def given(self, values, dtype):
+        values = dtypes.cast(values, dtype)
+        return self.add(Call("from_array", values=values, stored=dtype, chunks=self.chunks(values.shape)))
 
     def fresh(self, shape, dtype=None):
         created = self.add(self.creation(shape)) if dtype is None and self.chance(0.2) else None
-        array = created or self.given(self.values(shape, dtype or self.dtype()))
+        dtype = dtype or self.dtype()
+        array = created or self.given(self.values(shape, dtype), dtype)
         return self.add(self.persist(array)) if self.chance(0.15) else array
 
     def creation(self, shape):
@@ -67,7 +70,8 @@ class Generator(Draws):
         if len(shape) == 2 and self.chance(0.5):
             return Call("eye", rows=shape[0], columns=shape[1], k=self.between(-3, 3), **options)
         if self.chance(0.3):
-            return Call("from_array", values=self.values(shape, self.dtype()), **options)
+            stored = self.dtype()
+            return Call("from_array", values=self.values(shape, stored), stored=stored, **options)
         name = self.pick(["zeros", "ones", "full", "full"])
         return Call(name, *([self.scalar()] if name == "full" else []), shape=shape, **options)
 
@@ -86,7 +90,7 @@ class Generator(Draws):
         known = [array for array in self.arrays if array.shape in (shape, shape[1:], ())]
         if known and self.chance(0.35):
             return self.pick(known)
-        return self.fresh(self.broadcasting(shape), a.values.dtype.name if self.chance(0.4) else None)
+        return self.fresh(self.broadcasting(shape), a.dtype if self.chance(0.4) else None)
 
     def axis(self, rank):
         return self.pick([rank + 1, -rank - 2]) if rank == 0 or self.chance(0.02) else self.between(-rank, rank - 1)
@@ -117,7 +121,7 @@ class Generator(Draws):
         return Call("clip", a, *(None if self.chance(0.2) else self.partner(a, scalars=0.6) for _ in range(2)))
 
     def astype(self, a):
-        return Call("astype", a, dtype=self.pick(DTYPES))
+        return Call("astype", a, dtype=self.pick(dtypes.ALL))
 
     def like(self, a):
         name = self.pick(["zeros_like", "ones_like", "full_like"])
@@ -134,13 +138,15 @@ class Generator(Draws):
             options["ord"] = self.pick([2.0, 2.0, 1.0, 0.0, 3.0, 0.5, -1.0, -2.0, math.inf, -math.inf])
         return Call(name, a, **options)
 
-    def cumulative_sum(self, a):
+    def cumulative(self, a):
         axis = self.axis(len(a.shape)) if a.shape and self.chance(0.9) else None
-        return Call("cumulative_sum", a, axis=axis, include_initial=self.chance(0.3))
+        return Call(self.pick(["cumulative_sum", "cumulative_prod"]), a, axis=axis, include_initial=self.chance(0.3))
 
     def bincount(self, a):
         if self.chance(0.8):
-            a = self.given(self.numbers.integers(0, 9, self.pick([0, 5, 40, 3000])).astype(self.pick(DTYPES[:9])))
+            a = self.given(
+                self.numbers.integers(0, 9, self.pick([0, 5, 40, 3000])), self.pick(("bool", *dtypes.INTEGERS))
+            )
         return Call("bincount", a, length=self.pick([0, 8, 9, 9, 12, 300]))
 
     def histogram(self, a):
@@ -151,7 +157,7 @@ class Generator(Draws):
         name = self.pick(["matmul", "matmul", "dot"])
         side = self.between(33, 50) if a.values.size <= 70 * 70 and self.chance(0.1) else self.length()
         batch = self.broadcasting(a.shape[:-2]) if len(a.shape) > 2 else self.pick([(), (), (2,)])
-        dtype = a.values.dtype.name if self.chance(0.5) else None
+        dtype = a.dtype if self.chance(0.5) else None
         side = min(side, 2) if a.values.size > MAX_SIZE else side
         if self.chance(0.5):
             inner = a.shape[-1:]

@@ -5,6 +5,8 @@ import random
 
 from calls import Refused
 from generator import Generator
+from library import arranging, contractions, fourier, linalg, order, sampling, selection
+from library.samples import Samples
 from programs import maps, reductions, routines, stencils
 from programs.builder import Builder
 
@@ -25,7 +27,32 @@ PROGRAMS = {
     "histogram": (3, routines.histogram, (1, 1, 2)),
     "product": (4, routines.product, (2,)),
 }
-SHARES = {"expression": 50} | {kind: share for kind, (share, _, _) in PROGRAMS.items()}
+# Each use of the numerical library has its share, and its function.
+LIBRARY = {
+    "sort": (9, order.sort),
+    "top_k": (4, order.top_k),
+    "search": (5, order.search),
+    "quantile": (6, order.quantile),
+    "unique": (4, order.unique),
+    "by_key": (6, order.by_key),
+    "running_product": (2, order.running_product),
+    "gather": (4, selection.take),
+    "along_axis": (4, selection.along_axis),
+    "indexing": (6, selection.indexing),
+    "masks": (8, selection.masks),
+    "arrange": (9, arranging.arrange),
+    "differences": (4, arranging.differences),
+    "fft": (12, fourier.transform),
+    "contraction": (8, contractions.contraction),
+    "cholesky": (4, linalg.cholesky),
+    "solve": (8, linalg.solve),
+    "qr": (6, linalg.qr),
+    "svd": (6, linalg.svd),
+    "least_squares": (4, linalg.least_squares),
+    "eigen": (4, linalg.eigen),
+    "random": (3, sampling.draw),
+}
+SHARES = {"expression": 70} | {kind: row[0] for kind, row in (PROGRAMS | LIBRARY).items()}
 
 
 def kind_of(seed):
@@ -36,6 +63,9 @@ def generate(seed, case):
     generator = Generator(seed, case)
     if (kind := kind_of(seed)) == "expression":
         generator.expression()
+    elif kind in LIBRARY:
+        with contextlib.suppress(Refused):
+            LIBRARY[kind][1](Samples(seed, case))
     else:
         program(Builder(seed, case), kind)
         if generator.chance(0.15):
@@ -61,7 +91,9 @@ def evaluate_results(draws, case):
     """The results are the arrays that no call reads, and at times some that calls do read."""
     read = {operand for array in case.arrays for operand in array.call.arrays}
     results = [array for array in case.arrays if array not in read]
-    if draws.chance(0.3):
+    if len(results) > 1 and draws.chance(0.3):  # as when only the r of a qr is wanted
+        del results[draws.random.randrange(len(results))]
+    if case.arrays and draws.chance(0.3):
         results += draws.random.choices(case.arrays, k=draws.between(1, 3))
     draws.random.shuffle(results)
     kept = draws.between(0, len(results)) if draws.chance(0.4) else 0

@@ -2,8 +2,9 @@
 
 import math
 
+import dtypes
 import numpy as np
-from calls import DTYPES, Call
+from calls import Call
 from draws import Draws
 
 # Vectors, warps, blocks and tiles end at such lengths.
@@ -38,7 +39,8 @@ class Builder(Draws):
             if count == rank and self.max_size == LARGE and shape[axis] < room // 8:
                 shape[axis] = self.between(room // 8, room)
             room //= max(shape[axis], 1)
-        dtype = self.weighted({"float32": 32, "float64": 28, "uint8": 5, self.pick(DTYPES[1:9]): 33, "bool": 2})
+        shares = {"float32": 32, "float64": 28, "uint8": 5, self.pick(dtypes.INTEGERS): 33, "bool": 2}
+        dtype = self.weighted(shares | {self.pick(dtypes.HALVES): 12, self.pick(dtypes.COMPLEXES): 12})
         return self.input(tuple(shape), dtype, self.tied_values if tied and self.chance(0.8) else None)
 
     def axis_chunks(self, length, most):
@@ -65,19 +67,23 @@ class Builder(Draws):
 
     def plain_values(self, shape, dtype):
         """Few of these overflow or are NaN, which would spread over a long program's results and hide its faults."""
-        if not dtype.startswith("float") or self.chance(0.1):
+        if dtype not in dtypes.INEXACT or self.chance(0.1):
             return self.values(shape, dtype)
+        if dtype in dtypes.COMPLEXES:
+            return dtypes.joined(self.plain_values(shape, "float32"), self.numbers.normal(size=shape))
         values = self.numbers.normal(self.pick([0, 0, 1]), self.pick([0.5, 1, 3]), shape)
-        return self.sprinkled(values.astype(dtype), [math.nan, math.inf, -0.0]) if self.chance(0.1) else values
+        return self.sprinkled(values, [math.nan, math.inf, -0.0]) if self.chance(0.1) else values
 
     def tied_values(self, shape, dtype):
-        if dtype.startswith("float"):
+        if dtype in dtypes.COMPLEXES:
+            return dtypes.joined(self.tied_values(shape, "float32"), self.tied_values(shape, "float32"))
+        if dtype in dtypes.INEXACT:
             usual = self.pick([[0.0, -0.0], [0.0, -0.0, -1.0], [0.0, -0.0, 1.0], [-math.inf], [math.inf], [1, 2, 3]])
             rare = self.pick([[math.nan], [math.nan, -math.nan, math.inf], [-7, 7], [0.0, -0.0], [-math.inf, math.inf]])
         else:
             rare = [False, True] if dtype == "bool" else [np.iinfo(dtype).min, np.iinfo(dtype).max]
             usual = self.pick([[0], [1, 2, 3], rare[:1], rare[1:]])
-        return self.sprinkled(self.numbers.choice(np.array(usual, dtype), shape), rare)
+        return self.sprinkled(self.numbers.choice(np.array(usual, dtypes.held_as(dtype)), shape), rare)
 
     def sprinkled(self, values, rare):
         """About one or a few of the rare values, in the whole array or in each line along some axis."""
@@ -86,11 +92,12 @@ class Builder(Draws):
         chosen = self.numbers.choice(np.array(rare, values.dtype), values.shape)
         return np.where(self.numbers.random(values.shape) < share, chosen, values)
 
-    def stored(self, values):
+    def stored(self, values, dtype):
         """Most inputs of the same shape have the same chunks."""
+        values = dtypes.cast(values, dtype)
         chunks = self.new_chunks(values.shape)
         chunks = self.usual_chunks.setdefault(values.shape, chunks) if self.chance(0.7) else chunks
-        array = self.run(Call("from_array", values=values, chunks=chunks))
+        array = self.run(Call("from_array", values=values, stored=dtype, chunks=chunks))
         return array.then("persist") if self.chance(0.6) else array
 
     def input(self, shape, dtype, values=None):
@@ -101,10 +108,10 @@ class Builder(Draws):
             start, after = self.pick([1, 1, 2, 3, 4, 16]), self.pick([0, 1, 3, 4])
             if math.prod(shape) * (start + after) <= 2 * self.max_size * max(shape[axis], 1):
                 wider = tuple(length + (start + after) * (i == axis) for i, length in enumerate(shape))
-                return self.stored(values(wider, dtype).astype(dtype)).along(axis, slice(start, start + shape[axis]))
+                return self.stored(values(wider, dtype), dtype).along(axis, slice(start, start + shape[axis]))
         if len(shape) > 1 and self.chance(0.06):
-            return self.stored(values(shape[::-1], dtype).astype(dtype)).then("T")
-        return self.stored(np.asarray(values(shape, dtype)).astype(dtype))
+            return self.stored(values(shape[::-1], dtype), dtype).then("T")
+        return self.stored(values(shape, dtype), dtype)
 
     def like(self, a, shape=None):
         return self.input(a.shape if shape is None else tuple(shape), a.dtype if self.chance(0.85) else self.dtype())
@@ -114,7 +121,7 @@ class Builder(Draws):
 
     def factor(self, a):
         """A number that keeps the array's dtype. Products with the floats round, so a contracted multiply-add shows."""
-        return self.pick([0.2, 0.7, -1.1]) if a.is_float else True if a.dtype == "bool" else self.pick([2, 3, 5])
+        return self.pick([0.2, 0.7, -1.1]) if a.is_inexact else True if a.dtype == "bool" else self.pick([2, 3, 5])
 
     def combined(self, a, b):
         names = ["^", "|", "&"] if a.dtype == b.dtype == "bool" else ["+", "+", "+", "-", "-", "*", "maximum"]
@@ -124,9 +131,9 @@ class Builder(Draws):
         """One or two cheap or costly elementwise calls."""
         match self.between(0, 6):
             case 0:
-                return a.then(self.pick(["sin", "tanh", "abs"]) if a.is_float else "~x")
+                return a.then(self.pick(["sin", "tanh", "abs"]) if a.is_inexact else "~x")
             case 1:
-                return a.then("astype", dtype=self.pick(DTYPES[-2:] if a.is_float else DTYPES[1:]))
+                return a.then("astype", dtype=self.pick(dtypes.INEXACT if a.is_inexact else dtypes.BUILT_IN[1:]))
             case 2:
                 return (a > self.factor(a)).then("where", a, self.factor(a))
             case 3:

@@ -1,6 +1,7 @@
 """Elementwise programs whose values have several readers."""
 
-from calls import COMPARISONS, DTYPES
+import dtypes
+from calls import COMPARISONS
 
 from programs import reductions
 
@@ -27,7 +28,7 @@ def shared(build, a):
 
 def iterated(build, a):
     """Hundreds of calls. Each map keeps its values finite and apart, so that a fault in any round shows at the end."""
-    return build.pick([escape_time, coupled_maps, many_alive] if a.is_float else [hash_rounds, many_alive])(build, a)
+    return build.pick([escape_time, coupled_maps, many_alive] if a.is_inexact else [hash_rounds, many_alive])(build, a)
 
 
 def escape_time(build, a):
@@ -59,7 +60,7 @@ def many_alive(build, a):
     """The second loop reads all values of the first in reverse, as a gradient does."""
     values = [a]
     for _ in range(build.between(30, 80)):
-        values.append(values[-1] * (-0.99 if a.is_float else build.factor(a)) + a)
+        values.append(values[-1] * (-0.99 if a.is_inexact else build.factor(a)) + a)
     total = a
     for value in reversed(values):
         total = total + value
@@ -76,7 +77,7 @@ def several_results(build, a):
             case 0:
                 result = x.then(build.pick(COMPARISONS), build.pick([a, b]))
             case 1:
-                result = x.then("astype", dtype=build.pick(DTYPES))
+                result = x.then("astype", dtype=build.pick(dtypes.ALL))
             case 2:
                 result = build.mapped(x[build.region(x.shape)])
             case 3:

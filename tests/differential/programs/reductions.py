@@ -33,7 +33,7 @@ def normalise(build, a):
     axis = some_axes(build, a)
     match build.between(0, 6):
         case 0 | 1:
-            a = a if a.is_float else a.then("astype", dtype="float32") * 0.1
+            a = a if a.is_inexact else a.then("astype", dtype="float32") * 0.1
             shifted = a - spread(build, a, axis, ["max"])
             e = shifted.then("exp")
             total = spread(build, e, axis, ["sum"])

@@ -2,8 +2,8 @@
 
 import math
 
+import dtypes
 import numpy as np
-from calls import DTYPES
 
 from programs import reductions
 
@@ -52,7 +52,7 @@ def scan(build, a):
 def histogram(build, a):
     bins = build.weighted({build.between(1, 12): 6, build.between(13, 300): 2, 256: 2, 1024: 1, 13_000: 0.4})
     if build.chance(0.2):
-        dtype = build.pick(DTYPES[1:9])
+        dtype = build.pick(dtypes.INTEGERS)
         most = min(bins, np.iinfo(dtype).max) if build.chance(0.8) else 1
         values = build.input((a.size,), dtype, lambda shape, _: build.numbers.integers(0, most, shape))
         return values.then("bincount", length=bins)
@@ -64,6 +64,7 @@ def histogram(build, a):
         edges[1:-1] += build.numbers.uniform(-1, 1, bins - 1) * (high - low) / bins * build.pick([1e-9, 0.4])
 
     def at_edges(shape, dtype):
+        dtype = dtypes.held_as(dtype)
         values = build.numbers.choice(edges, shape).astype(dtype)
         neighbours = np.nextafter(values, values + build.numbers.integers(-1, 2, shape).astype(dtype))
         return build.sprinkled(neighbours, [math.nan, math.inf, -math.inf, -0.0])
@@ -75,7 +76,7 @@ def histogram(build, a):
 
 def product(build, a):
     """Half of the float products are of small whole numbers, for which the oracle allows no rounding."""
-    whole = a.is_float and build.chance(0.5)
+    whole = a.is_inexact and build.chance(0.5)
     a = (a * 2).then("round") if whole else build.varied(a)
     rows, columns = a.shape
 
