@@ -7,6 +7,7 @@
 
 #include "array/api/blocks.hpp"
 #include "array/api/reduction_tree.hpp"
+#include "array/api/result_grid.hpp"
 #include "core/ir/graph.hpp"
 #include "routines/matmul/matmul.hpp"
 
@@ -128,21 +129,22 @@ Expr accumulated(const Product& whole, const Grid& grid, const expr::Inputs& fac
 }  // namespace
 
 Expr blas_product(const Expr& a, const Expr& b) {
-  const auto batch = refine(Grid(a->grid.begin(), a->grid.end() - 2), Grid(b->grid.begin(), b->grid.end() - 2));
+  auto batch = refine(Grid(a->grid.begin(), a->grid.end() - 2), Grid(b->grid.begin(), b->grid.end() - 2));
   const auto matrices = [&](const Cuts& rows, const Cuts& columns) {
     auto grid = batch;
     grid.insert(grid.end(), {rows, columns});
     return grid;
   };
-  const auto& m = a->grid.end()[-2];
-  const auto& n = b->grid.back();
+  auto grid =
+      bounded(matrices(a->grid.end()[-2], b->grid.back()), std::max(largest_chunk(a->grid), largest_chunk(b->grid)));
+  batch.assign(grid.begin(), grid.end() - 2);
+  const auto [m, n] = std::pair(grid.end()[-2], grid.back());
   const auto k = without_empty_chunks(refine(a->grid.back(), b->grid.end()[-2]));
   const Factor left(a, matrices(m, k));
   Factor right(b, matrices(k, n));
   const bool symmetric = left.transposed != right.transposed && m == n && are_the_same(left.upright, right.upright);
   if (symmetric) right.stored = left.stored;
   const Product whole{m, n, k, left.transposed, right.transposed, symmetric};
-  auto grid = matrices(m, n);
   if (chunk_count(grid) < std::min(k.count(), many_chunks))
     return summed_as_tree(whole, std::move(grid), left.stored, right.stored);
   if (k.count() == 1) return accumulated(whole, grid, {left.stored, right.stored}, {});

@@ -11,6 +11,9 @@
 namespace shoal {
 namespace {
 
+// Each order doubles the errors, so no float survives this many.
+constexpr int max_order = 10'000;
+
 // A number stands for one element of each line.
 Array end_for(const Array& a, int axis, const Operand& given) {
   auto end = own_array(given);
@@ -81,7 +84,8 @@ Array gradient_along(const Array& values, int axis, const Operand& spacing, int 
 }  // namespace
 
 Array diff(const Array& a, const DiffOptions& options) {
-  if (options.n < 0) fail(Errc::invalid_argument, "diff: the order {} is negative", options.n);
+  if (options.n < 0 || options.n > max_order)
+    fail(Errc::invalid_argument, "diff: the order {} is not from 0 to {}", options.n, max_order);
   if (options.n == 0) return a;
   const auto axis = checked_axis("diff", options.axis, a.shape().size());
   std::vector parts{a};

@@ -138,6 +138,13 @@ Array ceil(const Array& a) { return rounded(Op::ceil, a); }
 Array trunc(const Array& a) { return rounded(Op::trunc, a); }
 Array round(const Array& a) { return is_integer(a.dtype()) ? a : elementwise(Op::round, {a}); }
 
+Array round(const Array& a, int decimals) {
+  if (decimals == 0 || (decimals > 0 && is_integer(a.dtype()))) return round(a);
+  if (is_complex(a.dtype())) return make_complex(round(real(a), decimals), round(imag(a), decimals));
+  const auto scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  return (decimals > 0 ? round(a * scale) / scale : round(a / scale) * scale).astype(a.dtype());
+}
+
 Array where(const Array& condition, const Operand& if_true, const Operand& if_false) {
   const auto dtype = common_dtype(std::array{if_true, if_false});
   return array_of(combine(

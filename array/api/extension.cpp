@@ -2,10 +2,8 @@
 #include "array/api/axis_list.hpp"
 #include "array/api/blocks.hpp"
 #include "array/api/broadcast.hpp"
-#include "array/api/gather.hpp"
 #include "array/api/lines.hpp"
 
-#include <shoal/elementwise.hpp>
 #include <shoal/manipulation.hpp>
 
 #include <algorithm>
@@ -20,9 +18,14 @@ Array copies(const char* function, const Array& a, int axis, int place, std::int
   auto shape = expression_of(a)->shape();
   auto spread = shape;
   spread.insert(spread.begin() + place, count);
-  const auto repeated = broadcast_to(expand_dims(a, place), spread);
+  const auto repeated = broadcast(expression_of(expand_dims(a, place)), checked_dims(spread));
   shape[axis] *= count;
-  return repeated.reshape(shape);
+  // Each chunk is one run of the merged axis.
+  const auto length = grown_length(expression_of(a)->grid, axis, shape[axis]);
+  auto grid = repeated->grid;
+  const auto& inner = grid[axis + 1] = subdivided(grid[axis + 1], length);
+  grid[axis] = subdivided(grid[axis], inner.count() > 1 ? 1 : length / std::max<std::int64_t>(inner.length(), 1));
+  return array_of(rechunk(repeated, std::move(grid))).reshape(shape);
 }
 
 // What repeats for ever along the axis, beginning with the array itself.
@@ -35,7 +38,7 @@ Array period_of(const Array& a, int axis, PadMode mode) {
 // The elements from `start` on, which lie wholly before the array or wholly after it.
 Array margin(const Array& a, int axis, std::int64_t start, std::int64_t count, const PadOptions& options) {
   const auto& grid = expression_of(a)->grid;
-  const auto own = with_cuts(grid, axis, Cuts::regular(count, stretched_length(grid, axis, count)));
+  const auto own = with_cuts(grid, axis, Cuts::regular(count, grown_length(grid, axis, count)));
   const auto shape = checked_dims(shape_of(own));
   if (options.mode == PadMode::constant) return array_of(filled(options.constant_values, a.dtype(), own));
   const auto length = grid[axis].length();
@@ -46,31 +49,6 @@ Array margin(const Array& a, int axis, std::int64_t start, std::int64_t count, c
   const auto cycle = period.shape()[axis];
   const auto first = (start % cycle + cycle) % cycle;
   return slice(copies("pad", period, axis, axis, ceil_div(first + count, cycle)), axis, first, count);
-}
-
-// The axis within a window comes last.
-Array windows_along(const Array& a, int axis, std::int64_t width) {
-  auto input = expression_of(a);
-  auto shape = input->shape();
-  if (width < 0 || width > shape[axis]) {
-    fail(Errc::invalid_argument, "sliding_window_view: a window of {} does not fit axis {}, of length {}", width, axis,
-         shape[axis]);
-  }
-  const auto count = shape[axis] -= width - 1;
-  shape.insert(shape.begin() + axis + 1, width);
-  if (product(checked_dims(shape)) == 0) return moveaxis(slice(a, axis, 0, 0).reshape(shape), axis + 1, -1);
-
-  // In such chunks, a task reads three at most.
-  const auto length = std::max(input->grid[axis].longest(), width);
-  input = rechunk(input, with_cuts(input->grid, axis, Cuts::regular(input->grid[axis].length(), length)));
-  const auto windows = std::min(stretched_length(input->grid, axis, count * width) / width, length);
-  const auto cuts = Cuts::regular(count * width, windows * width);
-  Sources sources;
-  for (std::int64_t first = 0; first < count; first += windows)
-    sources.push_back(chunks_between(input->grid[axis], first, std::min(first + windows, count) + width - 1));
-  const auto place = array_of(index_along({cuts}, 0));
-  const auto indexes = expression_of(floor_divide(place, width) + place % width);
-  return moveaxis(array_of(gather(input, axis, indexes, sources)).reshape(shape), axis + 1, -1);
 }
 
 }  // namespace
@@ -105,16 +83,6 @@ Array pad(const Array& a, const std::vector<PadWidth>& widths, const PadOptions&
     if (after > 0) parts.push_back(margin(result, axis, a.shape()[axis], after, options));
     result = concat(parts, axis);
   }
-  return result;
-}
-
-Array sliding_window_view(const Array& a, const Shape& window, const Axes& axes) {
-  const auto list = checked_axes("sliding_window_view", axes, a.shape().size());
-  if (list.size() != window.size())
-    fail(Errc::invalid_argument, "sliding_window_view: a window of shape {} for {} axes", to_string(window),
-         list.size());
-  auto result = a;
-  for (std::size_t i = 0; i < list.size(); ++i) result = windows_along(result, list[i], window[i]);
   return result;
 }
 

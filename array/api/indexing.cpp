@@ -33,7 +33,7 @@ void select_slice(Selection& selection, const Slice& slice, std::int64_t length)
 }
 
 Selection select(const Dims& shape, std::span<const Index> indexes) {
-  const auto count_of = [&]<class Kind>(Kind) {
+  const auto count_of = [&]<class Kind>(const Kind&) {
     return std::ranges::count_if(
         indexes, [](const Index& index) { return std::holds_alternative<Kind>(detail::Access::value(index)); });
   };

@@ -49,4 +49,12 @@ std::int64_t stretched_length(const Grid& grid, int axis, std::int64_t length) {
   return std::max({cuts.longest(), std::min(automatic, ceil_div(length, cuts.count())), std::int64_t{1}});
 }
 
+std::int64_t grown_length(const Grid& grid, int axis, std::int64_t length) {
+  constexpr std::int64_t very_many = 4096;
+  const auto stretched = stretched_length(grid, axis, length);
+  if (std::ranges::all_of(grid, [](const Cuts& cuts) { return cuts.count() == 1; })) return stretched;
+  const auto small = small_chunk_elements / largest_chunk(with_cuts(grid, axis, Cuts::whole(1)));
+  return std::max({grid[axis].longest(), std::min(stretched, std::max(small, length / very_many)), std::int64_t{1}});
+}
+
 }  // namespace shoal

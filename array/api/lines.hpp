@@ -24,5 +24,7 @@ Array as_lines(const Array& a, int axis);
 // A chunk's length along an axis that will have `length` elements. The axis keeps its number of chunks, unless they
 // would be smaller than they were, or larger than both that and the automatic ones.
 std::int64_t stretched_length(const Grid& grid, int axis, std::int64_t length);
+// The same, but where the user has cut the array, its chunks keep their size unless they would be very many.
+std::int64_t grown_length(const Grid& grid, int axis, std::int64_t length);
 
 }  // namespace shoal

@@ -30,6 +30,14 @@ Array expand_dims(const Array& a, int axis) {
   return a[indexes];
 }
 
+Array expand_dims(const Array& a, const Axes& axes) {
+  const auto list = detail::Access::list(axes).value_or(Shape());
+  std::vector<Index> indexes(a.shape().size() + list.size(), Slice{});
+  if (list.empty()) return a;
+  for (const auto axis : checked_axes("expand_dims", axes, indexes.size())) indexes[axis] = newaxis;
+  return a[indexes];
+}
+
 Array moveaxis(const Array& a, const Axes& source, const Axes& destination) {
   const auto rank = a.shape().size();
   const auto from = checked_axes("moveaxis", source, rank);

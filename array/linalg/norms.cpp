@@ -7,10 +7,10 @@
 namespace shoal::linalg {
 namespace {
 
-Array norm_of(const Array& a, const std::variant<MatrixNorm, double>& ord) {
+Array norm_of(const Array& a, const std::variant<MatrixNorm, int, double>& ord) {
   if (const auto* named = std::get_if<MatrixNorm>(&ord))
     return *named == MatrixNorm::frobenius ? vector_norm(a, {-2, -1}) : svdvals(a).sum(-1);
-  const auto order = std::get<double>(ord);
+  const auto order = std::holds_alternative<int>(ord) ? std::get<int>(ord) : std::get<double>(ord);
   const auto size = std::abs(order);
   if (size != 1 && size != 2 && size != HUGE_VAL)
     fail(Errc::invalid_argument, "matrix_norm: the order is 1, 2 or infinity, with either sign, not {}", order);

@@ -47,7 +47,7 @@ Array solve_with(const char* function, const Array& a, const Array& b, const Sol
   }
   auto shape = common_shape(function, std::array{stacked_shape(a, {}), stacked_shape(b, {})});
   shape.insert(shape.end(), {rows_of(b), columns_of(b)});
-  const auto sides = broadcast_to(b.astype(dtype), shape);
+  auto sides = broadcast_to(b.astype(dtype), shape);
   if (sides.size() == 0) return sides;
   if (a.ndim() > 2 || b.ndim() == 2)
     return solve(broadcast_to(a.astype(dtype), stacked_shape(sides, {rows_of(a), rows_of(a)})), sides);

@@ -2,6 +2,7 @@
 
 #include "array/api/blocks.hpp"
 #include "array/api/lines.hpp"
+#include "core/base/byte_size.hpp"
 
 #include <shoal/elementwise.hpp>
 #include <shoal/linalg.hpp>
@@ -13,14 +14,15 @@ namespace shoal {
 namespace {
 
 // The same array, which cannot be lowered for a cluster whose workers have less memory.
-Expr within_memory(const char* routine, const Expr& matrices, double bytes) {
+Expr within_memory(const Expr& matrices, double bytes) {
   const auto build = [=](const expr::Inputs& inputs, const Capacity& capacity) {
     if (bytes <= static_cast<double>(capacity.memory_bytes)) return inputs[0];
     fail(Errc::out_of_memory,
-         "{}: a matrix of {} by {} is factorised on one worker, which needs {:.0f} bytes for that, but may use {}. "
-         "Only the thin "
-         "QR and SVD of a matrix whose sides differ by twice or more are spread over the workers",
-         routine, inputs[0]->shape().end()[-2], inputs[0]->shape().back(), bytes, capacity.memory_bytes);
+         "a matrix of {} by {} is factorised on one worker, which needs {} for that, but may use {}; if one side is at "
+         "least "
+         "twice the other, svdvals, the reduced qr, and svd with full_matrices false are spread over the workers",
+         inputs[0]->shape().end()[-2], inputs[0]->shape().back(),
+         format_bytes(static_cast<std::int64_t>(std::min(bytes, 0x1p62))), format_bytes(capacity.memory_bytes));
   };
   return make_sibling(expr::Tailored{build}, matrices->dtype, matrices->shared_grid, {matrices});
 }
@@ -39,7 +41,7 @@ std::vector<Array> factorised(const char* routine, const Array& a, std::int64_t 
   Words bytes_each;
   for (const auto& [dtype, shape] : outputs)
     bytes += static_cast<double>(bytes_each.emplace_back(product(shape) * item_bytes(dtype)));
-  if (largest > usual) input = within_memory(routine, input, bytes);
+  if (largest > usual) input = within_memory(input, bytes);
 
   const auto stack = with_at_most(stack_grid(a), usual / largest);
   const auto grid_of = [&](const Dims& shape) {

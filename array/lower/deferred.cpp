@@ -1,7 +1,9 @@
 #include "array/lower/deferred.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace shoal {
 namespace {
@@ -17,6 +19,12 @@ class Rehearsal final : public FirstRuns {
   Capacity capacity_;
 };
 
+// A first run computes all that is lazy below it. So that a chain of deferred arrays takes linear time, what is still
+// needed of it is persisted after so many links.
+constexpr int max_lazy_links = 4;
+
+double size_of(const Expr& array) { return static_cast<double>(product(array->shape())); }
+
 // Builds anew the nodes that have something deferred under them.
 class Resolver {
  public:
@@ -25,44 +33,83 @@ class Resolver {
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows
     for (std::size_t next = 0; next < nodes_.size(); ++next) {
       const auto& node = *nodes_[next];
-      for (const auto& input : node.inputs) note(input);
-      if (const auto* guard = guard_of(node)) note(guard->violated);
+      for (const auto& read : reads_of(node)) note(read);
       if (const auto* result = node.as<expr::DeferredResult>())
-        entries_[node.inputs[0].get()].wanted |= 1U << result->index;
+        needs_[node.inputs[0].get()].results |= 1U << result->index;
     }
     std::ranges::sort(nodes_, {}, &Expression::serial);
-    for (const auto* node : nodes_) entries_[node].built = build(*node);
+    for (const auto* node : nodes_) advance(*node);
   }
 
-  Expr replacement(const Expr& node) const { return node->has_deferred ? entries_.at(node.get()).built[0] : node; }
+  Expr replacement(const Expr& node) const { return node->has_deferred ? built_.at(node->serial).arrays[0] : node; }
 
  private:
-  struct Entry {
-    std::uint32_t wanted = 0;
-    std::vector<Expr> built;
+  struct Needs {
+    std::int64_t readers = 0;   // that have yet to be built
+    std::uint32_t results = 0;  // a bit for each, if the node is deferred
+  };
+  struct Built {
+    std::vector<Expr> arrays;
+    int lazy_links;
   };
 
+  static expr::Inputs reads_of(const Expression& node) {
+    expr::Inputs reads;
+    std::ranges::copy_if(node.inputs, std::back_inserter(reads), &Expression::has_deferred);
+    if (const auto* guard = guard_of(node); guard != nullptr && guard->violated->has_deferred)
+      reads.push_back(guard->violated);
+    return reads;
+  }
+
   void note(const Expr& node) {
-    if (node->has_deferred && entries_.try_emplace(node.get()).second) nodes_.push_back(node.get());
+    if (needs_[node.get()].readers++ == 0) nodes_.push_back(node.get());
+  }
+
+  void advance(const Expression& node) {
+    const auto reads = reads_of(node);
+    int links = 0;
+    for (const auto& read : reads) links = std::max(links, built_.at(read->serial).lazy_links);
+    if (node.as<expr::Deferred>() != nullptr && ++links > max_lazy_links) {
+      persist_up_to(size_of(std::ranges::max(node.inputs, {}, size_of)));
+      links = 1;
+    }
+    built_.emplace(node.serial, Built{build(node), links});
+    for (const auto& read : reads) {
+      if (--needs_[read.get()].readers == 0) built_.erase(read->serial);
+    }
+  }
+
+  // A larger array may be an outer product that is only ever reduced.
+  void persist_up_to(double elements) {
+    std::vector<Expr*> places;
+    std::vector<Expr> arrays;
+    for (auto& [serial, built] : built_) {
+      if (std::exchange(built.lazy_links, 0) == 0) continue;
+      for (auto& array : built.arrays) {
+        if (array && size_of(array) <= elements) arrays.push_back(*places.emplace_back(&array));
+      }
+    }
+    for (auto place = places.begin(); auto& kept : runs_.run(std::move(arrays), {}).kept) **place++ = std::move(kept);
   }
 
   std::vector<Expr> build(const Expression& node) {
     if (const auto* result = node.as<expr::DeferredResult>()) {
-      const auto& built = entries_[node.inputs[0].get()].built[result->index];
-      invariant(built->dtype == node.dtype && built->shape() == node.shape(), "a deferred array is as it was declared");
-      return {rechunk(built, node.grid)};
+      const auto& array = built_.at(node.inputs[0]->serial).arrays[result->index];
+      invariant(array->dtype == node.dtype && array->shape() == node.shape(), "a deferred array is as it was declared");
+      return {rechunk(array, node.grid)};
     }
     auto inputs = node.inputs;
     for (auto& input : inputs) input = replacement(input);
     if (const auto* deferred = node.as<expr::Deferred>())
-      return runs_.resolve(deferred->build(inputs, runs_, entries_[&node].wanted));
+      return runs_.resolve(deferred->build(inputs, runs_, needs_[&node].results));
     if (const auto* guard = guard_of(node)) return {guarded(inputs[0], replacement(guard->violated), guard->message)};
     return {make_sibling(Expression::Kind(node.kind), node.dtype, node.shared_grid, std::move(inputs))};
   }
 
   FirstRuns& runs_;
   std::vector<const Expression*> nodes_;
-  std::unordered_map<const Expression*, Entry> entries_;
+  std::unordered_map<const Expression*, Needs> needs_;
+  std::map<std::uint64_t, Built> built_;  // by serial, while they have readers
 };
 
 }  // namespace

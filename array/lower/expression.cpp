@@ -30,6 +30,22 @@ Cuts cuts_along(const Cuts& cuts, const AxisMap& map, std::int64_t length) {
   return Cuts(std::move(bounds));
 }
 
+// A view of a tailored array, as a view of all of a smaller one. Null if it is that already.
+Expr view_of_part(const Expression& whole, IndexMap map, const Dims& shape) {
+  auto ranges = identity_map(map.size());
+  Dims lengths;
+  for (std::size_t axis = 0; axis < map.size(); ++axis) {
+    auto& [outer, start, step] = map[axis];
+    const auto last = lengths.emplace_back(outer == AxisMap::fixed ? 1 : shape[outer]) - 1;
+    ranges[axis].start = std::min(start, start + last * step);
+    ranges[axis].step = last > 0 ? std::abs(step) : 1;
+    start = step < 0 ? last : 0;
+    step = step < 0 ? -1 : 1;
+  }
+  if (lengths == whole.shape() || product(lengths) == 0) return nullptr;
+  return view(whole.as<expr::Tailored>()->build_part(whole.inputs, ranges, lengths), map, shape);
+}
+
 // The next dtype on the way, for a cast that no program has.
 DType dtype_between(DType from, DType to) {
   if (is_half(from)) return DType::float32;
@@ -93,6 +109,9 @@ Expr constant(std::uint64_t bits, DType dtype, Grid grid) {
 Expr view(const Expr& input, const IndexMap& map, const Dims& shape) {
   if (shape == input->shape() && map == identity_map(shape.size())) return input;
   if (const auto* inner = input->as<expr::View>()) return view(input->inputs[0], compose(map, inner->map), shape);
+  if (const auto* tailored = input->as<expr::Tailored>(); tailored != nullptr && tailored->build_part) {
+    if (auto smaller = view_of_part(*input, map, shape)) return smaller;
+  }
   Grid grid;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const auto source = std::ranges::find(map, static_cast<int>(axis), &AxisMap::axis);

@@ -120,6 +120,8 @@ struct Blocks {
 // which must have the same grid, and the same bits for every capacity. `build` must not hold an expression.
 struct Tailored {
   std::function<Expr(const Inputs& inputs, const Capacity& capacity)> build;
+  // If it is set, a view of a part gets this array instead. Axis i of `ranges` maps to axis i, with a positive step.
+  std::function<Expr(const Inputs& inputs, const IndexMap& ranges, const Dims& shape)> build_part{};
 };
 // Stands for arrays whose tasks depend on values, which a first run finds (array/lower/deferred.hpp). Only its
 // DeferredResult nodes read it. `wanted` has a bit for each of those that the call needs, and the others may be null.

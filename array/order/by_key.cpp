@@ -1,6 +1,6 @@
 // The grids alone decide among three ways, since sums round differently in each:
 //
-// - A table of one chunk is made for each chunk of the values, and a tree combines those.
+// - A table of few chunks is made for each chunk of the values, and a tree combines those.
 // - Few chunks of values are each read by every chunk of the table.
 // - Otherwise the rows are sorted by their keys, and each chunk of the table reads the chunks that have its keys.
 #include "array/order/by_key.hpp"
@@ -26,7 +26,7 @@
 namespace shoal {
 namespace {
 
-constexpr std::int64_t few_chunks = 4;
+constexpr std::int64_t few_chunks = 8;
 
 // The tasks for values of two axes, and keys that are cut like their rows.
 class KeyedTasks {
@@ -41,7 +41,7 @@ class KeyedTasks {
   // A table for each chunk of rows, along a new first axis.
   Expr partial_tables(const Expr& values, const Expr& keys) const {
     const auto task_for = [*this](std::int64_t chunk, const Box&) {
-      return task(chunk / grid_[1].count(), chunk % grid_[1].count());
+      return task(chunk / chunk_count(grid_), chunk % chunk_count(grid_));
     };
     return table_of({Cuts::regular(rows_.count(), 1), grid_[0], grid_[1]}, {values, keys}, ReplayKey("tables", op_),
                     task_for);
@@ -127,7 +127,7 @@ Array by_key(const char* function, KeyOp op, const Array& values, const Array& k
 
   const auto& grid = expression_of(values)->grid;
   const auto small = small_chunk_elements / largest_chunk(std::span(grid).subspan(1));
-  const auto table = Cuts::regular(length, std::max(stretched_length(grid, 0, length), small));
+  const auto table = Cuts::regular(length, std::max(grown_length(grid, 0, length), small));
   const auto combined = [&](const Array& wide) { return combined_by_key(function, op, wide, keys, table); };
   if (is_float(dtype)) return combined(values.astype(widened(dtype))).astype(dtype);
   if (op == KeyOp::sum) return combined(values.astype(DType::int64)).astype(info(dtype).accumulator);
@@ -157,7 +157,7 @@ Array combined_by_key(const char* function, KeyOp op, const Array& values, const
   const auto row_keys = rechunk(expression_of(wide_keys), {rows->grid[0]});
   const auto count = rows->grid[0].count();
   const KeyedTasks tasks(op, *rows, wide_keys.dtype(), table);
-  if (table.count() == 1) {
+  if (table.count() <= few_chunks) {
     const auto tables = tasks.partial_tables(rows, row_keys);
     const auto flags = extra_output(tables, 1, DType::boolean, {Cuts::regular(chunk_count(tables->grid), 1)});
     const auto fold = op == KeyOp::sum ? Op::add : op == KeyOp::min ? Op::minimum : Op::maximum;

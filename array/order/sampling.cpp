@@ -36,6 +36,27 @@ Array first_arrivals(RandomState& random, const Array& p, std::int64_t size) {
                  fmt::format("choice: fewer than {} elements have a probability above 0", size));
 }
 
+// Without replacement or probabilities, each element gets a key, in `key_chunks`.
+Array chosen(RandomState& random, Integer count, const Shape& shape, const ChoiceOptions& options,
+             const Chunks& key_chunks) {
+  const auto size = product(checked_dims(shape));
+  const auto grid = make_grid(checked_dims(shape), options.chunks);
+  if (count.value() < (options.replace ? std::min<std::int64_t>(size, 1) : size))
+    fail(Errc::invalid_argument, "choice: {} elements cannot be chosen from {}", size, count.value());
+  const auto p = options.p ? std::optional(checked_probabilities(*options.p, count.value())) : std::nullopt;
+  if (size == 0 || (options.replace && !p))
+    return random.integers(0, std::max<std::int64_t>(count.value(), 1), shape, {.chunks = options.chunks});
+  if (options.replace) {
+    const auto ends = cumulative_sum(*p);
+    const auto found = searchsorted(ends / ends[-1], random.uniform(0, 1, shape, {.chunks = options.chunks}),
+                                    {.side = SearchOptions::right});
+    return minimum(found, count.value() - 1);  // in range even for probabilities that will be refused
+  }
+  const auto places =
+      p ? first_arrivals(random, *p, size) : top_k(random_keys(random, count.value(), key_chunks), size).indices;
+  return array_of(rechunk(expression_of(places.reshape(shape)), grid));
+}
+
 const Cuts& first_axis_of(const char* function, const Array& a) {
   if (a.ndim() == 0) fail(Errc::invalid_argument, "{} needs an array with an axis", function);
   return expression_of(a)->grid[0];
@@ -44,25 +65,12 @@ const Cuts& first_axis_of(const char* function, const Array& a) {
 }  // namespace
 
 Array RandomState::choice(Integer count, const Shape& shape, const ChoiceOptions& options) {
-  const auto size = product(checked_dims(shape));
-  const auto grid = make_grid(checked_dims(shape), options.chunks);
-  if (count.value() < (options.replace ? std::min<std::int64_t>(size, 1) : size))
-    fail(Errc::invalid_argument, "choice: {} elements cannot be chosen from {}", size, count.value());
-  const auto p = options.p ? std::optional(checked_probabilities(*options.p, count.value())) : std::nullopt;
-  if (size == 0 || (options.replace && !p))
-    return integers(0, std::max<std::int64_t>(count.value(), 1), shape, {.chunks = options.chunks});
-  if (options.replace) {
-    const auto ends = cumulative_sum(*p);
-    const auto found =
-        searchsorted(ends / ends[-1], uniform(0, 1, shape, {.chunks = options.chunks}), {.side = SearchOptions::right});
-    return minimum(found, count.value() - 1);  // in range even for probabilities that will be refused
-  }
-  const auto chosen = p ? first_arrivals(*this, *p, size) : top_k(random_keys(*this, count.value(), {}), size).indices;
-  return array_of(rechunk(expression_of(chosen.reshape(shape)), grid));
+  return chosen(*this, count, shape, options, {});
 }
 
 Array RandomState::choice(const Array& a, const Shape& shape, const ChoiceOptions& options) {
-  return take_checked(a, choice(first_axis_of("choice", a).length(), shape, options), 0);
+  const auto& cuts = first_axis_of("choice", a);
+  return take_checked(a, chosen(*this, cuts.length(), shape, options, std::vector<Shape>{cuts.lengths()}), 0);
 }
 
 Array RandomState::permutation(Integer count, const ArrayOptions& options) {

@@ -95,7 +95,7 @@ Array repeat(FirstRuns& runs, const Array& a, const Array& counts, int axis) {
   const auto sum = guarded(each.sum(), is_invalid, "repeat: a count is negative, or they add up to over 2^59");
   const auto [kept, values] = runs.run({expression_of(cumulative_sum(each))}, {expression_of(sum)});
   const auto total = values.empty() ? length : values[0].item<std::int64_t>();
-  const auto places = arange(total, {.chunks = stretched_length(grid, axis, total)});
+  const auto places = arange(total, {.chunks = grown_length(grid, axis, total)});
   return take_checked(a, searchsorted(array_of(kept[0]), places, {.side = SearchOptions::right}), axis);
 }
 

@@ -16,6 +16,16 @@ namespace {
 
 std::int64_t size_bytes(const Expression& array) { return product(array.shape()) * item_bytes(array.dtype); }
 
+Dims packed_offsets(const Expression& array) {
+  Dims offsets{0};
+  for (std::int64_t chunk = 0, count = chunk_count(array.grid); chunk < count; ++chunk) {
+    offsets.push_back(offsets.back() + product(chunk_box(array.grid, chunk).shape) * item_bytes(array.dtype));
+  }
+  return offsets;
+}
+
+}  // namespace
+
 void require_room_for(const Arrays& fetch) {
   std::int64_t bytes = 0;
   for (const auto& array : fetch) {
@@ -27,16 +37,6 @@ void require_room_for(const Arrays& fetch) {
          container_memory_bytes() ? ", which is the container's limit" : "");
   }
 }
-
-Dims packed_offsets(const Expression& array) {
-  Dims offsets{0};
-  for (std::int64_t chunk = 0, count = chunk_count(array.grid); chunk < count; ++chunk) {
-    offsets.push_back(offsets.back() + product(chunk_box(array.grid, chunk).shape) * item_bytes(array.dtype));
-  }
-  return offsets;
-}
-
-}  // namespace
 
 Computation::Computation(detail::Session& session, const Arrays& keep, const Arrays& fetch,
                          const ComputeOptions& options, PackedTarget target)

@@ -22,6 +22,9 @@ struct PackedTarget {
   std::shared_ptr<bool> reusable{};
 };
 
+// Throws unless these results fit the memory of this machine.
+void require_room_for(const Arrays& fetch);
+
 // Submits a graph, and collects its results from the workers.
 class Computation final : public CallFor<Evaluated> {
  public:

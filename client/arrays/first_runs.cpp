@@ -52,6 +52,7 @@ bool needs_first_runs(const Arrays& keep, const Arrays& fetch, const ComputeOpti
 
 Evaluated after_first_runs(detail::Session& session, const std::stop_token& stop, const Arrays& keep,
                            const Arrays& fetch, const ComputeOptions& options, const PackedTarget& target) {
+  if (!target.memory) require_room_for(fetch);
   ClusterRuns runs(session, stop, options);
   auto all = keep;
   all.insert(all.end(), fetch.begin(), fetch.end());

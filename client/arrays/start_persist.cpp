@@ -21,9 +21,31 @@ class Step {
     call_->disown();
   }
 
+  using Done = std::function<void(const std::exception_ptr& error, Array persisted)>;
+
+  // Once it has been admitted, only an array with guards has a wait left to cancel.
+  std::function<void()> canceller_for(const std::shared_ptr<Done>& done) const {
+    return [weak = std::weak_ptr(done), limit = limit_, request = request(), mailbox = mailbox_,
+            is_cut_short = is_cut_short_, has_guards = input_->has_guards] {
+      if (const auto waiting = weak.lock(); waiting && limit->withdraw(request)) return (*waiting)(cancelled(), {});
+      *is_cut_short = has_guards;
+      if (has_guards) canceller(mailbox, request)();
+    };
+  }
+
+  void enter(const std::shared_ptr<Done>& done) const {
+    limit_->enter(request(), [step = *this, done] {
+      step.begin([done, is_cut_short = step.is_cut_short_](Array persisted) {
+        *is_cut_short ? (*done)(cancelled(), {}) : (*done)(nullptr, std::move(persisted));
+      });
+    });
+  }
+
+ private:
+  static std::exception_ptr cancelled() {
+    return std::make_exception_ptr(Error(Errc::cancelled, "the call was cancelled"));
+  }
   RequestId request() const { return call_->request; }
-  const std::shared_ptr<StepLimit>& limit() const { return limit_; }
-  const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
 
   // Once the limit has admitted it. Only the client sees a guard fail, and by then a later step could have used the
   // values, so an array with guards is handed out only when it has been made.
@@ -45,7 +67,7 @@ class Step {
     if (!input_->has_guards) finish();
   }
 
- private:
+  std::shared_ptr<std::atomic<bool>> is_cut_short_ = std::make_shared<std::atomic<bool>>();
   std::shared_ptr<Computation> call_;
   std::shared_ptr<StepLimit> limit_;
   Expr input_;
@@ -58,11 +80,12 @@ Array start_step(const Client& client, const Array& array, const ComputeOptions&
   ClusterRuns runs(*session, stop, options);
   const auto ready = runs.resolved({array})[0];
   const Step step(*session, ready, runs.options_left());
-  const auto admitted = std::make_shared<std::promise<void>>();
-  step.limit()->enter(step.request(), [admitted] { admitted->set_value(); });
-  admitted->get_future().wait();
   const auto result = std::make_shared<std::promise<Array>>();
-  step.begin([result](Array persisted) { result->set_value(std::move(persisted)); });
+  const auto done = std::make_shared<Step::Done>([result](const std::exception_ptr& error, Array persisted) {
+    error ? result->set_exception(error) : result->set_value(std::move(persisted));
+  });
+  step.enter(done);
+  const std::stop_callback on_stop(stop, step.canceller_for(done));
   return result->get_future().get();
 }
 
@@ -85,21 +108,10 @@ void Client::begin_start_persist(const Handler<Array>& handler, const Client& cl
   } catch (...) {
     return handler->complete(std::current_exception(), {});
   }
-  // Once it has been admitted, only an array with guards has a wait left to cancel.
-  const auto cancelled = [] { return std::make_exception_ptr(Error(Errc::cancelled, "the call was cancelled")); };
-  const auto is_cut_short = std::make_shared<std::atomic<bool>>();
-  handler->on_cancel([=, weak = std::weak_ptr(handler), limit = step->limit(), request = step->request(),
-                      mailbox = step->mailbox(), has_guards = expression_of(array)->has_guards] {
-    if (const auto waiting = weak.lock(); waiting && limit->withdraw(request))
-      return waiting->complete(cancelled(), {});
-    *is_cut_short = has_guards;
-    if (has_guards) canceller(mailbox, request)();
-  });
-  step->limit()->enter(step->request(), [=] {
-    step->begin([=](Array persisted) {
-      *is_cut_short ? handler->complete(cancelled(), {}) : handler->complete(nullptr, std::move(persisted));
-    });
-  });
+  const auto done = std::make_shared<Step::Done>(
+      [handler](const std::exception_ptr& error, Array persisted) { handler->complete(error, std::move(persisted)); });
+  handler->on_cancel(step->canceller_for(done));
+  step->enter(done);
 }
 
 }  // namespace shoal

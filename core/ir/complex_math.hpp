@@ -24,7 +24,7 @@ inline constexpr R max_exponent = R(sizeof(R) == 4 ? 88 : 709);
 
 template <class R>
 bool is_finite(R x) {
-  return !is_nan(x - x);
+  return !is_nan(x - x);  // NOLINT(misc-redundant-expression)
 }
 template <class R>
 bool is_infinite(R x) {

@@ -2,6 +2,7 @@
 #include "core/base/recent.hpp"
 #include "core/os/shared_library.hpp"
 #include "device/device.hpp"
+#include "routines/base/blas.hpp"
 #include "routines/fft/fft.hpp"
 
 #include <mkl_dfti.h>
@@ -12,6 +13,11 @@ namespace {
 
 const SharedLibrary& mkl() {
   static const auto library = [] {
+    // MKL makes its own BLAS and LAPACK global, and an OpenBLAS that loaded later would call those.
+    try {
+      openblas();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a call that needs it will say so
+    }
     const SharedLibrary loaded("libmkl_rt.so.3");
     // A worker is one core.
     loaded.find<int(int)>("MKL_Set_Threading_Layer")(MKL_THREADING_SEQUENTIAL);

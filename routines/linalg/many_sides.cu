@@ -2,6 +2,7 @@
 #include "routines/base/gpu_launch.hpp"
 #include "routines/linalg/many_sides.hpp"
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for device code
 namespace shoal {
 namespace {
 
@@ -66,12 +67,19 @@ __global__ __launch_bounds__(threads, 3) void substitute_sides(const Systems<T> 
   const auto first_side = std::int64_t{blockIdx.x} * threads + threadIdx.x - lane;
   // Visits the elements of b that this thread moves.
   const auto for_each_element = [&](const auto& visit) {
+    auto side = first_side + (sides_are_rows ? lane : lane / piece_rows);
+    int first_row = sides_are_rows ? 0 : lane % piece_rows;
+    // Otherwise the addresses of the loads would be kept for the stores, and push the unknowns out of the registers.
+    asm volatile("" : "+l"(side), "+r"(first_row));
 #pragma unroll
-    for (int k = 0; k < size; ++k) {
-      const auto side = first_side + (sides_are_rows ? lane : k % piece_rows * sides_at_once + lane / piece_rows);
-      const int row = sides_are_rows ? k : k - k % piece_rows + lane % piece_rows;
-      if (side < systems.sides && row < systems.rows)
-        visit(k, systems.b[sides_are_rows ? row * systems.pitch + side : side * systems.pitch + row]);
+    for (int k = 0; k < (sides_are_rows ? 1 : piece_rows); ++k, side += sides_at_once) {
+      if (side >= systems.sides) break;
+      T* element = systems.b + (sides_are_rows ? side : side * systems.pitch + first_row);
+#pragma unroll
+      for (int row = 0; row < size; row += sides_are_rows ? 1 : piece_rows) {
+        if (first_row + row < systems.rows) visit(row + k, *element);
+        element += sides_are_rows ? systems.pitch : piece_rows;
+      }
     }
   };
 
@@ -87,6 +95,7 @@ __global__ __launch_bounds__(threads, 3) void substitute_sides(const Systems<T> 
     for (int row = 0; row < size; ++row) {
       if (row > column) x[row] = fma(-packed[packed_at(row, column)], x[column], x[row]);
     }
+    __syncwarp();  // keeps the loads of later columns from being started early, for the same reason
   }
   if (!sides_are_rows) exchange<false>(x, buffers[threadIdx.x / warp_size], lane);
   for_each_element([&](int k, T& element) { element = x[k]; });
@@ -111,3 +120,4 @@ void substitute_many(Device& device, Matrices triangle, Matrices b, bool sides_a
 }
 
 }  // namespace shoal
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -25,7 +25,7 @@ struct WithPositiveNan {
   __device__ T operator()(T value) const {
     auto bits = OrderKey<T>{};
     memcpy(&bits, &value, sizeof bits);
-    if (value != value) bits &= ~OrderKey<T>{} >> 1U;
+    if (isnan(static_cast<double>(value))) bits &= ~OrderKey<T>{} >> 1U;
     memcpy(&value, &bits, sizeof bits);
     return value;
   }

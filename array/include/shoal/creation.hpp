@@ -11,8 +11,11 @@ namespace shoal {
 /// float64 unless the options say otherwise.
 Array zeros(const Shape& shape, const ArrayOptions& options = {});
 Array ones(const Shape& shape, const ArrayOptions& options = {});
-/// For an array whose values will all be replaced. They are unspecified.
-inline Array empty(const Shape& shape, const ArrayOptions& options = {}) { return zeros(shape, options); }
+/// For an array whose values will all be replaced. They are unspecified. It is an object, so that an unqualified
+/// empty(shape) still finds std::empty.
+inline constexpr auto empty = [](const Shape& shape, const ArrayOptions& options = {}) {
+  return zeros(shape, options);
+};
 /// The value's own dtype unless the options say otherwise.
 Array full(const Shape& shape, Scalar value, const ArrayOptions& options = {});
 

@@ -69,6 +69,8 @@ Array ceil(const Array& a);
 Array trunc(const Array& a);
 /// Halves go to the even neighbour.
 Array round(const Array& a);
+/// To so many decimals, or for a negative number to tens, hundreds and so on.
+Array round(const Array& a, int decimals);
 Array isnan(const Array& a);
 Array isinf(const Array& a);
 Array isfinite(const Array& a);

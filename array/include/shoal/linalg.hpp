@@ -45,7 +45,7 @@ enum class MatrixNorm { frobenius, nuclear };
 struct MatrixNormOptions {
   SHOAL_NAMED_ONLY;
   bool keepdims = false;
-  std::variant<MatrixNorm, double> ord = MatrixNorm::frobenius;  ///< Or 1.0, 2.0 or infinity, with either sign.
+  std::variant<MatrixNorm, int, double> ord = MatrixNorm::frobenius;  ///< Or 1, 2 or infinity, with either sign.
 };
 Array matrix_norm(const Array& a, const MatrixNormOptions& options = {});
 

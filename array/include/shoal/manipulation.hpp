@@ -17,6 +17,8 @@ inline Array astype(const Array& a, DType dtype) { return a.astype(dtype); }
 Array squeeze(const Array& a, const Axes& axes = {});
 /// Adds an axis of length 1, which is `axis` of the result.
 Array expand_dims(const Array& a, int axis = 0);
+/// The same for several axes, which must be listed.
+Array expand_dims(const Array& a, const Axes& axes);
 /// Moves these axes to those places, and keeps the others in their order.
 Array moveaxis(const Array& a, const Axes& source, const Axes& destination);
 Array swapaxes(const Array& a, int first, int second);

@@ -35,8 +35,12 @@ Array median(const Array& a, const ReduceOptions& options = {});
 inline Array median(const Array& a, const Axes& axes) { return median(a, ReduceOptions{.axis = axes}); }
 /// `q` is from 0 to 1.
 Array quantile(const Array& a, const Quantiles& q, const QuantileOptions& options = {});
+Array quantile(const Array& a, const Quantiles& q, std::integral auto axis) { return quantile(a, q, {.axis = axis}); }
 /// `q` is from 0 to 100.
 Array percentile(const Array& a, const Quantiles& q, const QuantileOptions& options = {});
+Array percentile(const Array& a, const Quantiles& q, std::integral auto axis) {
+  return percentile(a, q, {.axis = axis});
+}
 
 // These skip NaN.
 Array nanmedian(const Array& a, const ReduceOptions& options = {});

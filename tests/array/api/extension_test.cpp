@@ -1,5 +1,7 @@
 #include "tests/support/test_cluster.hpp"
 
+#include <algorithm>
+
 namespace shoal::test {
 
 TEST_ON_BOTH_DEVICES("pad extends an axis by more than its length in every mode") {
@@ -25,6 +27,27 @@ TEST_ON_BOTH_DEVICES("repeat, tile, windows and meshgrid copy the right elements
   CHECK(on.ints(stack(meshgrid({arange(3), arange(2)}))) == Ints{0, 1, 2, 0, 1, 2, 0, 0, 0, 1, 1, 1});
 }
 
+TEST_ON_BOTH_DEVICES("a slice of sliding windows copies only what it keeps") {
+  const TestCluster on(device, 2);
+  const auto frames = sliding_window_view(arange(8'000'000), {1024})[Slice{3, {}, 512}];
+  CHECK(on.ints((frames == arange(3, 7'998'977, 512)[{Slice{}, newaxis}] + arange(1024)).all()) == Ints{1});
+  for (const auto& kernel : on.client.explain(frames).kernels) CHECK(kernel.bytes_written < 200'000'000);
+
+  const auto patches = sliding_window_view(counting({30, 40}, {7, 9}), {5, 11});
+  const std::vector<Index> part{Slice{20, 2, -3}, 4, Slice{1, {}, 2}, Slice{.step = -4}};
+  CHECK(on.ints(patches[part]) == on.ints(on.client.persist(patches)[part]));
+  CHECK(on.ints(patches[{25, 29, 4, 10}]) == Ints{1199});
+}
+
+TEST_CASE("arrays that grow keep the small chunks that they were given, and products get chunks of a usual size") {
+  const auto x = zeros({100'000}, {.chunks = 20'000});
+  for (const auto& grown :
+       {tile(x, {50}), repeat(x, 50), pad(x, 3'000'000), sliding_window_view(x, {50}).reshape({-1})})
+    CHECK(std::ranges::max(grown.chunks()[0]) == 20'000);
+  const auto points = zeros({60'000, 3});
+  CHECK(matmul(points, points.T()).chunks()[0][0] == 4096);
+}
+
 TEST_ON_BOTH_DEVICES("diagonals and triangles cross chunks") {
   const TestCluster on(device, 2);
   const auto a = counting({2, 5, 7}, {1, 2, 3});
@@ -38,6 +61,8 @@ TEST_ON_BOTH_DEVICES("differences and gradients are exact for a parabola") {
   const TestCluster on(device, 2);
   const auto x = from_array(Reals{0, 1, 2, 4, 6}, {5}, {.chunks = 2});
   CHECK(on.reals(diff(square(arange(5, {.chunks = 2})), {.n = 2})) == Reals{2, 2, 2});
+  CHECK(on.reals(round(x / 8, 2)) == Reals{0, 0.12, 0.25, 0.5, 0.75});
+  CHECK(expand_dims(x, {0, -1}).shape() == Shape{1, 5, 1});
   CHECK(on.reals(gradient(square(arange(4)), {.spacing = {0.5}})[0]) == Reals{2, 4, 8, 10});
   CHECK(on.reals(round(gradient(square(x), {.spacing = {x}, .edge_order = 2})[0] * 1e9)) == on.reals(x * 2e9));
 }

@@ -30,6 +30,13 @@ TEST_ON_BOTH_DEVICES("a transform of any length follows the definition, within a
   }
 }
 
+TEST_CASE("a transform leaves a CPU worker's LAPACK as it was") {
+  const auto r = linalg::qr(noise({3000, 20}, 400).set({Slice{}, 3}, 0)).r;
+  const TestCluster on(DeviceKind::cpu, 1);
+  (void)on.client.compute(fft::fft(ones({64})));
+  CHECK(on.reals(r) == TestCluster(DeviceKind::cpu, 1).reals(r));
+}
+
 TEST_ON_BOTH_DEVICES("real transforms are half of the complex ones, for odd and even lengths") {
   const TestCluster on(device, 2);
   for (const auto dtype : {DType::float32, DType::float64}) {

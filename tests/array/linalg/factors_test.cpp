@@ -105,7 +105,7 @@ TEST_ON_BOTH_DEVICES("eigenvectors are scaled by their eigenvalues") {
 
 TEST_ON_BOTH_DEVICES("a matrix that no worker can factorise is refused by name") {
   const TestCluster on({.device = device, .n_workers = 1, .device_memory_limit = "8MB"});
-  CHECK_FAILS(out_of_memory, "eigh: a matrix of 1000 by 1000 is factorised on one worker",
+  CHECK_FAILS(out_of_memory, "a matrix of 1000 by 1000 is factorised on one worker",
               on.reals(linalg::eigvalsh(eye(1000, {.chunks = 100}))));
 }
 

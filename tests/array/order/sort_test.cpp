@@ -79,6 +79,20 @@ TEST_ON_BOTH_DEVICES("lines that span workers are sorted, however skewed") {
   }
 }
 
+TEST_CASE("a chain of sorts takes work and memory in proportion to its length") {
+  const auto cost_of = [](int steps) {
+    const TestCluster on(DeviceKind::cpu, 2);
+    auto x = arange(40'000, {.chunks = 4000});
+    for (int step = 0; step < steps; ++step) x = x + 1 + sort(-x) + flip(x);
+    CHECK(on.ints(x.min()) == Ints{steps});
+    return std::pair(on.total(&WorkerInfo::tasks_run), on.client.info().workers[0].memory.peak_bytes);
+  };
+  const auto [tasks, peak_bytes] = cost_of(10);
+  const auto [more_tasks, later_peak_bytes] = cost_of(50);
+  CHECK(more_tasks < 6 * tasks);
+  CHECK(later_peak_bytes < 2 * peak_bytes);
+}
+
 TEST_ON_BOTH_DEVICES("complex numbers are sorted by their real parts first, and NaN last") {
   const TestCluster on(device, 1);
   const std::vector<std::complex<double>> values{{NAN, 0}, {1, NAN}, {2, -1}, {1, 5}, {1, 2}, {NAN, NAN}, {2, -1}};
