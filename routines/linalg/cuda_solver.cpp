@@ -7,6 +7,8 @@
 #include "routines/linalg/moves.hpp"
 #include "routines/linalg/solver.hpp"
 
+#include <shoal/dtype_info.hpp>
+
 #include <algorithm>
 
 namespace shoal {
@@ -14,7 +16,7 @@ namespace {
 
 // The longest sides at which a batch is faster than one call for each matrix. The last is also cuSOLVER's limit.
 constexpr std::int64_t max_batched_side = 512;
-constexpr std::int64_t max_batched_jacobi_side = 32;
+constexpr std::int64_t max_jacobi_side = 32;
 // From so many right sides on, halving a triangle is faster than cuBLAS.
 constexpr std::int64_t many_sides = 2048;
 // The iterations take much workspace for each matrix, so they get so many elements at a time.
@@ -133,29 +135,23 @@ class CudaSolver final : public Solver {
       SHOAL_CUSOLVER(orgqr, m, n, count, Matrix(a, i).data, pitch, Matrix(scales, i).data, work, size, info);
   }
 
-  // Jacobi's method gives V, and may use the room for vectors that are not wanted.
+  // Two of the methods give V, and may use the room for vectors that are not wanted.
   void svd(Matrices a, Matrices values, Matrices u, Matrices vh, int* info) override {
     const auto job = mode(!u.empty());
     if (u.empty()) u = stack_like(a, a.rows, a.rows);
     const auto v = stack_like(a, a.columns, a.columns);
-    const bool is_batched = is_batch(a, max_batched_jacobi_side);
-    auto* parameters = cusolver().jacobi_parameters();
-    in_slices(a, is_batched, [&](std::int64_t i, int count) {
-      const auto [data, m, n, pitch] = Matrix(a, i);
-      auto [s, left, right] = std::tuple(Matrix(values, i).data, Matrix(u, i).data, Matrix(v, i).data);
-      int size = 0;
-      is_batched
-          ? SHOAL_CUSOLVER(gesvdjBatched_bufferSize, job, m, n, data, pitch, s, left, m, right, n, &size, parameters,
-                           count)
-          : SHOAL_CUSOLVER(gesvdj_bufferSize, job, 0, m, n, data, pitch, s, left, m, right, n, &size, parameters);
-      Workspace own(device_, workspace_.left());
-      auto* work = reinterpret_cast<double*>(own.take(size * item_bytes(a.dtype)));
-      is_batched
-          ? SHOAL_CUSOLVER(gesvdjBatched, job, m, n, data, pitch, s, left, m, right, n, work, size, info + i,
-                           parameters, count)
-          : SHOAL_CUSOLVER(gesvdj, job, 0, m, n, data, pitch, s, left, m, right, n, work, size, info + i, parameters);
-    });
-    if (!vh.empty()) conjugate_transpose(device_, vh, v);
+    if (a.rows <= max_jacobi_side) {
+      svd_by_jacobi(job, a, values, u, v, info);
+      if (!vh.empty()) conjugate_transpose(device_, vh, v);
+      return;
+    }
+    for (std::int64_t i = 0; i < a.count; ++i) {
+      if (!svd_by_polar_form(job, a.only(i), values.only(i), u.only(i), v.only(i), info + i)) {
+        svd_by_qr_iteration(a.only(i), values.only(i), u.only(i), vh.only(i), info + i);
+      } else if (!vh.empty()) {
+        conjugate_transpose(device_, vh.only(i), v.only(i));
+      }
+    }
   }
 
   void eigh(Matrices a, Matrices values, bool wants_vectors, int* info) override {
@@ -210,6 +206,61 @@ class CudaSolver final : public Solver {
     Workspace own_;
     HostMemory host_;
   };
+
+  void svd_by_jacobi(cusolverEigMode_t job, Matrices a, Matrices values, Matrices u, Matrices v, int* info) {
+    auto* parameters = cusolver().jacobi_parameters();
+    in_slices(a, true, [&](std::int64_t i, int count) {
+      const auto [data, m, n, pitch] = Matrix(a, i);
+      auto [s, left, right] = std::tuple(Matrix(values, i).data, Matrix(u, i).data, Matrix(v, i).data);
+      int size = 0;
+      SHOAL_CUSOLVER(gesvdjBatched_bufferSize, job, m, n, data, pitch, s, left, m, right, n, &size, parameters, count);
+      Workspace own(device_, workspace_.left());
+      auto* work = reinterpret_cast<double*>(own.take(size * item_bytes(a.dtype)));
+      SHOAL_CUSOLVER(gesvdjBatched, job, m, n, data, pitch, s, left, m, right, n, work, size, info + i, parameters,
+                     count);
+    });
+  }
+
+  // Several times faster than the QR iteration, and as accurate unless the matrix is as good as singular. Returns
+  // whether it is not, and leaves it as it was.
+  bool svd_by_polar_form(cusolverEigMode_t job, Matrices a, Matrices values, Matrices u, Matrices v, int* info) {
+    const auto [type, real] = std::pair(cuda_type(a.dtype), cuda_type(values.dtype));
+    Workspace own(device_, workspace_.left());
+    auto* copy = own.take(a.size_bytes());
+    device_.copy(copy, a.data, a.size_bytes());
+    Buffers work(device_, own);
+    double perturbation = 0;
+    SHOAL_ANY_TYPE(gesvdp_bufferSize, job, 0, a.rows, a.columns, type, copy, a.pitch, real, values.data, type, u.data,
+                   u.pitch, type, v.data, v.pitch, type, &work.device_bytes, &work.host_bytes);
+    SHOAL_ANY_TYPE(gesvdp, job, 0, a.rows, a.columns, type, copy, a.pitch, real, values.data, type, u.data, u.pitch,
+                   type, v.data, v.pitch, type, work.on_device(), work.device_bytes, work.on_host(), work.host_bytes,
+                   info, &perturbation);
+    const auto value = [&](std::int64_t index) {
+      const auto* at = values.rows_from(index, 1).data;
+      return values.dtype == DType::float32 ? fetched<float>(at) : fetched<double>(at);
+    };
+    return perturbation == 0 && fetched<int>(info) == 0 && value(a.columns - 1) > value(0) * 16 * finfo(a.dtype).eps;
+  }
+
+  void svd_by_qr_iteration(Matrices a, Matrices values, Matrices u, Matrices vh, int* info) {
+    const auto [type, real] = std::pair(cuda_type(a.dtype), cuda_type(values.dtype));
+    const signed char job = vh.empty() ? 'N' : 'A';
+    Buffers work(device_, workspace_);
+    SHOAL_ANY_TYPE(gesvd_bufferSize, job, job, a.rows, a.columns, type, a.data, a.pitch, real, values.data, type,
+                   u.data, u.pitch, type, vh.data, a.columns, type, &work.device_bytes, &work.host_bytes);
+    SHOAL_ANY_TYPE(gesvd, job, job, a.rows, a.columns, type, a.data, a.pitch, real, values.data, type, u.data, u.pitch,
+                   type, vh.data, a.columns, type, work.on_device(), work.device_bytes, work.on_host(), work.host_bytes,
+                   info);
+  }
+
+  // Waits for the stream.
+  template <class T>
+  T fetched(const void* on_device) {
+    T value{};
+    device_.copy(reinterpret_cast<std::byte*>(&value), static_cast<const std::byte*>(on_device), sizeof value);
+    device_.finish();
+    return value;
+  }
 
   void solve_by_halves(Matrices a, Matrices b, bool sides_are_rows) {
     if (a.rows <= max_small_triangle) return substitute_many(device_, a, b, sides_are_rows);

@@ -17,6 +17,7 @@ struct Matrices {
   Matrices part(std::int64_t row, std::int64_t column, std::int64_t height, std::int64_t width) const {
     return {dtype, data + (column * pitch + row) * item_bytes(dtype), count, height, width, pitch, stride};
   }
+  Matrices only(std::int64_t matrix) const { return {dtype, at(matrix), 1, rows, columns, pitch, stride}; }
   Matrices rows_from(std::int64_t row, std::int64_t height) const { return part(row, 0, height, columns); }
   std::int64_t size_bytes() const { return count * stride * item_bytes(dtype); }
   bool empty() const { return rows == 0 || columns == 0; }

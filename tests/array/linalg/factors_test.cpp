@@ -75,6 +75,18 @@ TEST_ON_BOTH_DEVICES("a tall QR is as accurate at any condition, rank or scale")
   }
 }
 
+TEST_ON_BOTH_DEVICES("a square SVD is as accurate at any condition or rank") {
+  const TestCluster on(device, 1);
+  for (const auto dtype : lapack_dtypes) {
+    const auto [left, right] =
+        std::pair(linalg::qr(noise({90, 90}, -1, dtype)).q, linalg::qr(noise({90, 90}, -1, dtype, 2)).q);
+    std::vector matrices{zeros_like(left), ones_like(left), left.set({Slice{}, 3}, 0)};
+    for (const auto condition : {1e4, 3e5, 1e7, 1e12, 1e14, 3e15, 1e20})
+      matrices.push_back(matmul(left * pow(condition, linspace(0, -1, 90)).astype(dtype), right));
+    check_svd(on, on.client.persist(stack(matrices)));
+  }
+}
+
 TEST_ON_BOTH_DEVICES("NaN gives NaN from QR, and an error by name from the iterations") {
   const TestCluster on(device, 2);
   const auto tall = noise({3000, 8}, 500).set({1234, 3}, NAN);
