@@ -4,7 +4,7 @@
 #include "client/arrays/first_runs.hpp"
 #include "client/connection.hpp"
 #include "comm/background.hpp"
-#include "core/os/spin.hpp"
+#include "core/os/awaited.hpp"
 
 #include <shoal/client.hpp>
 
@@ -34,7 +34,7 @@ Kind::Result wait_on(detail::Session& main, const std::stop_token& stop, const A
     if (needs_first_runs(arguments...)) return after_first_runs(main, stop, arguments...);
   }
   struct Outcome {
-    std::atomic<bool> ready = false;
+    Awaited end;
     std::exception_ptr error;
     Kind::Result result;
   };
@@ -44,13 +44,13 @@ Kind::Result wait_on(detail::Session& main, const std::stop_token& stop, const A
   call->ended = [outcome](Call& ended, std::exception_ptr error) {
     outcome->error = std::move(error);
     outcome->result = std::move(static_cast<Kind&>(ended).result);
-    outcome->ready = true;
-    outcome->ready.notify_one();
+    outcome->end.set();
   };
   detail::Session::begin(*mailbox, call);
 
-  const std::stop_callback on_stop(stop, canceller(mailbox, call->request));
-  if (!spin_until(outcome->ready)) outcome->ready.wait(false);
+  const auto cancel = canceller(mailbox, call->request);
+  const std::stop_callback on_stop(stop, cancel);
+  outcome->end.wait(std::cref(cancel));
   if (outcome->error) std::rethrow_exception(std::exchange(outcome->error, {}));
   return std::exchange(outcome->result, {});
 }

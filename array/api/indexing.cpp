@@ -12,12 +12,7 @@
 namespace shoal {
 namespace {
 
-struct Selection {
-  IndexMap map;
-  Dims shape;
-};
-
-void select_slice(Selection& selection, const Slice& slice, std::int64_t length) {
+void select_slice(Region& region, const Slice& slice, std::int64_t length) {
   if (slice.step == 0) fail(Errc::invalid_argument, "a slice's step cannot be zero");
   const auto step = std::clamp(slice.step, -max_elements, max_elements);
   const std::int64_t lowest = step > 0 ? 0 : -1;
@@ -28,38 +23,8 @@ void select_slice(Selection& selection, const Slice& slice, std::int64_t length)
   const auto start = bound(slice.start, step > 0 ? lowest : highest);
   const auto stop = bound(slice.stop, step > 0 ? highest : lowest);
   const auto count = ceil_div(std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0), std::abs(step));
-  selection.map.push_back({static_cast<int>(selection.shape.size()), count > 0 ? start : 0, count > 1 ? step : 1});
-  selection.shape.push_back(count);
-}
-
-Selection select(const Dims& shape, std::span<const Index> indexes) {
-  const auto count_of = [&]<class Kind>(const Kind&) {
-    return std::ranges::count_if(
-        indexes, [](const Index& index) { return std::holds_alternative<Kind>(detail::Access::value(index)); });
-  };
-  if (count_of(Expr()) > 0) fail(Errc::invalid_argument, "a HostArray cannot be indexed by an Array");
-  const auto used = count_of(std::int64_t()) + count_of(Slice());
-  if (count_of(ellipsis) > 1) fail(Errc::invalid_argument, "an index can have only one ellipsis");
-  if (used > std::ssize(shape))
-    fail(Errc::invalid_argument, "{} indexes are too many for shape {}", used, to_string(shape));
-
-  Selection selection;
-  const auto length = [&] { return shape[selection.map.size()]; };
-  for (const auto& index : indexes) {
-    const auto& value = detail::Access::value(index);
-    if (const auto* position = std::get_if<std::int64_t>(&value)) {
-      selection.map.push_back({AxisMap::fixed, checked_index(*position, selection.map.size(), length())});
-    } else if (const auto* slice = std::get_if<Slice>(&value)) {
-      select_slice(selection, *slice, length());
-    } else if (std::holds_alternative<NewAxis>(value)) {
-      selection.shape.push_back(1);
-    } else {
-      for (auto axis = used; axis < std::ssize(shape); ++axis) select_slice(selection, {}, length());
-    }
-  }
-  while (selection.map.size() < shape.size()) select_slice(selection, {}, length());
-  checked_dims(selection.shape);
-  return selection;
+  region.map.push_back({static_cast<int>(region.shape.size()), count > 0 ? start : 0, count > 1 ? step : 1});
+  region.shape.push_back(count);
 }
 
 // The task that writes one chunk's share of a region with gaps. Each chunk of the region lies within one of the array.
@@ -94,7 +59,7 @@ expr::BlockTask overlay_task(const IndexMap& map, const Grid& region, std::int64
 // A shift along every axis of three makes a chunk straddle eight.
 constexpr double max_overlap_of_values = 8;
 
-// For a selection without gaps, which can fuse.
+// For a region without gaps, which can fuse.
 Expr overlay_box(const Expr& input, const IndexMap& map, const Expr& values) {
   Box box;
   IndexMap into_values(values->rank());
@@ -111,15 +76,45 @@ Expr overlay_box(const Expr& input, const IndexMap& map, const Expr& values) {
 
 }  // namespace
 
+Region region_of(const Dims& shape, std::span<const Index> indexes) {
+  const auto count_of = [&]<class Kind>(const Kind&) {
+    return std::ranges::count_if(
+        indexes, [](const Index& index) { return std::holds_alternative<Kind>(detail::Access::value(index)); });
+  };
+  if (count_of(Expr()) > 0) fail(Errc::invalid_argument, "a HostArray cannot be indexed by an Array");
+  const auto used = count_of(std::int64_t()) + count_of(Slice());
+  if (count_of(ellipsis) > 1) fail(Errc::invalid_argument, "an index can have only one ellipsis");
+  if (used > std::ssize(shape))
+    fail(Errc::invalid_argument, "{} indexes are too many for shape {}", used, to_string(shape));
+
+  Region region;
+  const auto length = [&] { return shape[region.map.size()]; };
+  for (const auto& index : indexes) {
+    const auto& value = detail::Access::value(index);
+    if (const auto* position = std::get_if<std::int64_t>(&value)) {
+      region.map.push_back({AxisMap::fixed, checked_index(*position, region.map.size(), length())});
+    } else if (const auto* slice = std::get_if<Slice>(&value)) {
+      select_slice(region, *slice, length());
+    } else if (std::holds_alternative<NewAxis>(value)) {
+      region.shape.push_back(1);
+    } else {
+      for (auto axis = used; axis < std::ssize(shape); ++axis) select_slice(region, {}, length());
+    }
+  }
+  while (region.map.size() < shape.size()) select_slice(region, {}, length());
+  checked_dims(region.shape);
+  return region;
+}
+
 Array sliced(const Array& a, std::span<const Index> indexes) {
   const auto& input = expression_of(a);
-  const auto [map, shape] = select(input->shape(), indexes);
+  const auto [map, shape] = region_of(input->shape(), indexes);
   return array_of(view(input, map, shape));
 }
 
 HostArray HostArray::operator[](std::span<const Index> indexes) const {
   const auto& [whole, dtype, memory] = detail::Access::values(*this);
-  auto [map, shape] = select(whole, indexes);
+  auto [map, shape] = region_of(whole, indexes);
   const auto item = item_bytes(dtype);
   const auto whole_strides = row_major_strides(whole);
   std::int64_t first = 0;
@@ -149,8 +144,12 @@ Array values_for(const Array& target, const Operand& values, std::size_t rank) {
 }
 
 Array with_slice_set(const Array& a, std::span<const Index> indexes, const Operand& values) {
+  return with_region_set(a, region_of(expression_of(a)->shape(), indexes), values);
+}
+
+Array with_region_set(const Array& a, const Region& part, const Operand& values) {
   const auto& input = expression_of(a);
-  const auto [map, shape] = select(input->shape(), indexes);
+  const auto& [map, shape] = part;
   const auto given = expression_of(broadcast_to(values_for(a, values, shape.size()), shape));
   if (product(shape) == 0) return a;
   const auto region = view(input, map, shape)->grid;

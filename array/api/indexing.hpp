@@ -1,9 +1,21 @@
 // a[...] and a.set(...) where no index is an array.
 #pragma once
 
+#include "array/lower/index_map.hpp"
+#include "core/ir/dims.hpp"
+
 #include <shoal/array.hpp>
 
 namespace shoal {
+
+// Some elements of an array, each once, as an array of this shape.
+struct Region {
+  IndexMap map;
+  Dims shape;
+};
+
+Region region_of(const Dims& shape, std::span<const Index> indexes);
+Array with_region_set(const Array& a, const Region& part, const Operand& values);
 
 Array sliced(const Array& a, std::span<const Index> indexes);
 Array with_slice_set(const Array& a, std::span<const Index> indexes, const Operand& values);

@@ -45,6 +45,22 @@ Grid output_grid(const Grid& input, const Shape& chunk_shape) {
   return grid;
 }
 
+Grid output_grid(const Grid& input, const BlockOutput& output) {
+  if (!output.chunks) return output.chunk_shape ? output_grid(input, *output.chunk_shape) : input;
+  Dims shape;
+  for (const auto& lengths : *output.chunks) {
+    auto& total = shape.emplace_back(0);
+    for (const auto length : lengths) total = checked_dims({total + checked_dims({length})[0]})[0];
+  }
+  auto grid = make_grid(checked_dims(shape), *output.chunks);
+  if (output.chunk_shape || chunk_count(grid) != chunk_count(input)) {
+    fail(Errc::invalid_argument,
+         "map_blocks: an output's chunks must be as many as the first input's {}, and come without a chunk_shape",
+         chunk_count(input));
+  }
+  return grid;
+}
+
 void require_pairing(const Grid& first, const Grid& other, std::size_t position) {
   const auto pairs = [](const Cuts& mine, const Cuts& theirs) {
     return mine.count() == 1 || mine.count() == theirs.count();
@@ -151,8 +167,7 @@ std::vector<Array> detail::map_blocks_n(BlockFunction function, const std::vecto
   }
   for (const auto& output : options.outputs.empty() ? std::vector<BlockOutput>(1) : options.outputs) {
     call.outputs.push_back(output.dtype.value_or(first.dtype));
-    layout->outputs.push_back(
-        {output.chunk_shape ? output_grid(first.grid, *output.chunk_shape) : first.grid, call.outputs.back()});
+    layout->outputs.push_back({output_grid(first.grid, output), call.outputs.back()});
   }
   const auto& output = layout->outputs[0];
   call.array_shape = shape_of(output.grid);

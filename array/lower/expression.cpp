@@ -71,6 +71,7 @@ Expression::Expression(Kind&& node_kind, DType node_dtype, SharedGrid node_grid,
       has_guards(guard_of(*this) != nullptr || std::ranges::any_of(inputs, &Expression::has_guards)),
       has_deferred(as<expr::Deferred>() != nullptr || std::ranges::any_of(inputs, &Expression::has_deferred) ||
                    (guard_of(*this) != nullptr && guard_of(*this)->violated->has_deferred)) {
+  for (const auto& input : inputs) depth = std::max(depth, input->depth + 1);
   if (dtype == DType::complex128 && product(shape()) > max_array_bytes / item_bytes(dtype))
     fail(Errc::invalid_argument, "shape {} has more than the limit of 2^58 elements of complex128", to_string(shape()));
 }

@@ -162,9 +162,10 @@ struct Expression {
   SharedGrid shared_grid;  // most nodes have that of an input
   const Grid& grid;
   Inputs inputs;
-  std::uint64_t serial;  // rises with each node that is made, so it is above those of its inputs
-  bool has_guards;       // here, or anywhere below
-  bool has_deferred;     // the same, or below a guard
+  std::uint64_t serial;    // rises with each node that is made, so it is above those of its inputs
+  std::int64_t depth = 0;  // the nodes on the longest way down, without the last
+  bool has_guards;         // here, or anywhere below
+  bool has_deferred;       // the same, or below a guard
 };
 
 }  // namespace detail

@@ -42,7 +42,8 @@ Computation::Computation(detail::Session& session, const Arrays& keep, const Arr
                          const ComputeOptions& options, PackedTarget target)
     : target_(std::move(target)) {
   timeout = options.timeout;
-  shows_progress_ = options.progress;
+  if (const auto* supervisor = Supervisor::current()) counts_ = supervisor->progress();
+  shows_progress_ = options.progress || counts_;
   priority_ = options.priority;
   if (!target_.memory) require_room_for(fetch);
   std::vector<Expr> expressions;
@@ -89,7 +90,7 @@ void Computation::start(detail::Session& session) {
     for (const auto& source : lowered_.upload_sources) values.owners.push_back(source.memory);
     session.uploads().add(request, std::move(values));
   }
-  if (shows_progress_) progress_.emplace(session, request, lowered_.graph);
+  if (shows_progress_) progress_.emplace(session, request, lowered_.graph, counts_);
   session.tell_scheduler(msg::Submit{request, std::move(lowered_.graph), priority_});
 }
 

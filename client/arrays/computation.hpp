@@ -62,6 +62,7 @@ class Computation final : public CallFor<Evaluated> {
   bool owns_kept_ = true;
   bool shows_progress_ = false;
   bool lost_a_fetch_ = false;
+  std::shared_ptr<Supervisor::Progress> counts_;
   std::optional<ProgressDisplay> progress_;
   Collection collection_;
 };

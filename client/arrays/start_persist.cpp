@@ -1,7 +1,10 @@
-// Persisting without waiting for the work.
+#include "client/arrays/start_persist.hpp"
+
 #include "client/arrays/computation.hpp"
 #include "client/arrays/persisted.hpp"
 #include "client/calling.hpp"
+
+#include <algorithm>
 
 namespace shoal {
 namespace {
@@ -11,22 +14,23 @@ using detail::Handler;
 // One call of start_persist, from its lowering until it is on its way.
 class Step {
  public:
-  Step(detail::Session& main, const Array& array, const ComputeOptions& options)
-      : call_(std::make_shared<Computation>(main, Arrays{array}, Arrays{}, options)),
+  Step(detail::Session& main, const Arrays& arrays, const ComputeOptions& options)
+      : call_(std::make_shared<Computation>(main, arrays, Arrays{}, options)),
         limit_(main.step_limit()),
-        input_(expression_of(array)) {
+        has_guards_(std::ranges::any_of(arrays, &Expression::has_guards, expression_of)) {
+    for (const auto& array : arrays) results_.emplace_back(array.dtype(), expression_of(array)->shared_grid);
     const auto& session = address(*call_, main);
     mailbox_ = session.mailbox();
     cluster_ = session.cluster();
     call_->disown();
   }
 
-  using Done = std::function<void(const std::exception_ptr& error, Array persisted)>;
+  using Done = std::function<void(const std::exception_ptr& error, Arrays persisted)>;
 
   // Once it has been admitted, only an array with guards has a wait left to cancel.
   std::function<void()> canceller_for(const std::shared_ptr<Done>& done) const {
     return [weak = std::weak_ptr(done), limit = limit_, request = request(), mailbox = mailbox_,
-            is_cut_short = is_cut_short_, has_guards = input_->has_guards] {
+            is_cut_short = is_cut_short_, has_guards = has_guards_] {
       if (const auto waiting = weak.lock(); waiting && limit->withdraw(request)) return (*waiting)(cancelled(), {});
       *is_cut_short = has_guards;
       if (has_guards) canceller(mailbox, request)();
@@ -35,7 +39,7 @@ class Step {
 
   void enter(const std::shared_ptr<Done>& done) const {
     limit_->enter(request(), [step = *this, done] {
-      step.begin([done, is_cut_short = step.is_cut_short_](Array persisted) {
+      step.begin([done, is_cut_short = step.is_cut_short_](Arrays persisted) {
         *is_cut_short ? (*done)(cancelled(), {}) : (*done)(nullptr, std::move(persisted));
       });
     });
@@ -49,50 +53,67 @@ class Step {
 
   // Once the limit has admitted it. Only the client sees a guard fail, and by then a later step could have used the
   // values, so an array with guards is handed out only when it has been made.
-  void begin(const std::function<void(Array)>& hand_out) const {
+  void begin(const std::function<void(Arrays)>& hand_out) const {
     const auto outcome = std::make_shared<std::promise<void>>();
     const auto made = outcome->get_future().share();
-    const auto finish = [hand_out, made, mailbox = mailbox_, cluster = cluster_, dtype = input_->dtype,
-                         grid = input_->shared_grid, request = request()] {
-      const ChunkRange chunks{request, 0, static_cast<std::uint64_t>(chunk_count(*grid))};
-      hand_out(persisted_array(mailbox, cluster, dtype, *grid, chunks, made));
+    const auto finish = [hand_out, made, mailbox = mailbox_, cluster = cluster_, results = results_,
+                         request = request()] {
+      Arrays arrays;
+      for (std::uint64_t first = 0; const auto& [dtype, grid] : results) {
+        const auto count = static_cast<std::uint64_t>(chunk_count(*grid));
+        arrays.push_back(persisted_array(mailbox, cluster, dtype, *grid,
+                                         {request, std::exchange(first, first + count), count}, made));
+      }
+      hand_out(std::move(arrays));
     };
-    call_->ended = [outcome, limit = limit_, late = input_->has_guards ? std::function(finish) : nullptr](
+    call_->ended = [outcome, limit = limit_, late = has_guards_ ? std::function(finish) : nullptr](
                        Call&, std::exception_ptr error) {
       error ? outcome->set_exception(error) : outcome->set_value();
       if (late) late();
       limit->leave();
     };
     detail::Session::begin(*mailbox_, call_);
-    if (!input_->has_guards) finish();
+    if (!has_guards_) finish();
   }
 
   std::shared_ptr<std::atomic<bool>> is_cut_short_ = std::make_shared<std::atomic<bool>>();
   std::shared_ptr<Computation> call_;
   std::shared_ptr<StepLimit> limit_;
-  Expr input_;
+  bool has_guards_;
+  std::vector<std::pair<DType, SharedGrid>> results_;
   std::shared_ptr<Mailbox> mailbox_;
   std::uint64_t cluster_;
 };
 
-Array start_step(const Client& client, const Array& array, const ComputeOptions& options, const std::stop_token& stop) {
-  const auto session = detail::Connection::of(client).session(stop, options.timeout);
-  ClusterRuns runs(*session, stop, options);
-  const auto ready = runs.resolved({array})[0];
-  const Step step(*session, ready, runs.options_left());
-  const auto result = std::make_shared<std::promise<Array>>();
-  const auto done = std::make_shared<Step::Done>([result](const std::exception_ptr& error, Array persisted) {
-    error ? result->set_exception(error) : result->set_value(std::move(persisted));
-  });
-  step.enter(done);
-  const std::stop_callback on_stop(stop, step.canceller_for(done));
-  return result->get_future().get();
-}
-
 }  // namespace
 
+Arrays start_persisting(const Client& client, const Arrays& arrays, const ComputeOptions& options,
+                        const std::stop_token& stop) {
+  const auto session = detail::Connection::of(client).session(stop, options.timeout);
+  ClusterRuns runs(*session, stop, options);
+  const auto ready = runs.resolved(arrays);
+  const Step step(*session, ready, runs.options_left());
+  struct Outcome {
+    Awaited end;
+    std::exception_ptr error;
+    Arrays persisted;
+  };
+  const auto outcome = std::make_shared<Outcome>();
+  const auto done = std::make_shared<Step::Done>([outcome](const std::exception_ptr& error, Arrays persisted) {
+    outcome->error = error;
+    outcome->persisted = std::move(persisted);
+    outcome->end.set();
+  });
+  step.enter(done);
+  const auto cancel = step.canceller_for(done);
+  const std::stop_callback on_stop(stop, cancel);
+  outcome->end.wait(cancel);
+  if (outcome->error) std::rethrow_exception(std::exchange(outcome->error, {}));
+  return std::exchange(outcome->persisted, {});
+}
+
 Array Client::start_persist(const Array& array, const ComputeOptions& options) const {
-  return start_step(*this, array, options, {});
+  return start_persisting(*this, {array}, options)[0];
 }
 
 void Client::begin_start_persist(const Handler<Array>& handler, const Client& client, const Array& array,
@@ -102,14 +123,15 @@ void Client::begin_start_persist(const Handler<Array>& handler, const Client& cl
     auto& connection = detail::Connection::of(client);
     if (connection.must_reconnect() || expression_of(array)->has_deferred) {
       return complete_in_background(
-          handler, [=](const std::stop_token& stop) { return start_step(client, array, options, stop); });
+          handler, [=](const std::stop_token& stop) { return start_persisting(client, {array}, options, stop)[0]; });
     }
-    step.emplace(*connection.latest_session(), array, options);
+    step.emplace(*connection.latest_session(), Arrays{array}, options);
   } catch (...) {
     return handler->complete(std::current_exception(), {});
   }
-  const auto done = std::make_shared<Step::Done>(
-      [handler](const std::exception_ptr& error, Array persisted) { handler->complete(error, std::move(persisted)); });
+  const auto done = std::make_shared<Step::Done>([handler](const std::exception_ptr& error, Arrays persisted) {
+    handler->complete(error, error ? Array() : std::move(persisted[0]));
+  });
   handler->on_cancel(step->canceller_for(done));
   step->enter(done);
 }

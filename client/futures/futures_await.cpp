@@ -1,11 +1,9 @@
 #include "client/connection.hpp"
 #include "client/futures/futures.hpp"
 #include "comm/background.hpp"
-#include "core/os/spin.hpp"
+#include "core/os/awaited.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <condition_variable>
 #include <utility>
 
 namespace shoal::detail {
@@ -21,21 +19,12 @@ class Blocked final : public Completion<Outcome> {
   void complete(std::exception_ptr error, Outcome outcome) override {
     error_ = std::move(error);
     outcome_ = std::move(outcome);
-    {
-      const std::scoped_lock lock(mutex_);
-      ready_ = true;
-    }
-    changed_.notify_one();
+    end_.set();
   }
 
   // False, and the wait is cancelled, if the deadline passes.
   bool wait(std::optional<Clock::time_point> deadline = {}) {
-    if (spin_until(ready_, deadline.value_or(Clock::time_point::max()))) return true;
-    std::unique_lock lock(mutex_);
-    const auto ready = [this] { return ready_.load(); };
-    if (!deadline) changed_.wait(lock, ready);
-    if (!deadline || changed_.wait_until(lock, *deadline, ready)) return true;
-    lock.unlock();
+    if (end_.wait(cancel_, deadline)) return true;
     cancel_();
     return false;
   }
@@ -49,9 +38,7 @@ class Blocked final : public Completion<Outcome> {
 
  private:
   std::function<void()> cancel_ = [] {};
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::atomic<bool> ready_ = false;
+  Awaited end_;
   std::exception_ptr error_;
   Outcome outcome_;
 };

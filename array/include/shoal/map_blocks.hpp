@@ -38,6 +38,8 @@ struct BlockOutput {
   /// Of the chunk that each call makes; -1 is the length of the first input's chunk. Extra axes come first, as in
   /// Dask. With fewer, the input's last axes are dropped, and must each be one chunk.
   std::optional<Shape> chunk_shape{};
+  /// In its place, every chunk's length along each axis. They pair with the first input's chunks in row-major order.
+  std::optional<std::vector<Shape>> chunks{};
 };
 
 struct BlockOptions {

@@ -4,7 +4,7 @@
 #include <shoal/block.hpp>
 #include <shoal/cluster_info.hpp>
 #include <shoal/this_task.hpp>
-#include <shoal/value.hpp>
+#include <shoal/value_type.hpp>
 
 #include <typeinfo>
 #include <variant>
@@ -63,6 +63,7 @@ struct Callable {
   Returned (*invoke)(FunctionAddress, BlockContext*, ValueReader& arguments);
   bool takes_block;
   CudaRuntime cuda;
+  std::string (*spell_types)();
 };
 
 template <class... P, class Call>
@@ -101,12 +102,12 @@ class Registration {
  public:
   template <class R, class... P>
   Registration(const char* name, R (*function)(P...), CudaRuntime cuda) {
-    add(name, typeid(function), {address_of(function), &invoke_task<R, P...>, false, cuda});
+    add(name, typeid(function), {address_of(function), &invoke_task<R, P...>, false, cuda, &spelling_of_all<R, P...>});
   }
   template <class R, class... P>
   Registration(const char* name, R (*function)(BlockContext&, P...), CudaRuntime cuda) {
     static_assert(std::is_void_v<R>, "a function of map_blocks returns void, and writes to context.output()");
-    add(name, typeid(function), {address_of(function), &invoke_block<P...>, true, cuda});
+    add(name, typeid(function), {address_of(function), &invoke_block<P...>, true, cuda, &spelling_of_all<R, P...>});
   }
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;

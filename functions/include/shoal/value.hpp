@@ -31,6 +31,7 @@ class ValueReader {
   // How many items follow, each of at least `item_bytes`.
   std::size_t take_count(std::size_t item_bytes = 1);
   void expect_end();
+  std::size_t left_bytes() const { return left_bytes_; }
 
   // Throws unless so many are left.
   void require(std::size_t size_bytes) const;
