@@ -6,6 +6,7 @@ endif()
 project(shoal VERSION 0.4.0 LANGUAGES CXX CUDA)
 
 option(SHOAL_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SHOAL_BUILD_PYTHON "Build the Python package" OFF)
 option(SHOAL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -35,6 +36,9 @@ foreach(folder core comm device routines storage functions array dashboard sched
   shoal_add_top_folder(${folder})
 endforeach()
 include(cmake/install.cmake)
+if(SHOAL_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(SHOAL_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,28 @@
+"""A cluster of GPU workers for chunked arrays and Python functions, with Dask's names. `shoal.array` has NumPy's."""
+
+from shoal import _native, array
+from shoal._client import Client, compute, default_client, get_client, persist
+from shoal._cluster import LocalCluster, LocalCUDACluster
+from shoal._errors import Error
+from shoal._futures import Future
+from shoal._waiting import as_completed, progress, wait
+from shoal._worker import get_worker, stop_requested
+
+__version__ = _native.version
+__all__ = [
+    "Client",
+    "Error",
+    "Future",
+    "LocalCUDACluster",
+    "LocalCluster",
+    "array",
+    "as_completed",
+    "compute",
+    "default_client",
+    "get_client",
+    "get_worker",
+    "persist",
+    "progress",
+    "stop_requested",
+    "wait",
+]

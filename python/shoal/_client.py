@@ -1,0 +1,325 @@
+"""A connection to a cluster."""
+
+import contextlib
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
+
+from shoal import _calls, _native
+from shoal._background import in_background
+from shoal._cluster import LocalCluster, Path
+from shoal._encoding import decode, pickled
+from shoal._futures import ArrayFuture, Future, TaskFuture
+from shoal._lifetime import Service
+
+Function = Callable[..., Any] | str
+Workers = str | Iterable[str] | None
+
+# The last is the default.
+_clients: list["Client"] = []
+_starting_default = threading.Lock()
+os.register_at_fork(after_in_child=_clients.clear)
+# The first tasks of a map run while the rest are encoded.
+_BATCH = 512
+
+
+def leaves_of(nested: Any) -> Iterator[Any]:
+    if isinstance(nested, dict):
+        nested = list(nested.values())
+    if isinstance(nested, list | tuple | set | Iterator):
+        for item in nested:
+            yield from leaves_of(item)
+    else:
+        yield nested
+
+
+def _replace(nested: Any, kind: type, function: Callable[[list[Any]], Sequence[Any]]) -> Any:
+    """The same lists, tuples, sets and dicts, with what `function` gives for all their items of one kind together."""
+    nested = list(nested) if isinstance(nested, Iterator) else nested
+    found = [leaf for leaf in leaves_of(nested) if isinstance(leaf, kind)]
+    results = iter(function(found) if found else ())
+
+    def rebuild(item: Any) -> Any:
+        if isinstance(item, kind):
+            return next(results)
+        if isinstance(item, dict):
+            return {key: rebuild(value) for key, value in item.items()}
+        if isinstance(item, list | tuple | set):
+            return getattr(item, "_make", type(item))(map(rebuild, item))
+        return item
+
+    return rebuild(nested)
+
+
+def _names(workers: Workers) -> list[str]:
+    return [workers] if isinstance(workers, str) else list(workers or ())
+
+
+class Client(Service):
+    """Connects to a `LocalCluster`, to an address such as "ucx://host:port", or to the cluster of a `scheduler_file`.
+
+    Without any of those it starts a `LocalCluster` with the other options, which it also closes. `Client.connect()`
+    joins the cluster that `shoal cluster start` began. Arrays are computed by the latest client that is open.
+    """
+
+    def __init__(
+        self,
+        address: LocalCluster | str | None = None,
+        *,
+        scheduler_file: Path | None = None,
+        token: str = "",
+        timeout: float = 30,
+        reconnect: bool = False,
+        asynchronous: bool = False,
+        set_as_default: bool = True,
+        **cluster_options: Any,
+    ) -> None:
+        self._owns_cluster = address is None and scheduler_file is None
+        if cluster_options and not self._owns_cluster:
+            raise TypeError(
+                f"{', '.join(cluster_options)}: these are options for starting a cluster, not for joining one"
+            )
+        if self._owns_cluster:
+            address = LocalCluster(asynchronous=asynchronous, **cluster_options)
+        self.cluster = cluster = address if isinstance(address, LocalCluster) else None
+        # The workers of a LocalCluster load whichever library a call names.
+        self._has_python = cluster is not None
+        for plugin in cluster.plugins if cluster else ():
+            ctypes.CDLL(plugin)
+
+        def connect() -> _native.Client:
+            if isinstance(address, LocalCluster):
+                return _native.connect_local(address.native)
+            return _native.connect(scheduler_file or "", address or "", token, timeout, reconnect)
+
+        super().__init__(connect, asynchronous)
+        if set_as_default:
+            _clients.append(self)
+
+    @classmethod
+    def connect(cls, **options: Any) -> Self:
+        """Joins the cluster of $SHOAL_CLUSTER_FILE, or else the one that `shoal cluster start` began for this user."""
+        return cls(scheduler_file="", **options)
+
+    @property
+    def native(self) -> _native.Client:
+        client: _native.Client = self._started or self._ready()
+        if not self._has_python and _calls.has_used_python:
+            _native.load_plugin(client, _native.python_plugin)
+            self._has_python = True
+        return client
+
+    @property
+    def dashboard_link(self) -> str:
+        return self.cluster.dashboard_link if self.cluster else ""
+
+    @contextlib.contextmanager
+    def as_current(self) -> Iterator[None]:
+        """Makes it the default for a while."""
+        _clients.append(self)
+        try:
+            yield
+        finally:
+            if self in _clients:
+                del _clients[len(_clients) - 1 - _clients[::-1].index(self)]
+
+    def compute(self, collections: Any, sync: bool = False, *, priority: int = 0) -> Any:
+        """Gives a future for an array, or for each array of a list, which are computed together.
+
+        With `sync`, it gives their values instead.
+        """
+
+        def futures(arrays: list[Any]) -> list[Future]:
+            snapshots = [_native.copy(array, True) for array in arrays]
+            pending = in_background(lambda: self._values(snapshots, priority=priority))
+            return [ArrayFuture(self, array, pending, index) for index, array in enumerate(snapshots)]
+
+        if sync:
+            return self.sync(
+                lambda: _replace(collections, _native.Handle, lambda each: self._values(each, priority=priority))
+            )
+        return _replace(collections, _native.Handle, futures)
+
+    def persist(self, collections: Any, *, priority: int = 0) -> Any:
+        """Starts to compute an array, or those of a list, and gives arrays that stay on the workers."""
+        return _replace(
+            collections, _native.Handle, lambda arrays: _native.start_persist(self.native, arrays, priority)
+        )
+
+    def submit(
+        self,
+        func: Function,
+        /,
+        *args: Any,
+        workers: Workers = None,
+        priority: int = 0,
+        retries: int = 0,
+        key: object = None,
+        pure: bool | None = None,
+        **kwargs: Any,
+    ) -> Future:
+        """Runs a Python function, or a plugin's C++ function of that name, on a worker.
+
+        Futures and arrays among the arguments, at any depth, arrive as their values. Every call runs, so `key` and
+        `pure` change nothing.
+        """
+        call = _calls.call_of(func)
+        tickets = _native.submit(
+            self.native, call.function, [call.pieces(args, kwargs)], _names(workers), priority, retries
+        )
+        return TaskFuture(self, tickets[0], call.result_type)
+
+    def map(
+        self,
+        func: Function,
+        /,
+        *iterables: Iterable[Any],
+        workers: Workers = None,
+        priority: int = 0,
+        retries: int = 0,
+        key: object = None,
+        pure: bool | None = None,
+        **kwargs: Any,
+    ) -> list[Future]:
+        """Submits the function for each position in the iterables, up to the end of the shortest."""
+        call, names, rows = _calls.call_of(func), _names(workers), zip(*iterables, strict=False)
+        futures: list[Future] = []
+        while batch := [call.pieces(args, kwargs) for _, args in zip(range(_BATCH), rows, strict=False)]:
+            tickets = _native.submit(self.native, call.function, batch, names, priority, retries)
+            futures += [TaskFuture(self, ticket, call.result_type) for ticket in tickets]
+        return futures
+
+    def gather(self, futures: Any) -> Any:
+        """The values of a future, or of those in lists, tuples and dicts. Raises as soon as one has failed."""
+
+        def values(found: list[Future]) -> list[Any]:
+            encoded = iter(_native.gather(self.native, [each.ticket for each in found if type(each) is TaskFuture]))
+            return [
+                decode(each.value_type, next(encoded)) if type(each) is TaskFuture else each._value() for each in found
+            ]
+
+        if type(futures) is list and all(type(each) is TaskFuture for each in futures):
+            return self.sync(lambda: values(futures))
+        return self.sync(lambda: _replace(futures, Future, values))
+
+    def scatter(self, data: Any, workers: Workers = None, broadcast: bool = False) -> Any:
+        """Sends a value to the cluster, and gives its future. A list, tuple or dict gives a future for each item."""
+
+        def one(value: Any) -> Future:
+            return TaskFuture(self, _native.scatter(self.native, pickled(value), _names(workers), broadcast), "P")
+
+        def each() -> Any:
+            if type(data) is dict:
+                return {name: one(value) for name, value in data.items()}
+            return type(data)(map(one, data)) if type(data) in (list, tuple) else one(data)
+
+        return self.sync(each)
+
+    def run(self, function: Function, /, *args: Any, **kwargs: Any) -> Any:
+        """Calls the function once on every worker, ahead of any tasks, and gives its results by the workers' names."""
+        call = _calls.call_of(function)
+        pieces = call.pieces(args, kwargs)
+        return self.sync(
+            lambda: {
+                name: decode(call.result_type, value)
+                for name, value in _native.run(self.native, call.function, pieces).items()
+            }
+        )
+
+    def cancel(self, futures: Any) -> Any:
+        """Cancels a future, or those in a list."""
+        for future in leaves_of(futures):
+            future.cancel()
+        return self.sync(lambda: None)
+
+    def load_plugin(self, path: Path) -> Any:
+        """Loads a library of C++ functions here and on every worker, so that they can be called by their names."""
+        ctypes.CDLL(os.path.abspath(path))
+        return self.sync(lambda: _native.load_plugin(self.native, os.path.abspath(path)))
+
+    def scheduler_info(self) -> dict[str, Any]:
+        """Under "workers", the memory and the counters of each worker, by its name."""
+        return {"workers": {worker["name"]: worker for worker in _native.workers(self.native)}}
+
+    def wait_for_workers(self, n_workers: int, timeout: float = 120) -> Any:
+        return self.sync(lambda: _native.wait_for_workers(self.native, n_workers, timeout))
+
+    def who_has(self, array: Any) -> Any:
+        """The name of a worker for each chunk of a persisted array, row-major."""
+        return self.sync(lambda: _native.who_has(self.native, array))
+
+    def rebalance(self, array: Any) -> Any:
+        """Gives every worker its share of a persisted array."""
+        return self.sync(lambda: _native.rebalance(self.native, array))
+
+    def explain(self, array: Any) -> Any:
+        """A table of the kernels and the transfers that computing the array would take."""
+        return self.sync(lambda: _native.explain(self.native, array))
+
+    @contextlib.contextmanager
+    def trace(self, path: Path) -> Iterator[None]:
+        """Records what the workers do meanwhile, in a file that Perfetto opens."""
+        _native.start_trace(self.native)
+        try:
+            yield
+        finally:
+            _native.stop_trace(self.native, path)
+
+    def _values(self, arrays: Sequence[Any], timeout: float | None = None, priority: int = 0) -> list[Any]:
+        """As Dask gives them: an array without axes is a NumPy scalar."""
+        return [
+            each if each.ndim else each[()] for each in _native.values(self.native, arrays, False, timeout, priority)
+        ]
+
+    def _close(self) -> None:
+        _clients[:] = [client for client in _clients if client is not self]
+        super()._close()
+        if self._owns_cluster and self.cluster:
+            self.cluster._close()
+
+
+def default_client() -> Client:
+    """The latest client that is open. If there is none, this starts one, with a `LocalCluster`."""
+    if _clients:
+        return _clients[-1]
+    with _starting_default:
+        return _clients[-1] if _clients else Client()
+
+
+get_client = default_client
+
+
+def _with_bar(work: Callable[[], Any]) -> Any:
+    from tqdm.auto import tqdm
+
+    with tqdm(desc="shoal", unit="task") as bar:
+
+        def tick(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        return _native.supervised(work, tick, True)
+
+
+def compute(*args: Any, progress: bool = False, timeout: float | None = None) -> tuple[Any, ...]:
+    """The arguments, with each array among them replaced by its values. They are computed together.
+
+    `progress` shows a tqdm bar. After `timeout` seconds, the work stops with a `TimeoutError`.
+    """
+
+    def work() -> Any:
+        return _replace(args, _native.Handle, lambda arrays: default_client()._values(arrays, timeout))
+
+    results: tuple[Any, ...] = _with_bar(work) if progress else work()
+    return results
+
+
+def persist(*args: Any) -> tuple[Any, ...]:
+    """The arguments, with each array among them replaced by one that stays on the workers. It does not wait."""
+    results: tuple[Any, ...] = default_client().persist(args)
+    return results
+
+
+_native.provide(current_client=lambda: default_client().native)

@@ -1,0 +1,138 @@
+"""Waiting for several futures or arrays."""
+
+import asyncio
+import math
+import queue
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self
+
+from shoal import _native
+from shoal._background import awaited
+from shoal._client import default_client, leaves_of
+from shoal._futures import Future
+
+
+class DoneAndNotDone(NamedTuple):
+    done: set[Future]
+    not_done: set[Future]
+
+
+def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETED") -> Any:
+    """Waits until futures have ended, or with "FIRST_COMPLETED" until one has, and until arrays are on the workers.
+
+    Gives the sets of the futures that are done and of those that are not. With an asynchronous client, await this.
+    """
+    if return_when not in ("ALL_COMPLETED", "FIRST_COMPLETED"):
+        raise ValueError(f"return_when is ALL_COMPLETED or FIRST_COMPLETED, not {return_when!r}")
+    given = list(leaves_of(fs))
+    futures = [each for each in given if isinstance(each, Future)]
+    arrays = [each for each in given if isinstance(each, _native.Handle)]
+    client = futures[0].client if futures else default_client()
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+
+    def require(has_ended: bool) -> None:
+        if not has_ended:
+            raise TimeoutError(f"the futures are not done after {timeout} s")
+
+    def check_time(_done: int, _total: int) -> None:
+        require(time.monotonic() < deadline)
+
+    def keep_arrays() -> None:
+        _native.settle(client.native, arrays)
+        _native.persist(client.native, arrays, None)
+
+    def work() -> DoneAndNotDone:
+        if arrays:
+            _native.supervised(keep_arrays, check_time, False)
+        if return_when == "ALL_COMPLETED":
+            require(all(future._wait(deadline - time.monotonic()) for future in futures))
+        elif futures and not any(future.done() for future in futures):
+            ended = threading.Event()
+            for future in futures:
+                future._ending().add_done_callback(lambda _: ended.set())
+            require(ended.wait(timeout))
+        done = {future for future in futures if future.done()}
+        return DoneAndNotDone(done, set(futures) - done)
+
+    return client.sync(work)
+
+
+class as_completed:
+    """Iterates over futures in the order in which they end, with `for` or `async for`. More can be added meanwhile.
+
+    With `with_results`, it gives pairs of a future and its value. An error is then raised, or without `raise_errors`
+    stands in for the value.
+    """
+
+    def __init__(
+        self, futures: Iterable[Future] = (), *, with_results: bool = False, raise_errors: bool = True
+    ) -> None:
+        self._with_results = with_results
+        self._raise_errors = raise_errors
+        self._left = 0
+        self._ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        self._sleepers: list[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = []
+        self.update(futures)
+
+    def add(self, future: Future) -> None:
+        future.add_done_callback(self._note_end)
+        self._left += 1
+
+    def update(self, futures: Iterable[Future]) -> None:
+        for future in futures:
+            self.add(future)
+
+    def count(self) -> int:
+        """How many it has yet to give."""
+        return self._left
+
+    def is_empty(self) -> bool:
+        return self._left == 0
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        if self._left == 0:
+            raise StopIteration
+        future = self._ended.get()
+        self._left -= 1
+        return self._with_result(future) if self._with_results else future
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Any:
+        if self._left == 0:
+            raise StopAsyncIteration
+        sleeper = (asyncio.get_running_loop(), asyncio.Event())
+        self._sleepers.append(sleeper)
+        try:
+            while self._ended.empty():
+                await sleeper[1].wait()
+                sleeper[1].clear()
+        finally:
+            self._sleepers.remove(sleeper)
+        future = self._ended.get()
+        self._left -= 1
+        return await awaited(lambda: self._with_result(future)) if self._with_results else future
+
+    def _note_end(self, future: Future) -> None:
+        self._ended.put(future)
+        for loop, event in self._sleepers.copy():
+            loop.call_soon_threadsafe(event.set)
+
+    def _with_result(self, future: Future) -> tuple[Future, Any]:
+        error = None if self._raise_errors else future._error()
+        return future, future._value() if error is None else error
+
+
+def progress(*futures: Any) -> None:
+    """Shows a tqdm bar until these futures have ended. For arrays there is `compute(progress=True)`."""
+    from tqdm.auto import tqdm
+
+    given = [each for each in leaves_of(futures) if isinstance(each, Future)]
+    for _ in tqdm(as_completed(given), desc="shoal", unit="task", total=len(given)):
+        pass

@@ -1,0 +1,1 @@
+"""The chunk manager through which xarray uses shoal."""
