@@ -2,6 +2,7 @@
 #include "core/base/recent.hpp"
 #include "core/os/shared_library.hpp"
 #include "device/device.hpp"
+#include "routines/base/blas.hpp"
 #include "routines/fft/fft.hpp"
 
 #include <mkl_dfti.h>
@@ -12,6 +13,8 @@ namespace {
 
 const SharedLibrary& mkl() {
   static const auto library = [] {
+    // MKL makes its own BLAS and LAPACK global. An OpenBLAS that was loaded after it would call those, and not its own.
+    (void)openblas();
     const SharedLibrary loaded("libmkl_rt.so.3");
     // A worker is one core.
     loaded.find<int(int)>("MKL_Set_Threading_Layer")(MKL_THREADING_SEQUENTIAL);
