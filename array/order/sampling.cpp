@@ -70,7 +70,8 @@ Array RandomState::permutation(Integer count, const ArrayOptions& options) {
   if (!is_integer(dtype) || std::cmp_greater(count.value() - 1, iinfo(dtype).max))
     fail(Errc::invalid_argument, "permutation: {} is not an integer dtype that holds {} numbers", to_string(dtype),
          count.value());
-  return argsort(random_keys(*this, count.value(), options.chunks)).astype(dtype);
+  const auto keys = random_keys(*this, count.value(), options.chunks);
+  return array_of(rechunk(expression_of(argsort(keys).astype(dtype)), expression_of(keys)->grid));
 }
 
 Array RandomState::permutation(const Array& a) {
