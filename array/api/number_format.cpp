@@ -2,6 +2,7 @@
 
 #include "core/ir/dtype_table.hpp"
 #include "core/ir/host_values.hpp"
+#include "core/ir/scalar_math.hpp"
 
 #include <fmt/format.h>
 
@@ -56,6 +57,7 @@ Thresholds thresholds_of(DType dtype) {
 
 // The number with the fewest digits that rounds to this half float.
 template <class Half>
+  requires math::is_half_type<Half>
 double shortest_for(Half value) {
   const double exact = math::widen(value);
   for (int decimals = 0; std::isfinite(exact); ++decimals) {
@@ -66,6 +68,8 @@ double shortest_for(Half value) {
   }
   return exact;
 }
+// to_chars finds the fewest digits of the others.
+auto shortest_for(std::floating_point auto value) { return value; }
 
 template <class T>
 std::string format_alone(T value, Thresholds thresholds) {
@@ -78,32 +82,43 @@ std::string format_alone(T value, Thresholds thresholds) {
   return whole + (fraction.empty() ? "" : ".") + fraction + "e" + exponent;
 }
 
+// The limits, and the ratio of the extremes, are rounded to the dtype.
+template <class T>
+bool needs_exponents(const std::vector<T>& values, Thresholds thresholds) {
+  const auto rounded = [](double number) { return math::convert<double>(math::convert<T>(number)); };
+  double least = INFINITY;
+  double most = 0;
+  for (const auto value : values) {
+    const auto size = std::abs(math::convert<double>(value));
+    if (!std::isfinite(size) || size == 0) continue;
+    least = std::min(least, size);
+    most = std::max(most, size);
+  }
+  return most >= rounded(thresholds.in_array) || least < rounded(1e-4) || rounded(most / least) > 1000;
+}
+
 template <class T>
 std::vector<std::string> format_reals(const std::vector<T>& values, Thresholds thresholds) {
-  T least = INFINITY;
-  T most = 0;
-  for (const auto value : values) {
-    if (!std::isfinite(value) || value == 0) continue;
-    least = std::min(least, std::abs(value));
-    most = std::max(most, std::abs(value));
-  }
-  const bool scientific = most >= T(thresholds.in_array) || least < T(1e-4) || most / least > 1000;
+  const bool scientific = needs_exponents(values, thresholds);
   const auto notation = scientific ? std::chars_format::scientific : std::chars_format::fixed;
   std::size_t decimals = 0;
   std::size_t exponent_size = 0;
-  for (const auto value : values) {
+  for (const auto element : values) {
+    const auto value = shortest_for(element);
     if (!std::isfinite(value)) continue;
     const auto digits = short_digits(value, notation);
     decimals = std::max(decimals, digits.fraction.size());
     exponent_size = std::max(exponent_size, digits.exponent.size());
   }
   std::vector<std::string> words;
-  for (const auto value : values) {
+  for (const auto element : values) {
+    const auto value = shortest_for(element);
     if (!std::isfinite(value)) {
       words.push_back(special(value));
     } else if (scientific) {
       auto digits = digits_of(value, notation);
-      if (digits.fraction.size() != decimals) digits = digits_of(value, notation, static_cast<int>(decimals));
+      if (digits.fraction.size() != decimals)
+        digits = digits_of(math::convert<double>(element), notation, static_cast<int>(decimals));
       words.push_back(fmt::format("{}.{}e{}{:0>{}}", digits.whole, digits.fraction, digits.exponent[0],
                                   digits.exponent.substr(1), exponent_size - 1));
     } else {
@@ -149,14 +164,10 @@ std::vector<std::string> format_complex(const std::vector<math::Complex<T>>& val
 
 template <class T>
 std::vector<std::string> format_all(const std::vector<T>& values, bool alone, Thresholds thresholds) {
-  if constexpr (math::is_half_type<T>) {
-    std::vector<double> wide(values.size());
-    std::ranges::transform(values, wide.begin(), shortest_for<T>);
-    return format_all(wide, alone, thresholds);
-  } else if constexpr (math::is_complex_type<T>) {
+  if constexpr (math::is_complex_type<T>) {
     return alone ? std::vector{format_complex_alone(values[0], thresholds)} : format_complex(values, thresholds);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return alone ? std::vector{format_alone(values[0], thresholds)} : format_reals(values, thresholds);
+  } else if constexpr (std::is_floating_point_v<T> || math::is_half_type<T>) {
+    return alone ? std::vector{format_alone(shortest_for(values[0]), thresholds)} : format_reals(values, thresholds);
   } else {
     std::vector<std::string> words(values.size());
     std::ranges::transform(values, words.begin(), [=](T value) -> std::string {
