@@ -65,6 +65,7 @@ class [[nodiscard]] Array {
 #endif
   /// A copy with that region replaced. The values broadcast to it, and take this array's dtype. Where an array of
   /// indexes names an element twice, the last value wins. A mask must be the only array among the indexes.
+  /// Complex values need a complex array.
   Array set(const std::vector<Index>& indexes, const Operand& values) const;
 
   /// Integers and bools accumulate in 64 bits, and narrower floats in double precision before they are rounded.
