@@ -52,6 +52,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", default="differential_driver", help="its path, unless it is on PATH")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--memory-limit", default="1GB", help="of each worker; a small one makes tasks smaller")
     parser.add_argument("--cases", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--kind", nargs="+", choices=kinds.SHARES, default=kinds.SHARES, help="skip other kinds' seeds")
@@ -69,7 +70,7 @@ def main():
     seeds = list(itertools.islice(wanted, options.cases))
     shares = [[seed for seed in seeds if seed % options.jobs == job] for job in range(options.jobs)]
     with concurrent.futures.ProcessPoolExecutor(options.jobs) as pool:
-        run = functools.partial(run_cases, [options.driver, options.device], options.show)
+        run = functools.partial(run_cases, [options.driver, options.device, options.memory_limit], options.show)
         tally = sum(pool.map(run, shares), collections.Counter())
     counts = ("cases", "arrays", "elements", "judged elements", "undefined elements", "fused results")
     counts += ("refusals", "mismatches")

@@ -40,19 +40,19 @@ LIBRARY = {
     "along_axis": (4, selection.along_axis),
     "indexing": (6, selection.indexing),
     "masks": (8, selection.masks),
-    "arrange": (9, arranging.arrange),
+    "arrange": (14, arranging.arrange),
     "differences": (4, arranging.differences),
-    "fft": (12, fourier.transform),
-    "contraction": (8, contractions.contraction),
+    "fft": (18, fourier.transform),
+    "contraction": (10, contractions.contraction),
     "cholesky": (4, linalg.cholesky),
-    "solve": (8, linalg.solve),
+    "solve": (10, linalg.solve),
     "qr": (6, linalg.qr),
     "svd": (6, linalg.svd),
     "least_squares": (4, linalg.least_squares),
     "eigen": (4, linalg.eigen),
-    "random": (3, sampling.draw),
+    "random": (5, sampling.draw),
 }
-SHARES = {"expression": 70} | {kind: row[0] for kind, row in (PROGRAMS | LIBRARY).items()}
+SHARES = {"expression": 80} | {kind: row[0] for kind, row in (PROGRAMS | LIBRARY).items()}
 
 
 def kind_of(seed):

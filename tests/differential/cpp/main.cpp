@@ -90,11 +90,12 @@ class Case {
 // Clusters by their number of workers, each started when it is first needed.
 class Clusters {
  public:
-  explicit Clusters(DeviceKind device) : device_(device) {}
+  Clusters(DeviceKind device, std::string memory_limit) : device_(device), memory_limit_(std::move(memory_limit)) {}
 
   const Client& client(int workers) {
     if (!clients_.contains(workers)) {
-      clusters_[workers] = LocalCluster::start({.device = device_, .n_workers = workers, .device_memory_limit = "1GB"});
+      clusters_[workers] =
+          LocalCluster::start({.device = device_, .n_workers = workers, .device_memory_limit = memory_limit_});
       clients_[workers] = Client::connect(clusters_[workers]);
     }
     return clients_[workers];
@@ -102,6 +103,7 @@ class Clusters {
 
  private:
   DeviceKind device_;
+  std::string memory_limit_;
   std::map<int, LocalCluster> clusters_;
   std::map<int, Client> clients_;
 };
@@ -114,10 +116,11 @@ bool has_gpu() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::string argument = argc == 2 ? argv[1] : "";
+  const std::string argument = argc > 1 ? argv[1] : "";
   if (argument == "has-gpu") return has_gpu() ? 0 : 4;
-  if (argument != "cpu" && argument != "cuda") throw std::invalid_argument("takes one of cpu, cuda and has-gpu");
-  Clusters clusters(argument == "cpu" ? DeviceKind::cpu : DeviceKind::cuda);
+  if ((argument != "cpu" && argument != "cuda") || argc != 3)
+    throw std::invalid_argument("takes has-gpu, or else cpu or cuda and each worker's memory limit");
+  Clusters clusters(argument == "cpu" ? DeviceKind::cpu : DeviceKind::cuda, argv[2]);
   Case current;
   for (std::string line; std::getline(std::cin, line);) {
     const auto request = Json::parse(line);

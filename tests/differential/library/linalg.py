@@ -55,7 +55,7 @@ def spectrum(build, count, dtype):
     return np.logspace(0, -digits * build.pick([0.1, 0.3, build.random.uniform(0.4, 0.6), 0.8, 1.1]), count)
 
 
-def matrix_values(build, shape, dtype):
+def matrix_values(build, shape, dtype, graded=True):
     *stack, rows, columns = shape
     shorter = min(rows, columns)
     if dtype not in dtypes.INEXACT or shorter == 0:
@@ -65,7 +65,7 @@ def matrix_values(build, shape, dtype):
         case 0 | 1 | 2 | 3:
             u, v = (np.linalg.qr(gaussian(build, (*stack, n, shorter), dtype)).Q for n in (rows, columns))
             values = u * spectrum(build, shorter, dtype) @ v.mT
-        case 4:  # rows or columns of very different sizes
+        case 4 if graded:  # rows or columns of very different sizes
             values *= 10 ** build.numbers.uniform(-3, 3, build.pick([(rows, 1), (columns,)]))
         case 5:  # every pivot is far from the diagonal
             values = values * build.pick([0, 1e-3]) + np.eye(rows, columns)[build.numbers.permutation(rows)]
@@ -187,7 +187,8 @@ def eigen(build):
     shape = square_shape(build, most=70)
     name = build.pick(["eigh", "eigh", "eigvalsh", "eig", "eig", "eigvals"])
     dtype = matrix_dtype(build)
-    values = matrix_values(build, shape, dtype)
+    # geev balances a graded matrix, and its residual is then small only for the balanced one.
+    values = matrix_values(build, shape, dtype, graded=name.endswith("h"))
     if name.endswith("h"):
         values = values @ values.conj().mT if build.chance(0.4) and dtype in dtypes.INEXACT else values
         values = with_other_triangle_spoiled(build, values, dtype, lower=True)

@@ -22,6 +22,8 @@ def transform(name, a, norm, **options):
         return a
     wide = in_double(a)
     exact = getattr(np.fft, name)(wide, norm=norm, **options)
+    if a.size == 0:  # NumPy may read a frequency that is not there
+        exact = np.zeros_like(exact)
     precision = np.finfo(np.result_type(a, np.float32) if is_inexact(a) else np.float64)
     count = math.prod(max(a.shape[axis], exact.shape[axis]) for axis in axes)
     divides = {"ortho": 0.5, "backward": name.startswith("i"), "forward": not name.startswith("i")}[norm]

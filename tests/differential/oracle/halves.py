@@ -37,7 +37,7 @@ def promoted(operands):
 
 def outcome(half, name, operands, options, modelled):
     def converted(operand):
-        if isinstance(operand, np.ndarray):
+        if isinstance(operand, np.ndarray) and operand.dtype.kind != "c":
             return dtypes.cast(operand, half).astype(np.float32)
         return float(dtypes.cast(float(operand), half)) if type(operand) in (int, float) else operand
 

@@ -50,8 +50,8 @@ class Matrices:
         self.has_nan = np.isnan(a).any((-2, -1))
         self.values = np.where(self.finite[..., None, None], in_double(a), np.eye(self.rows, self.columns))
         self.size = norm(self.values)
-        # Relative to the size. Rounding errors add up like a random walk along the longer side.
-        self.rounding = float(self.limits.eps) * (16 + 2 * self.shorter + 2 * math.sqrt(max(self.rows, self.columns)))
+        # Relative to the size. LAPACK's iterations stop at about 50 eps, and the errors of long sums walk at random.
+        self.rounding = float(self.limits.eps) * (64 + 2 * self.shorter + 2 * math.sqrt(max(self.rows, self.columns)))
 
     @functools.cached_property
     def singular_values(self):

@@ -36,6 +36,8 @@ def indexed(a, index):
 
 def assigned(a, values, index):
     require_fit(values, a.dtype)
+    if np.iscomplexobj(values) and a.dtype.kind != "c":
+        raise TypeError("complex values need a complex array")
     check_arrays(a, index)
     result = Expected(a.copy(), undefined=np.zeros(a.shape, bool))
     result.values[index] = values
