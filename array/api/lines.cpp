@@ -3,6 +3,8 @@
 #include "array/api/blocks.hpp"
 #include "core/ir/graph.hpp"
 
+#include <shoal/manipulation.hpp>
+
 #include <algorithm>
 
 namespace shoal {
@@ -35,16 +37,24 @@ Grid line_grid(Grid grid, int axis, std::int64_t lines) {
   return with_cuts(with_at_most(with_cuts(std::move(grid), axis, Cuts::whole(1)), lines), axis, Cuts::whole(length));
 }
 
-Array with_whole_lines(const Array& a, int axis) {
+Array as_lines(const Array& a, int axis) {
   const auto& input = expression_of(a);
   const auto lines = usual_elements(input->grid) / std::max<std::int64_t>(input->grid[axis].length(), 1);
-  return array_of(rechunk(input, line_grid(input->grid, axis, lines)));
+  return moveaxis(array_of(rechunk(input, line_grid(input->grid, axis, lines))), axis, -1);
 }
 
 std::int64_t stretched_length(const Grid& grid, int axis, std::int64_t length) {
   const auto& cuts = grid[axis];
   const auto automatic = automatic_chunk_elements / largest_chunk(with_cuts(grid, axis, Cuts::whole(1)));
   return std::max({cuts.longest(), std::min(automatic, ceil_div(length, cuts.count())), std::int64_t{1}});
+}
+
+std::int64_t grown_length(const Grid& grid, int axis, std::int64_t length) {
+  constexpr std::int64_t very_many = 4096;
+  const auto stretched = stretched_length(grid, axis, length);
+  if (std::ranges::all_of(grid, [](const Cuts& cuts) { return cuts.count() == 1; })) return stretched;
+  const auto small = small_chunk_elements / largest_chunk(with_cuts(grid, axis, Cuts::whole(1)));
+  return std::max({grid[axis].longest(), std::min(stretched, std::max(small, length / very_many)), std::int64_t{1}});
 }
 
 }  // namespace shoal

@@ -13,8 +13,11 @@ namespace {
 
 const SharedLibrary& mkl() {
   static const auto library = [] {
-    // MKL makes its own BLAS and LAPACK global. An OpenBLAS that was loaded after it would call those, and not its own.
-    (void)openblas();
+    // MKL makes its own BLAS and LAPACK global, and an OpenBLAS that loaded later would call those.
+    try {
+      openblas();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a call that needs it will say so
+    }
     const SharedLibrary loaded("libmkl_rt.so.3");
     // A worker is one core.
     loaded.find<int(int)>("MKL_Set_Threading_Layer")(MKL_THREADING_SEQUENTIAL);
@@ -43,11 +46,8 @@ MklPlan make_plan(const FftShape& shape) {
   check(set(handle, DFTI_PLACEMENT, DFTI_NOT_INPLACE));
   if (shape.has_real_side()) check(set(handle, DFTI_CONJUGATE_EVEN_STORAGE, DFTI_COMPLEX_COMPLEX));
   check(set(handle, DFTI_NUMBER_OF_TRANSFORMS, static_cast<MKL_LONG>(shape.lines)));
-  check(set(handle, DFTI_INPUT_DISTANCE, static_cast<MKL_LONG>(shape.distance(shape.input_length()))));
-  check(set(handle, DFTI_OUTPUT_DISTANCE, static_cast<MKL_LONG>(shape.distance(shape.output_length()))));
-  const std::array<MKL_LONG, 2> offset_and_stride{0, shape.stride()};
-  check(set(handle, DFTI_INPUT_STRIDES, offset_and_stride.data()));
-  check(set(handle, DFTI_OUTPUT_STRIDES, offset_and_stride.data()));
+  check(set(handle, DFTI_INPUT_DISTANCE, static_cast<MKL_LONG>(shape.input_length())));
+  check(set(handle, DFTI_OUTPUT_DISTANCE, static_cast<MKL_LONG>(shape.output_length())));
   check(SHOAL_MKL(DftiCommitDescriptor)(handle));
   return plan;
 }

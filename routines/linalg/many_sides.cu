@@ -2,11 +2,14 @@
 #include "routines/base/gpu_launch.hpp"
 #include "routines/linalg/many_sides.hpp"
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for device code
 namespace shoal {
 namespace {
 
 constexpr int size = max_small_triangle;
 constexpr int warp_size = 32;
+// Three such blocks fit a multiprocessor, so that one computes while another waits for memory.
+constexpr int threads = 128;
 // A warp reads and writes sides that are columns in pieces of so many rows.
 constexpr int piece_rows = 8;
 constexpr int sides_at_once = warp_size / piece_rows;
@@ -28,12 +31,14 @@ __host__ __device__ constexpr int packed_at(int row, int column) {
 // With the reciprocals of its diagonal.
 template <class T>
 __device__ void pack_triangle(const Systems<T>& systems, T* packed) {
-  for (int at = static_cast<int>(threadIdx.x); at < size * size; at += threads_per_block) {
-    const int row = at % size;
-    const int column = at / size;
-    if (row < column) continue;
-    const T value = row < systems.rows ? systems.triangle[column * systems.triangle_pitch + row] : T(row == column);
-    packed[packed_at(row, column)] = row == column ? 1 / value : value;
+  const int row = static_cast<int>(threadIdx.x) % size;
+  const auto element = [&](int column) {
+    return row < systems.rows ? __ldg(systems.triangle + column * systems.triangle_pitch + row) : T(row == column);
+  };
+  if (threadIdx.x < size) packed[packed_at(row, row)] = 1 / element(row);
+#pragma unroll 8
+  for (int column = static_cast<int>(threadIdx.x) / size; column < size; column += threads / size) {
+    if (column < row) packed[packed_at(row, column)] = element(column);
   }
 }
 
@@ -55,25 +60,32 @@ __device__ __forceinline__ void exchange(T (&x)[size], T (&buffer)[warp_size][pi
 }
 
 template <class T, bool sides_are_rows>
-__global__ __launch_bounds__(threads_per_block) void substitute_sides(const Systems<T> systems) {
+__global__ __launch_bounds__(threads, 3) void substitute_sides(const Systems<T> systems) {
   __shared__ alignas(16) T packed[packed_at(size, size - 1)];
-  __shared__ T buffers[threads_per_block / warp_size][warp_size][piece_rows + 1];
+  __shared__ T buffers[threads / warp_size][warp_size][piece_rows + 1];
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
-  const auto first_side = std::int64_t{blockIdx.x} * threads_per_block + threadIdx.x - lane;
+  const auto first_side = std::int64_t{blockIdx.x} * threads + threadIdx.x - lane;
   // Visits the elements of b that this thread moves.
   const auto for_each_element = [&](const auto& visit) {
+    auto side = first_side + (sides_are_rows ? lane : lane / piece_rows);
+    int first_row = sides_are_rows ? 0 : lane % piece_rows;
+    // Otherwise the addresses of the loads would be kept for the stores, and push the unknowns out of the registers.
+    asm volatile("" : "+l"(side), "+r"(first_row));
 #pragma unroll
-    for (int k = 0; k < size; ++k) {
-      const auto side = first_side + (sides_are_rows ? lane : k % piece_rows * sides_at_once + lane / piece_rows);
-      const int row = sides_are_rows ? k : k - k % piece_rows + lane % piece_rows;
-      if (side < systems.sides && row < systems.rows)
-        visit(k, systems.b[sides_are_rows ? row * systems.pitch + side : side * systems.pitch + row]);
+    for (int k = 0; k < (sides_are_rows ? 1 : piece_rows); ++k, side += sides_at_once) {
+      if (side >= systems.sides) break;
+      T* element = systems.b + (sides_are_rows ? side : side * systems.pitch + first_row);
+#pragma unroll
+      for (int row = 0; row < size; row += sides_are_rows ? 1 : piece_rows) {
+        if (first_row + row < systems.rows) visit(row + k, *element);
+        element += sides_are_rows ? systems.pitch : piece_rows;
+      }
     }
   };
 
   T x[size]{};
-  for_each_element([&](int k, const T& element) { x[k] = element; });
   pack_triangle(systems, packed);
+  for_each_element([&](int k, const T& element) { x[k] = element; });
   __syncthreads();
   if (!sides_are_rows) exchange<true>(x, buffers[threadIdx.x / warp_size], lane);
 #pragma unroll
@@ -83,6 +95,7 @@ __global__ __launch_bounds__(threads_per_block) void substitute_sides(const Syst
     for (int row = 0; row < size; ++row) {
       if (row > column) x[row] = fma(-packed[packed_at(row, column)], x[column], x[row]);
     }
+    __syncwarp();  // keeps the loads of later columns from being started early, for the same reason
   }
   if (!sides_are_rows) exchange<false>(x, buffers[threadIdx.x / warp_size], lane);
   for_each_element([&](int k, T& element) { element = x[k]; });
@@ -97,7 +110,7 @@ void launch(Device& device, Matrices triangle, Matrices b, bool sides_are_rows) 
                            b.pitch,
                            sides_are_rows ? b.rows : b.columns};
   const auto kernel = sides_are_rows ? substitute_sides<T, true> : substitute_sides<T, false>;
-  launch_kernel(device, reinterpret_cast<const void*>(kernel), (systems.sides - 1) / threads_per_block + 1, &systems);
+  launch_kernel(device, reinterpret_cast<const void*>(kernel), (systems.sides - 1) / threads + 1, &systems, threads);
 }
 
 }  // namespace
@@ -107,3 +120,4 @@ void substitute_many(Device& device, Matrices triangle, Matrices b, bool sides_a
 }
 
 }  // namespace shoal
+// NOLINTEND(modernize-avoid-c-arrays)
