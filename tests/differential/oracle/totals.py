@@ -23,7 +23,7 @@ def accumulated(name, a, **options):
     count = a.size if options["axis"] is None else a.size // max(exact.size, 1)
     sizes = finite_sizes(wide)
     if name.startswith("cumulative"):
-        count = a.size if options["axis"] is None else a.shape[options["axis"]]
+        count = a.size if options["axis"] is None else np.atleast_1d(a).shape[options["axis"]]
     rounding = (count + 2) * DOUBLE.eps * (4 if is_complex else 1)
 
     if name == "cumulative_prod":
