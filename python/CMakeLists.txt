@@ -25,5 +25,26 @@ file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/shoal s
 foreach(entry ${entries})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/shoal/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
-file(CONFIGURE OUTPUT shoal.dist-info/METADATA CONTENT "Metadata-Version: 2.1\nName: shoal\nVersion: ${PROJECT_VERSION}\n")
-file(CONFIGURE OUTPUT shoal.dist-info/entry_points.txt CONTENT "[xarray.chunkmanagers]\nshoal = shoal._xarray:ShoalManager\n")
+# Under the name shoal, pip would take this for an installation, and skip a real one.
+file(CONFIGURE OUTPUT shoal_build_tree.dist-info/METADATA
+  CONTENT "Metadata-Version: 2.1\nName: shoal-build-tree\nVersion: ${PROJECT_VERSION}\n")
+file(CONFIGURE OUTPUT shoal_build_tree.dist-info/entry_points.txt
+  CONTENT "[xarray.chunkmanagers]\nshoal = shoal._xarray:ShoalManager\n")
+
+if(SKBUILD)
+  # pip builds in a temporary clone. With paths relative to that clone, ccache finds the objects of other checkouts.
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "env CCACHE_BASEDIR='${PROJECT_SOURCE_DIR}'")
+
+  # In a wheel, the package's folder is laid out like an installation. A wheel cannot hold links.
+  install(TARGETS _native DESTINATION . COMPONENT wheel)
+  install(TARGETS shoal_cli DESTINATION bin COMPONENT wheel)
+  install(TARGETS shoal_python shoal_before_ucx DESTINATION lib COMPONENT wheel)
+  install(PROGRAMS $<TARGET_FILE:shoal> DESTINATION lib RENAME $<TARGET_SONAME_FILE_NAME:shoal> COMPONENT wheel)
+  install(FILES ${nanobind_ROOT}/../../nanobind-${nanobind_VERSION}.dist-info/licenses/LICENSE
+    DESTINATION share/shoal/licences/nanobind COMPONENT wheel)
+
+  # The interpreter that builds the wheel may not be that of the environment whose libraries go into it.
+  file(REAL_PATH ${ucx_DIR}/../../.. environment)
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${environment}/bin/python]] -B
+    [[${PROJECT_SOURCE_DIR}/tools/bundle_wheel.py]] \"\${CMAKE_INSTALL_PREFIX}\")" COMPONENT wheel)
+endif()

@@ -92,7 +92,7 @@ def main() -> int:
     parser.add_argument("--fix", action="store_true", help="reformat the files instead of checking their format")
     fix = parser.parse_args().fix
     cpp = sources("*.cpp", "*.hpp", "*.cu", "*.cuh")
-    python = sources("*.py")
+    python = sources("*.py", "*.pyi")
     results = {
         "clang-format": passes("clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *cpp),
         "ruff format": passes("ruff", "format", "--quiet", *([] if fix else ["--check"]), *python),

@@ -18,7 +18,8 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
 ENVIRONMENT = Path(sys.prefix)
 # Opened by name at run time, so no NEEDED entry leads to them. Patterns under lib/.
-OPENED = ["ucx/libuc[mt]_*.so.0", "libnvrtc.so.13", "libnvrtc-builtins.so.13.?", "libopenblas.so.0"]
+OPENED = ["ucx/libuc[mt]_*.so.0", "libopenblas.so.0"]
+NVRTC = ["libnvrtc.so.13", "libnvrtc-builtins.so.13.?"]
 # Where the bundled libraries look for their settings, in place of the environment.
 NEUTRAL_PREFIX = b"/opt/shoal"
 
@@ -28,7 +29,8 @@ def output(*command: str | Path, stdin: str = "") -> str:
 
 
 def binaries(prefix: Path) -> list[Path]:
-    return [path for path in (*prefix.glob("bin/*"), *prefix.glob("lib/**/*.so*")) if not path.is_symlink()]
+    found = (path for pattern in ("bin/*", "*.so", "lib/**/*.so*") for path in prefix.glob(pattern))
+    return [path for path in found if not path.is_symlink()]
 
 
 def needed(binary: Path) -> list[Path]:
@@ -46,9 +48,9 @@ def without_environment_path(library: bytes) -> bytes:
     return re.sub(re.escape(old) + rb"[^\0]*", shorten, library)
 
 
-def bundle_libraries(prefix: Path) -> set[Path]:
+def bundle_libraries(prefix: Path, opened: list[str]) -> set[Path]:
     pending = [library for binary in binaries(prefix) for library in needed(binary)]
-    for pattern in OPENED:
+    for pattern in opened:
         found = list((ENVIRONMENT / "lib").glob(pattern))
         if not found:
             sys.exit(f"package: the environment has no lib/{pattern}")
@@ -67,15 +69,18 @@ def bundle_libraries(prefix: Path) -> set[Path]:
     return bundled
 
 
+def set_run_path(binary: Path, *folders: str) -> None:
+    """The folders are relative to the binary's."""
+    # Unlike RUNPATH, RPATH comes before LD_LIBRARY_PATH, which on clusters often leads to another UCX.
+    output("patchelf", "--force-rpath", "--set-rpath", ":".join(f"$ORIGIN/{folder}" for folder in folders), binary)
+
+
 def make_relocatable(prefix: Path) -> None:
     for binary in binaries(prefix):
         current = output("patchelf", "--print-rpath", binary).strip()
         # The bundled libraries are relative already, and NVIDIA's may only be passed on unchanged.
         if any(entry and not entry.startswith("$ORIGIN") for entry in current.split(":")):
-            relative = os.path.relpath(prefix / "lib", binary.parent)
-            # Unlike RUNPATH, RPATH comes before LD_LIBRARY_PATH, which on clusters often leads to another UCX.
-            output("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{relative}", binary)
-    (prefix / "lib/cmake/shoal/shoal-built-with.cmake").unlink()
+            set_run_path(binary, os.path.relpath(prefix / "lib", binary.parent))
 
 
 def bundle_headers(prefix: Path) -> set[Path]:
@@ -95,7 +100,7 @@ def bundle_headers(prefix: Path) -> set[Path]:
 def bundle_licences(prefix: Path, bundled: set[Path]) -> None:
     names = {str(path.resolve().relative_to(ENVIRONMENT.resolve())) for path in bundled}
     folder = prefix / "share/shoal/licences"
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     lines = []
     for record in sorted(ENVIRONMENT.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
@@ -118,8 +123,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         prefix = Path(staging) / name
         output("cmake", "--install", BUILD, "--prefix", prefix)
-        bundle_licences(prefix, bundle_libraries(prefix) | bundle_headers(prefix))
+        bundle_licences(prefix, bundle_libraries(prefix, OPENED + NVRTC) | bundle_headers(prefix))
         make_relocatable(prefix)
+        (prefix / "lib/cmake/shoal/shoal-built-with.cmake").unlink()
         partial = Path(staging) / archive.name
         output("tar", "--create", "--gzip", "--owner=0", "--group=0", "--file", partial, "--directory", staging, name)
         partial.replace(archive)

@@ -1,0 +1,17 @@
+# Each pytest file becomes one ctest entry. They import the package from the build tree.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+
+function(shoal_add_python_test name)
+  add_test(NAME ${name} COMMAND Python::Interpreter -B ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS python TIMEOUT 300 ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:$<TARGET_FILE_DIR:shoal_cli>")
+endfunction()
+
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+foreach(script ${scripts})
+  cmake_path(GET script FILENAME name)
+  shoal_add_python_test(python/${name} -m pytest --quiet -p no:cacheprovider ${script})
+endforeach()
+
+shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
+  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md)

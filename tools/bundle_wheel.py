@@ -1,0 +1,58 @@
+"""Adds the libraries that the Python package needs to its folder. The build of a wheel calls this before it packs.
+
+NVIDIA's libraries and MKL are left to their makers' wheels, which libshoal finds by its run path.
+"""
+
+import argparse
+import struct
+from pathlib import Path
+
+import package
+
+# From site-packages/shoal/lib. NVIDIA's wheels install into site-packages, and Intel's into the environment's lib.
+OTHER_WHEELS = ["../../nvidia/cu13/lib", "../../../.."]
+# One header of each library that is compiled in, so that its licence goes along.
+COMPILED_IN = ["boost/asio.hpp", "CLI/CLI.hpp", "dlpack/dlpack.h", "flatbuffers/flatbuffers.h", "nlohmann/json.hpp"]
+LIBSTDCXX = "libstdc++.so.6"
+PRIVATE_LIBSTDCXX = "libshoal_stdc++.so.6"
+
+
+def weaken_unique_symbols(library: Path) -> None:
+    """The loader gives a process one copy of a unique symbol. Two libstdc++ would then mix up their locales' facets."""
+    dynamic_symbols, unique, weak = 11, 10, 2  # SHT_DYNSYM, STB_GNU_UNIQUE, STB_WEAK
+    elf = bytearray(library.read_bytes())
+    first_section, section_bytes, sections = struct.unpack_from("<40xQ10xHH", elf)
+    for section in range(first_section, first_section + sections * section_bytes, section_bytes):
+        kind, start, size_bytes, symbol_bytes = struct.unpack_from("<4xI16xQQ16xQ", elf, section)
+        if kind != dynamic_symbols:
+            continue
+        for info in range(start + 4, start + size_bytes, symbol_bytes):  # the binding is the high half of this byte
+            if elf[info] >> 4 == unique:
+                elf[info] = weak << 4 | elf[info] & 15
+    library.write_bytes(elf)
+
+
+def make_libstdcxx_private(folder: Path) -> None:
+    """A process loads one library of each name, and NumPy has usually loaded the system's older libstdc++ already."""
+    library = (folder / "lib" / LIBSTDCXX).rename(folder / "lib" / PRIVATE_LIBSTDCXX)
+    weaken_unique_symbols(library)
+    package.output("patchelf", "--set-soname", PRIVATE_LIBSTDCXX, library)
+    for binary in package.binaries(folder):
+        if any(each.name == LIBSTDCXX for each in package.needed(binary)):
+            package.output("patchelf", "--replace-needed", LIBSTDCXX, PRIVATE_LIBSTDCXX, binary)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="the package's folder, with its module, bin/ and lib/")
+    folder = parser.parse_args().folder
+    headers = {package.ENVIRONMENT / "include" / header for header in COMPILED_IN}
+    package.bundle_licences(folder, package.bundle_libraries(folder, package.OPENED) | headers)
+    package.make_relocatable(folder)
+    (libshoal,) = folder.glob("lib/libshoal.so.*")
+    package.set_run_path(libshoal, ".", *OTHER_WHEELS)
+    make_libstdcxx_private(folder)
+
+
+if __name__ == "__main__":
+    main()
