@@ -1,1 +1,188 @@
-"""The chunk manager through which xarray uses shoal."""
+"""xarray's chunk manager "shoal". xarray finds it by its entry point, so nothing else imports this module."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from xarray.core import nputils
+from xarray.core.indexing import ImplicitToExplicitIndexingAdapter
+from xarray.namedarray.parallelcompat import ChunkManagerEntrypoint
+
+import shoal
+from shoal import _native
+from shoal._dtypes import DTYPES
+from shoal.array._block_calls import align_chunks, with_chunks
+from shoal.array._blocks import map_blocks
+from shoal.array._gufunc import apply_gufunc
+from shoal.array._halos import Chunks, Lengths, starts_of
+from shoal.array._ndarray import asarray, ndarray
+
+_AUTO_CHUNK_BYTES = 128 << 20
+
+
+def _cut(length: int, wanted: Any) -> Lengths:
+    if isinstance(wanted, Sequence):
+        return tuple(map(int, wanted))
+    if wanted in (None, -1) or wanted >= length:
+        return (length,)
+    if wanted <= 0:
+        raise ValueError(f"a chunk's length must be positive, or -1 for the whole axis, not {wanted}")
+    whole, rest = divmod(length, int(wanted))
+    return (int(wanted),) * whole + (rest,) * (rest > 0)
+
+
+def _explicit_chunks(chunks: Any, shape: Lengths, max_elements: int, previous: Any = None) -> Chunks:
+    """An "auto" axis takes what room the others leave, the last axis first, in multiples of its `previous` chunks."""
+    if isinstance(chunks, Mapping):
+        chunks = [chunks.get(axis) for axis in range(len(shape))]
+    elif isinstance(chunks, str) or not isinstance(chunks, Sequence):
+        chunks = [chunks] * len(shape)
+    elif len(shape) == 1 and len(chunks) > 1:
+        chunks = [chunks]
+    if any(isinstance(each, str) and each != "auto" for each in chunks):
+        raise NotImplementedError(f"shoal takes chunks as lengths or 'auto', not {chunks}")
+    cuts = [_cut(length, -1 if isinstance(each, str) else each) for length, each in zip(shape, chunks, strict=True)]
+    automatic = [axis for axis, each in enumerate(chunks) if isinstance(each, str)]
+    units = {axis: max(int(np.max(previous[axis])), 1) if previous else 1 for axis in automatic}
+    for axis in reversed(automatic):
+        others = math.prod(units.get(other, max(cuts[other])) for other in range(len(shape)) if other != axis)
+        unit = units.pop(axis)
+        cuts[axis] = _cut(shape[axis], max(max_elements // max(others, 1) // unit, 1) * unit)
+    return tuple(cuts)
+
+
+def _read_block(source: Any, block_info: Any) -> Any:
+    return np.asarray(source[tuple(itertools.starmap(slice, block_info[None]["array-location"]))])
+
+
+def _first_valid(array: ndarray, axis: int, from_end: bool) -> ndarray:
+    """Keeps the axis. Where all values are NaN, so is the result."""
+    array = array[*[slice(None)] * axis, ::-1] if from_end else array
+    return _native.take_along_axis(array, _native.argmax(array == array, axis, True), axis)
+
+
+def _write_slabs(source: ndarray, target: Any, region: tuple[slice, ...] | None) -> None:
+    """Fetches one row of chunks at a time."""
+    if not source.ndim:
+        target[region or ...] = source.compute()
+        return
+    first, *others = region or (slice(None),)
+    rows = range(*first.indices(target.shape[0])) if region else range(source.shape[0])
+    others += [slice(None)] * (source.ndim - 1 - len(others))
+    for start, stop in itertools.pairwise(starts_of(source.chunks[0])):
+        part = rows[start:stop]
+        target[slice(part.start, part.stop, part.step), *others] = source[start:stop].compute()
+
+
+class ShoalManager(ChunkManagerEntrypoint[Any]):
+    """Lets xarray make, rechunk and compute shoal arrays, and map functions over their chunks."""
+
+    def __init__(self) -> None:
+        self.array_cls = ndarray
+
+    @property
+    def array_api(self) -> ModuleType:
+        return shoal.array
+
+    def chunks(self, data: ndarray) -> Chunks:
+        return data.chunks
+
+    def get_auto_chunk_size(self) -> int:
+        return _AUTO_CHUNK_BYTES
+
+    def normalize_chunks(
+        self, chunks: Any, shape: Any = None, limit: int | None = None, dtype: Any = None, previous_chunks: Any = None
+    ) -> Chunks:
+        max_elements = (limit or _AUTO_CHUNK_BYTES) // max(np.dtype(dtype).itemsize, 1)
+        return _explicit_chunks(chunks, shape, max_elements, previous_chunks)
+
+    def from_array(self, data: Any, chunks: Any, **kwargs: Any) -> Any:
+        """The workers read a file's variable, chunk by chunk. Dates, strings and objects stay in NumPy."""
+        if kwargs.get("lock"):
+            raise NotImplementedError("shoal's workers cannot share a lock")
+        dtype = data.dtype.newbyteorder("=") if isinstance(data.dtype, np.dtype) and data.dtype.kind != "T" else None
+        is_lazy = isinstance(data, ImplicitToExplicitIndexingAdapter)
+        if dtype is None or dtype not in DTYPES:
+            return data.get_duck_array() if is_lazy else data
+        chunks = self.normalize_chunks(chunks, data.shape, dtype=dtype)
+        if is_lazy:
+            return map_blocks(_read_block, data, chunks=chunks, dtype=dtype)
+        return asarray(data, chunks=chunks)
+
+    def rechunk(self, data: ndarray, chunks: Any, **kwargs: Any) -> ndarray:
+        if isinstance(chunks, Mapping):
+            chunks = [own if chunks.get(axis) is None else chunks[axis] for axis, own in enumerate(data.chunks)]
+        return with_chunks(data, self.normalize_chunks(chunks, data.shape, dtype=data.dtype))
+
+    def unify_chunks(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], list[ndarray]]:
+        """Each array is followed by the names of its axes."""
+        arrays, names = align_chunks(args[::2], args[1::2]), args[1::2]
+        found = (pair for array, own in zip(arrays, names, strict=True) for pair in zip(own, array.chunks, strict=True))
+        return dict(sorted(found, key=lambda pair: sum(pair[1]))), arrays
+
+    def compute(self, *data: Any, **kwargs: Any) -> tuple[Any, ...]:
+        values = shoal.compute(*data, **kwargs)
+        return tuple(np.asarray(each) if isinstance(each, np.generic) else each for each in values)
+
+    def persist(self, *data: Any, **kwargs: Any) -> tuple[Any, ...]:
+        return tuple(shoal.default_client().persist(data, **kwargs))
+
+    def map_blocks(self, func: Callable[..., Any], *args: Any, **kwargs: Any) -> ndarray:
+        return map_blocks(func, *args, **kwargs)
+
+    def apply_gufunc(self, func: Callable[..., Any], signature: str, *args: Any, **kwargs: Any) -> Any:
+        # Unless Dask is installed, xarray's quantile comes this way, though it calls the array's own namespace.
+        if getattr(getattr(func, "func", None), "__qualname__", "").startswith("Variable.quantile."):
+            return func(*args).astype(np.float64)
+        return apply_gufunc(func, signature, *args, **kwargs)
+
+    def reduction(
+        self,
+        arr: ndarray,
+        func: Callable[..., Any],
+        combine_func: Callable[..., Any] | None = None,
+        aggregate_func: Callable[..., Any] | None = None,
+        axis: int | Sequence[int] | None = None,
+        dtype: Any = None,
+        keepdims: bool = False,
+    ) -> ndarray:
+        """`func` reduces each chunk to an array, and `aggregate_func` reduces those at once, without `combine_func`."""
+        axes = normalize_axis_tuple(range(arr.ndim) if axis is None else axis, arr.ndim)
+        # xarray's functions for first() and last() use pandas, which cannot read a GPU's block.
+        operation = func.keywords.get("op") if isinstance(func, functools.partial) else None
+        if operation in (nputils.nanfirst, nputils.nanlast) and len(axes) == 1:
+            arr = _first_valid(arr, axes[0], operation is nputils.nanlast)
+        else:
+            for step in (func, aggregate_func or func):
+                chunks = [1 if each in axes else own for each, own in enumerate(arr.chunks)]
+                arr = map_blocks(step, arr, axis=axes, keepdims=True, chunks=chunks, dtype=dtype)
+                arr = self.rechunk(arr, dict.fromkeys(axes, -1))
+        return arr if keepdims else arr[tuple(0 if each in axes else slice(None) for each in range(arr.ndim))]
+
+    def shuffle(self, x: ndarray, indexer: list[list[int]], axis: int, chunks: Any) -> ndarray:
+        """Reorders the axis so that each group of positions lies within one chunk."""
+        if chunks not in (None, "auto"):
+            raise NotImplementedError("shoal chooses the chunks of a shuffle itself")
+        lengths, longest = [0], max(x.chunks[axis])
+        for group in indexer:
+            if lengths[-1] and lengths[-1] + len(group) > longest:
+                lengths.append(0)
+            lengths[-1] += len(group)
+        order = np.fromiter(itertools.chain.from_iterable(indexer), np.int64)
+        return self.rechunk(_native.take_listed(x, order, axis), {axis: tuple(lengths)})
+
+    def store(self, sources: Any, targets: Any, **kwargs: Any) -> None:
+        """Computes the arrays together, and then writes them from this process."""
+        if not kwargs.get("compute", True):
+            raise NotImplementedError("shoal cannot delay a write; leave out compute=False")
+        if isinstance(sources, ndarray):
+            sources, targets = [sources], [targets]
+        regions = kwargs.get("regions")
+        regions = regions if isinstance(regions, list) else [regions] * len(sources)
+        for source, target, region in zip(shoal.persist(*sources), targets, regions, strict=True):
+            _write_slabs(source, target, region)
