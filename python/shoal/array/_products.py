@@ -8,7 +8,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from shoal import _native
-from shoal.array._ndarray import asarray, ndarray
+from shoal.array._ndarray import asarray, deliver, ndarray
 
 __all__ = [
     "cross",
@@ -28,16 +28,6 @@ __all__ = [
 ]
 
 
-def into(out: ndarray | None, result: ndarray) -> ndarray:
-    """The result, or `out` with the result written to it."""
-    if out is None:
-        return result
-    if out.shape != result.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
-    _native.write_result(out, result)
-    return out
-
-
 def moved_last(a: Any, *axes: int) -> ndarray:
     """A view in which these axes come last."""
     a = asarray(a)
@@ -49,17 +39,17 @@ def matmul(x1: Any, x2: Any, /, out: ndarray | None = None, *, dtype: Any = None
     """x1 @ x2: the last two axes are matrices, the others broadcast, and an array of one axis is a vector."""
     if dtype is not None:
         x1, x2 = _native.astype(x1, dtype), _native.astype(x2, dtype)
-    return into(out, _native.matmul(x1, x2))
+    return deliver(_native.matmul(x1, x2), out)
 
 
 def matvec(x1: Any, x2: Any, /, out: ndarray | None = None) -> ndarray:
     """Each matrix of x1 times each vector along the last axis of x2."""
-    return into(out, _native.matmul(x1, asarray(x2)[..., :, None])[..., 0])
+    return deliver(_native.matmul(x1, asarray(x2)[..., :, None])[..., 0], out)
 
 
 def vecmat(x1: Any, x2: Any, /, out: ndarray | None = None) -> ndarray:
     """The conjugate of each vector along the last axis of x1, times each matrix of x2."""
-    return into(out, _native.matmul(_conjugate(asarray(x1))[..., None, :], x2)[..., 0, :])
+    return deliver(_native.matmul(_conjugate(asarray(x1))[..., None, :], x2)[..., 0, :], out)
 
 
 def _conjugate(a: ndarray) -> ndarray:
@@ -68,7 +58,7 @@ def _conjugate(a: ndarray) -> ndarray:
 
 def dot(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
     """Sums the products over the last axis of `a` and the second to last, or only, axis of `b`."""
-    return into(out, _native.dot(a, b))
+    return deliver(_native.dot(a, b), out)
 
 
 def vdot(a: Any, b: Any, /) -> ndarray:
@@ -84,7 +74,7 @@ def inner(a: Any, b: Any, /) -> ndarray:
 
 def outer(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
     """Each element of `a` times each of `b`, as a matrix."""
-    return into(out, _native.outer(_native.reshape(a, -1), _native.reshape(b, -1)))
+    return deliver(_native.outer(_native.reshape(a, -1), _native.reshape(b, -1)), out)
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2) -> ndarray:
@@ -101,7 +91,7 @@ def vecdot(x1: Any, x2: Any, /, out: ndarray | None = None, *, axis: int = -1) -
     """The sum of conj(x1) * x2 along an axis. The other axes broadcast."""
     if axis >= 0:  # NumPy counts it in each array, before they broadcast.
         x1, x2, axis = moved_last(x1, axis), moved_last(x2, axis), -1
-    return into(out, _native.vecdot(x1, x2, axis))
+    return deliver(_native.vecdot(x1, x2, axis), out)
 
 
 def _letters(labels: Iterable[Any]) -> str:
@@ -122,7 +112,7 @@ def einsum(*operands: Any, out: ndarray | None = None, dtype: Any = None, optimi
             subscripts += "->" + _letters(operands[-1])
     if dtype is not None:
         arrays = tuple(_native.astype(a, dtype) for a in arrays)
-    return into(out, _native.einsum(subscripts, arrays))
+    return deliver(_native.einsum(subscripts, arrays), out)
 
 
 def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> ndarray:
@@ -141,8 +131,8 @@ def trace(
     """The sums along a diagonal of two axes."""
     diagonal = _native.diagonal(moved_last(a, axis1, axis2), offset)
     if dtype is None:
-        return into(out, _native.sum(diagonal, -1, False))
-    return into(out, _native.astype(_native.sum(_native.astype(diagonal, dtype), -1, False), dtype))
+        return deliver(_native.sum(diagonal, -1, False), out)
+    return deliver(_native.astype(_native.sum(_native.astype(diagonal, dtype), -1, False), dtype), out)
 
 
 def kron(a: Any, b: Any) -> ndarray:

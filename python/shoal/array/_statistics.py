@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from shoal import _native
-from shoal.array._ndarray import asarray, ndarray
-from shoal.array._products import into, matrix_transpose
+from shoal.array._ndarray import asarray, deliver, ndarray
+from shoal.array._products import matrix_transpose
 
 __all__ = [
     "bincount",
@@ -33,14 +33,14 @@ def median(
     a: Any, axis: Any = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> ndarray:
     """The exact median along these axes, by default all."""
-    return into(out, _native.median(a, axis, keepdims, False))
+    return deliver(_native.median(a, axis, keepdims, False), out)
 
 
 def nanmedian(
     a: Any, axis: Any = None, out: ndarray | None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> ndarray:
     """The exact median of the elements that are not NaN."""
-    return into(out, _native.median(a, axis, keepdims, True))
+    return deliver(_native.median(a, axis, keepdims, True), out)
 
 
 def _quantile_function(name: str, whole: int, skips_nan: bool) -> Any:
@@ -62,12 +62,11 @@ def _quantile_function(name: str, whole: int, skips_nan: bool) -> Any:
         a, places = asarray(a), np.asarray(q)
         if not np.all((places >= 0) & (places <= whole)):
             raise ValueError(f"{name} takes q in the range [0, {whole}]")
-        is_weak = type(q) in (int, float)
-        if not is_weak and a.dtype.kind == places.dtype.kind == "f" and method in ("linear", "midpoint"):
-            a = _native.astype(a, np.promote_types(a.dtype, places.dtype))
+        if type(q) not in (int, float) and a.dtype.kind == "f" and method in ("linear", "midpoint"):
+            a = _native.astype(a, np.promote_types(a.dtype, (places / whole).dtype))
         fractions = (places.ravel().astype(float) / whole).tolist()
         found = _native.quantiles(a, fractions, axis, keepdims, _METHODS.index(method), skips_nan)
-        return into(out, _native.reshape(found, places.shape + found.shape[1:]))
+        return deliver(_native.reshape(found, places.shape + found.shape[1:]), out)
 
     function.__name__ = function.__qualname__ = name
     elements = "the elements that are not NaN" if skips_nan else "the elements"

@@ -3,6 +3,8 @@
 from typing import Any
 
 from shoal import _native
+from shoal.array._chunks import native_chunks
+from shoal.array._info import check_device
 from shoal.array._ndarray import ndarray
 
 __all__ = [
@@ -111,12 +113,14 @@ def irfft2(a: Any, s: Any = None, axes: Any = (-2, -1), norm: str | None = "back
 
 def fftfreq(n: int, d: float = 1.0, *, dtype: Any = None, device: Any = None, chunks: Any = None) -> ndarray:
     """The frequency of each element of `fft`, for `n` samples that are `d` apart."""
-    return _native.fftfreq(n, d, False, dtype, chunks)
+    check_device(device)
+    return _native.fftfreq(n, d, False, dtype, native_chunks(chunks, n, dtype))
 
 
 def rfftfreq(n: int, d: float = 1.0, *, dtype: Any = None, device: Any = None, chunks: Any = None) -> ndarray:
     """The frequency of each element of `rfft`, for `n` samples that are `d` apart."""
-    return _native.fftfreq(n, d, True, dtype, chunks)
+    check_device(device)
+    return _native.fftfreq(n, d, True, dtype, native_chunks(chunks, n // 2 + 1, dtype))
 
 
 def fftshift(x: Any, axes: Any = None) -> ndarray:

@@ -166,9 +166,9 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[ndarray, ndarray,
     The residuals are empty unless `a` is tall. They are given whatever its rank, which is not known yet.
     """
     a = asarray(a)
-    solution, residuals, rank, values = _native.lstsq(a, b, rcond)
     if rcond is not None and rcond < 0:  # LAPACK takes that for the machine's precision.
-        return lstsq(a, b, float(np.finfo(values.dtype).eps))
+        rcond = float(np.finfo(svdvals(a).dtype).eps)
+    solution, residuals, rank, values = _native.lstsq(a, b, rcond)
     if a.ndim == 2:
         residuals = _native.reshape(residuals, -1)[: None if a.shape[0] > a.shape[1] else 0]
     return solution, residuals, rank, values

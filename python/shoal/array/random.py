@@ -3,12 +3,12 @@
 The values are not those that NumPy or Dask give for the same seed. Without a size, a draw is an array without axes.
 """
 
-import operator
 from typing import Any
 
 import numpy as np
 
 from shoal import _native
+from shoal.array._chunks import native_chunks, shape_of
 from shoal.array._ndarray import asarray, ndarray
 
 __all__ = [
@@ -48,13 +48,19 @@ def _seeded(seed: Any) -> _native.RandomState:
 
 def _shape(size: Any, *parameters: Any) -> tuple[int, ...]:
     """The shape of a draw, which the parameters must broadcast to."""
-    given = () if size is None else tuple(size) if np.iterable(size) else (operator.index(size),)
+    given = () if size is None else shape_of(size)
     if not parameters:
         return given
     shape = np.broadcast_shapes(given, *(asarray(parameter).shape for parameter in parameters))
     if size is not None and shape != given:
         raise ValueError(f"the parameters broadcast to shape {shape}, which does not fit size {given}")
     return shape
+
+
+def _layout(size: Any, dtype: Any, chunks: Any) -> tuple[Any, Any, Any]:
+    """The last arguments of a native draw."""
+    shape = _shape(size)
+    return shape, dtype, native_chunks(chunks, shape, dtype)
 
 
 def _refuse(faults: Any, message: str) -> None:
@@ -82,7 +88,7 @@ class _Distributions:
     ) -> ndarray:
         """Floats from `low` up to, but without, `high`."""
         if isinstance(low, _NUMBER) and isinstance(high, _NUMBER):
-            return _native.uniform(self._state, low, high, _shape(size), dtype, chunks)
+            return _native.uniform(self._state, low, high, *_layout(size, dtype, chunks))
         standard = self.uniform(size=_shape(size, low, high), chunks=chunks, dtype=dtype)
         return _scaled(standard, _native.astype(high, float) - low, low)
 
@@ -91,7 +97,7 @@ class _Distributions:
     ) -> ndarray:
         """Normal floats with mean `loc` and standard deviation `scale`."""
         if isinstance(loc, _NUMBER) and isinstance(scale, _NUMBER):
-            return _native.normal(self._state, loc, scale, _shape(size), dtype, chunks)
+            return _native.normal(self._state, loc, scale, *_layout(size, dtype, chunks))
         _refuse(_parameter(scale) < 0, "normal: scale < 0")
         return _scaled(self.normal(size=_shape(size, loc, scale), chunks=chunks, dtype=dtype), scale, loc)
 
@@ -118,17 +124,13 @@ class _Distributions:
     def exponential(self, scale: Any = 1.0, size: Any = None, chunks: Any = None, *, dtype: Any = None) -> ndarray:
         """Exponential floats with mean `scale`."""
         if isinstance(scale, _NUMBER):
-            return _native.exponential(self._state, scale, _shape(size), dtype, chunks)
+            return _native.exponential(self._state, scale, *_layout(size, dtype, chunks))
         _refuse(_parameter(scale) < 0, "exponential: scale < 0")
         return _scaled(self.exponential(size=_shape(size, scale), chunks=chunks, dtype=dtype), scale, 0)
 
     def standard_exponential(self, size: Any = None, dtype: Any = None, *, chunks: Any = None) -> ndarray:
         """Exponential floats with mean 1."""
         return self.exponential(1.0, size, chunks, dtype=dtype)
-
-    def random(self, size: Any = None, dtype: Any = None, *, chunks: Any = None) -> ndarray:
-        """Floats from 0 up to, but without, 1."""
-        return self.uniform(0.0, 1.0, size, chunks, dtype=dtype)
 
     def _integers(self, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool, chunks: Any) -> ndarray:
         low, high = (0, low) if high is None else (low, high)
@@ -142,14 +144,16 @@ class _Distributions:
                 raise ValueError(f"integers from {low} to {high - 1} are out of bounds for {dtype}")
             if high > _INT64_MAX:
                 raise NotImplementedError("random integers must be below 2**63 - 1")
-            drawn = _native.integers(self._state, low, high, _shape(size), None if dtype.kind == "b" else dtype, chunks)
+            drawn = _native.integers(
+                self._state, low, high, *_layout(size, None if dtype.kind == "b" else dtype, chunks)
+            )
             return _native.astype(drawn, dtype)
         low, high = _native.astype(low, np.int64), _native.astype(high, np.int64) + int(endpoint)
         # The remainder of 63 random bits is uniform to a part in a million only while the range has at most 43.
         is_wide = _native.astype(high, float) - low > 2.0**43
         faults = (low >= high) | (low < least) | (high - 1 > min(most, _INT64_MAX)) | is_wide
         _refuse(faults, f"arrays of bounds must have low < high, fit {dtype}, and be at most 2**43 apart")
-        bits = _native.integers(self._state, 0, _INT64_MAX, _shape(size, low, high), None, chunks)
+        bits = _native.integers(self._state, 0, _INT64_MAX, *_layout(_shape(size, low, high), None, chunks))
         return _native.astype(low + bits % (high - low), dtype)
 
     def choice(
@@ -165,18 +169,18 @@ class _Distributions:
     ) -> ndarray:
         """Elements along an axis of `a`, or integers below it, with equal probabilities or with those in `p`."""
         if isinstance(a, int | np.integer):
-            return _native.choice(self._state, a, _shape(size), replace, p, chunks)
+            return _native.choice(self._state, a, _shape(size), replace, p, native_chunks(chunks, _shape(size)))
         a = asarray(a)
         return _native.take(a, self.choice(_length(a, axis), size, replace, p, chunks=chunks), axis)
 
     def permutation(self, x: Any, axis: int = 0, *, chunks: Any = None) -> ndarray:
         """A copy in a random order along an axis, or the integers below `x` in a random order."""
         if isinstance(x, int | np.integer):
-            return _native.permutation(self._state, x, chunks)
+            return _native.permutation(self._state, x, native_chunks(chunks, x))
         x = asarray(x)
         length = _length(x, axis)
         shuffled = _native.take(x, _native.permutation(self._state, length, (x.chunks[axis],)), axis)
-        return shuffled if chunks is None else _native.rechunk(shuffled, chunks)
+        return shuffled if chunks is None else shuffled.rechunk(chunks)
 
     def shuffle(self, x: ndarray, axis: int = 0) -> None:
         """Puts a shoal array in a random order along an axis, in place."""
@@ -191,6 +195,10 @@ def _length(a: ndarray, axis: int) -> int:
 
 class Generator(_Distributions):
     """A stream of random arrays, with the methods of NumPy's Generator. `default_rng` makes one."""
+
+    def random(self, size: Any = None, dtype: Any = None, *, chunks: Any = None) -> ndarray:
+        """Floats from 0 up to, but without, 1."""
+        return self.uniform(0.0, 1.0, size, chunks, dtype=dtype)
 
     def integers(
         self,
@@ -216,6 +224,8 @@ class RandomState(_Distributions):
     def random_sample(self, size: Any = None, chunks: Any = None, *, dtype: Any = None) -> ndarray:
         """Floats from 0 up to, but without, 1."""
         return self.uniform(0.0, 1.0, size, chunks, dtype=dtype)
+
+    random = random_sample
 
     def rand(self, *shape: int, chunks: Any = None, dtype: Any = None) -> ndarray:
         """Floats from 0 up to, but without, 1. Each argument is the length of an axis."""
