@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 from shoal.array import _display as _display
 from shoal.array import _indexing as _indexing
+from shoal.array import _keys as _keys
 from shoal.array import _protocols as _protocols
 from shoal.array import fft as fft
 from shoal.array import lib as lib
@@ -10,12 +11,14 @@ from shoal.array import linalg as linalg
 from shoal.array import random as random
 from shoal.array._blocks import *
 from shoal.array._creation import *
+from shoal.array._cumulative import *
 from shoal.array._differences import *
 from shoal.array._elementwise import *
 from shoal.array._gufunc import *
 from shoal.array._indexing import *
 from shoal.array._info import __array_namespace_info__ as __array_namespace_info__
 from shoal.array._joining import *
+from shoal.array._moments import *
 from shoal.array._ndarray import asarray as asarray
 from shoal.array._ndarray import ndarray as ndarray
 from shoal.array._order import *

@@ -1,10 +1,6 @@
-"""Reading and writing by masks, lists and arrays of indexes.
-
-What a mask on the cluster selects has no shape until it is computed, so reading by one computes it at once.
-"""
+"""Functions that read and write elements at given places, or find those places."""
 
 import math
-import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +9,8 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from shoal import _native
 from shoal._client import default_client
-from shoal.array._ndarray import _holds_arrays, asarray, deliver, ndarray
+from shoal.array._keys import check_range, index_of, is_mask
+from shoal.array._ndarray import asarray, deliver, ndarray
 
 __all__ = [
     "argwhere", "choose", "compress", "diag_indices", "extract", "fill_diagonal", "flatnonzero", "nonzero", "put",
@@ -21,114 +18,6 @@ __all__ = [
 ]  # fmt: skip
 
 _ALL = slice(None)
-
-
-def _index_of(item: Any) -> Any:
-    """An integer, a basic index, or an array of integers or bools on the cluster or on the host."""
-    if item is None or item is ... or isinstance(item, slice) or type(item) is int:
-        return item
-    index = asarray(item) if isinstance(item, ndarray) or _holds_arrays(item) else np.asarray(item)
-    if index.size == 0 and isinstance(item, list | tuple | range):
-        index = index.astype(np.int64)
-    if index.dtype.kind not in "biu":
-        raise IndexError("only integers, slices, ..., None and arrays of integers or bools are valid indices")
-    return int(index) if isinstance(index, np.ndarray) and index.ndim == 0 and index.dtype != bool else index
-
-
-def _is_array(index: Any) -> bool:
-    return isinstance(index, ndarray | np.ndarray)
-
-
-def _is_mask(index: Any) -> bool:
-    return _is_array(index) and index.dtype.kind == "b"
-
-
-def _axes_taken(index: Any) -> int:
-    return 0 if index is None or index is ... else index.ndim if _is_mask(index) else 1
-
-
-def _check_range(index: Any, axis: int, length: int) -> None:
-    if isinstance(index, np.ndarray) and index.size:
-        for extreme in (int(index.min()), int(index.max())):
-            if not -length <= extreme < length:
-                raise IndexError(f"index {extreme} is out of bounds for axis {axis} with size {length}")
-
-
-def _parse(a: ndarray, key: Any) -> tuple[list[Any], list[int]]:
-    """The checked indexes, and the first axis that each one takes."""
-    indexes = [_index_of(item) for item in (key if isinstance(key, tuple) else (key,))]
-    shape, spare = a.shape, a.ndim - sum(map(_axes_taken, indexes))
-    if spare < 0 or sum(index is ... for index in indexes) > 1:
-        raise IndexError(f"too many indices, or more than one ellipsis, for an array of shape {shape}")
-    axes, axis = [], 0
-    for index in indexes:
-        if _is_mask(index):
-            if any(own not in (0, length) for own, length in zip(index.shape, shape[axis:], strict=False)):
-                raise IndexError(f"a mask of shape {index.shape} does not match shape {shape} from axis {axis} on")
-        elif _is_array(index):
-            _check_range(index, axis, shape[axis])
-        axes.append(axis)
-        axis += spare if index is ... else _axes_taken(index)
-    return indexes, axes
-
-
-def _without_masks(a: ndarray, indexes: list[Any], axes: list[int]) -> tuple[ndarray, tuple[Any, ...]]:
-    """A view and a key with only integer arrays. A mask without axes indexes a new axis of the view."""
-    key: list[Any] = []
-    for index, axis in zip(reversed(indexes), reversed(axes), strict=True):
-        if _is_mask(index) and index.ndim == 0:
-            a, index = a[(_ALL,) * axis + (None,)], index[None]
-        key[:0] = index.nonzero() if _is_mask(index) else [index]
-    return a, tuple(key)
-
-
-def _as_integers(a: ndarray, indexes: list[Any]) -> tuple[Any, ...] | None:
-    """A key for a view, if its arrays are all scalars such as argmax gives. NumPy takes those as integers."""
-    arrays = [index for index in indexes if _is_array(index)]
-    if any(index.ndim or _is_mask(index) for index in arrays):
-        return None
-    is_element = len(indexes) == a.ndim and all(_is_array(index) or type(index) is int for index in indexes)
-    if arrays and is_element:
-        return None
-    return tuple(operator.index(index) if _is_array(index) else index for index in indexes)
-
-
-def get_by_arrays(a: ndarray, key: Any) -> ndarray:
-    indexes, axes = _parse(a, key)
-    if (basic := _as_integers(a, indexes)) is not None:
-        return a[basic]
-    chosen = [place for place, index in enumerate(indexes) if index is not ... and not isinstance(index, slice)]
-    if len(chosen) == 1:
-        index, axis = indexes[chosen[0]], axes[chosen[0]]
-        whole = (_ALL,) * _axes_taken(index)
-        part = a[(*indexes[: chosen[0]], *whole, *indexes[chosen[0] + 1 :])]
-        if isinstance(index, ndarray) and _is_mask(index) and index.ndim and index.size:
-            if index.ndim == a.ndim:
-                return _native.extract(default_client().native, index, part)
-            merged = _native.reshape(part, (*part.shape[:axis], index.size, *part.shape[axis + index.ndim :]))
-            return _native.compress(default_client().native, _native.reshape(index, -1), merged, axis)
-        if isinstance(index, np.ndarray) and index.ndim == 1:
-            return take(part, np.flatnonzero(index) if _is_mask(index) else index, axis)
-    return _native.get_by_arrays(*_without_masks(a, indexes, axes))
-
-
-def set_by_arrays(a: ndarray, key: Any, values: Any) -> None:
-    indexes, axes = _parse(a, key)
-    arrays = [index for index in indexes if _is_array(index)]
-    if type(values) not in (bool, int, float, complex):
-        values = asarray(values, None if hasattr(values, "dtype") else a.dtype)
-    # One value for a whole mask needs no count of its elements, and so stays lazy.
-    if len(arrays) == 1 and _is_mask(arrays[0]) and arrays[0].size and getattr(values, "ndim", 0) == 0:
-        if arrays[0].ndim:
-            return _set(a, tuple(indexes), values)
-        part = a[(*(index for index in indexes if index is not arrays[0]), *[...] * all(i is not ... for i in indexes))]
-        part[...] = _native.where(arrays[0], asarray(values, a.dtype), part)
-        return None
-    return _set(*_without_masks(a, indexes, axes), values)
-
-
-def _set(a: ndarray, key: tuple[Any, ...], values: Any) -> None:
-    _native.set_by_arrays(a, key, values)
 
 
 class Flat:
@@ -158,9 +47,9 @@ class Flat:
 def _in_mode(indices: Any, length: int, mode: str) -> Any:
     if mode not in ("raise", "wrap", "clip"):
         raise ValueError(f'mode is "raise", "wrap" or "clip", not {mode!r}')
-    index = _index_of(indices)
+    index = index_of(indices)
     index = index if isinstance(index, ndarray) else np.asarray(index)
-    if mode != "raise" or _is_mask(index):
+    if mode != "raise" or is_mask(index):
         index = index.astype(np.int64)
     return index % length if mode == "wrap" else index.clip(0, length - 1) if mode == "clip" else index
 
@@ -172,7 +61,7 @@ def take(a: Any, indices: Any, /, axis: int | None = None, out: Any = None, mode
     index = _in_mode(indices, a.shape[axis], mode)
     if isinstance(index, ndarray):
         return deliver(_native.take(a, index, axis), out)
-    _check_range(np.asarray(index), axis, a.shape[axis])
+    check_range(np.asarray(index), axis, a.shape[axis])
     taken = _native.take_listed(a, np.ascontiguousarray(index, np.int64).ravel(), axis)
     return deliver(_native.reshape(taken, a.shape[:axis] + index.shape + a.shape[axis + 1 :]), out)
 
@@ -191,7 +80,7 @@ def take_along_axis(arr: Any, indices: Any, /, axis: int | None = -1) -> ndarray
     """Reads each line along the axis at the indexes in the same line of `indices`."""
     a = _native.reshape(arr, -1) if axis is None else asarray(arr)
     axis = normalize_axis_index(axis or 0, a.ndim)
-    _check_range(indices, axis, a.shape[axis])
+    check_range(indices, axis, a.shape[axis])
     return _native.take_along_axis(a, indices, axis)
 
 
@@ -199,7 +88,7 @@ def put_along_axis(arr: ndarray, indices: Any, values: Any, axis: int | None) ->
     """Writes each line along the axis at the indexes in the same line of `indices`."""
     a = _native.reshape(arr, -1) if axis is None else arr
     axis = normalize_axis_index(axis or 0, a.ndim)
-    _check_range(indices, axis, a.shape[axis])
+    check_range(indices, axis, a.shape[axis])
     arr[...] = _native.reshape(_native.put_along_axis(a, indices, values, axis), arr.shape)
 
 

@@ -1,7 +1,6 @@
 """The array class. Its operators and its basic indexing are those of the native base."""
 
 import math
-import operator
 import types
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple, Self
@@ -11,9 +10,10 @@ import numpy as np
 import shoal
 from shoal import _errors, _native  # noqa: F401 (it provides the native module's exceptions)
 from shoal._calls import Piece, reduce_to_input
-from shoal._client import compute, default_client
+from shoal._client import default_client
 from shoal._dtypes import BFLOAT16, DTYPES, dtype_number
 from shoal.array._chunks import native_chunks
+from shoal.array._conversions import Convertible
 from shoal.array._info import API_VERSIONS, DEVICE, check_device
 
 
@@ -33,7 +33,7 @@ def _method(name: str, module: str = "") -> Callable[..., Any]:
     return method
 
 
-class ndarray(_native.Handle):
+class ndarray(Convertible):
     """A chunked array that a cluster computes when its values are needed. It changes and has views as NumPy's does."""
 
     __slots__ = ()
@@ -57,17 +57,10 @@ class ndarray(_native.Handle):
     argsort, argpartition, searchsorted = map(_method, ["argsort", "argpartition", "searchsorted"])
     topk, argtopk, rechunk = map(_method, ["topk", "argtopk", "rechunk"])
     _repr_html_ = _method("repr_html", "_display")
-    _get_by_arrays = _method("get_by_arrays", "_indexing")
-    _set_by_arrays = _method("set_by_arrays", "_indexing")
+    _get_by_arrays = _method("get_by_arrays", "_keys")
+    _set_by_arrays = _method("set_by_arrays", "_keys")
     __array_ufunc__ = _method("array_ufunc", "_protocols")
     __array_function__ = _method("array_function", "_protocols")
-
-    def compute(self, *, progress: bool = False, timeout: float | None = None) -> Any:
-        """Its values, as a NumPy array, or without axes as a NumPy scalar."""
-        if progress:
-            return compute(self, progress=True, timeout=timeout)[0]
-        values = _native.values(default_client().native, (self,), False, timeout, 0)[0]
-        return values if values.ndim else values[()]
 
     def persist(self, *, priority: int = 0) -> "ndarray":
         """Starts to compute it, and gives an array that stays on the workers. Awaiting that waits for the work."""
@@ -208,41 +201,6 @@ class ndarray(_native.Handle):
             raise ValueError("can only convert an array of size 1 to a Python scalar")
         return self._values().item()
 
-    def tolist(self) -> Any:
-        """Computes its values, as nested lists of Python numbers."""
-        return self._values().tolist()
-
-    def tobytes(self, order: Any = "C") -> bytes:
-        """Computes its values, as bytes."""
-        return self._values().tobytes(order)
-
-    def _number(self) -> Any:
-        if self.ndim:
-            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
-        return self._values().item()
-
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise ValueError(f"The truth value of an array with {self.size} elements is ambiguous. Use any() or all()")
-        return bool(self._values())
-
-    def __float__(self) -> float:
-        return float(self._number())
-
-    def __int__(self) -> int:
-        return int(self._number())
-
-    def __complex__(self) -> complex:
-        return complex(self._number())
-
-    def __index__(self) -> int:
-        if self.ndim or self.dtype.kind not in "iu":
-            raise TypeError("only integer scalar arrays can be converted to a scalar index")
-        return operator.index(self._number())
-
-    def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self._number()) if ndigits is None else _native.round(self, ndigits)
-
     def __len__(self) -> int:
         if not self.ndim:
             raise TypeError("len() of unsized object")
@@ -281,22 +239,10 @@ class ndarray(_native.Handle):
     def __repr__(self) -> str:
         return f"shoal.array<shape={self.shape}, dtype={self.dtype}, chunksize={self.chunksize}>"
 
-    def __str__(self) -> str:
-        """An array without axes stands where NumPy has a scalar, so printing it computes it."""
-        return repr(self) if self.ndim else str(self._values())
-
-    def __format__(self, spec: str) -> str:
-        return super().__format__(spec) if self.ndim else format(self._values(), spec)
-
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"shoal does not have version {api_version!r} of the array API standard")
         return shoal.array
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        if copy is False:
-            raise ValueError("a shoal array cannot become a NumPy array without a copy")
-        return self._values() if dtype is None else self._values().astype(dtype, copy=False)
 
     def __dlpack__(
         self, /, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
@@ -309,19 +255,15 @@ class ndarray(_native.Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         return reduce_to_input(*self._as_input()) or (asarray, (self._values(),))
 
-    def _values(self) -> np.ndarray[Any, Any]:
-        """For what a NumPy program asks, as by float(). The named arrays around it are kept on the workers."""
-        return _native.values(default_client().native, (self,), True, None, 0)[0]
-
     def _as_input(self) -> tuple[str, Piece]:
         return "A", self
 
 
-def _holds_arrays(values: Any) -> bool:
+def holds_arrays(values: Any) -> bool:
     if not isinstance(values, list | tuple):
         return False
     kinds = set(map(type, values))
-    return ndarray in kinds or (bool(kinds & {list, tuple}) and any(map(_holds_arrays, values)))
+    return ndarray in kinds or (bool(kinds & {list, tuple}) and any(map(holds_arrays, values)))
 
 
 def _from_host(host: np.ndarray[Any, Any], chunks: Any) -> ndarray:
@@ -356,7 +298,7 @@ def asarray(
         array = a
     elif copy is False:
         raise ValueError(f"a {type(a).__name__} cannot become a shoal array without a copy")
-    elif _holds_arrays(a):
+    elif holds_arrays(a):
         array = _native.copy(_native.stack([asarray(item, dtype) for item in a], 0), True)
     elif _is_on_gpu(a):
         array, chunks = _native.from_tensor(a, None, native_chunks(chunks, tuple(a.shape))), None

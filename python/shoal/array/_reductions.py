@@ -1,18 +1,16 @@
-"""Reductions along axes, and running sums and products."""
+"""Reductions along axes."""
 
 import math
 from typing import Any
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from shoal import _native
 from shoal.array._ndarray import asarray, deliver, ndarray
 
 __all__ = [
-    "all", "amax", "amin", "any", "argmax", "argmin", "average", "count_nonzero", "cumprod", "cumsum",
-    "cumulative_prod", "cumulative_sum", "max", "mean", "min", "nanargmax", "nanargmin", "nancumprod", "nancumsum",
-    "nanmax", "nanmean", "nanmin", "nanprod", "nanstd", "nansum", "nanvar", "prod", "ptp", "std", "sum", "var",
+    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "min", "nanargmax", "nanargmin",
+    "nanmax", "nanmin", "nanprod", "nansum", "prod", "ptp", "sum",
 ]  # fmt: skip
 
 # How each reduction takes in an initial value, and what stands for an element that `where` leaves out.
@@ -28,11 +26,11 @@ _COMBINE |= {"nansum": "add", "nanprod": "multiply", "nanmin": "fmin", "nanmax":
 _NEUTRAL = {"sum": False, "nansum": False, "any": False, "prod": True, "nanprod": True, "all": True}
 
 
-def _count(a: ndarray, axis: Any) -> int:
+def count_along(a: ndarray, axis: Any) -> int:
     return a.size if axis is None else math.prod(a.shape[each] for each in normalize_axis_tuple(axis, a.ndim))
 
 
-def _finish(result: ndarray, dtype: Any, out: Any) -> ndarray:
+def finish(result: ndarray, dtype: Any, out: Any) -> ndarray:
     if dtype is not None and result.dtype != dtype:
         result = _native.astype(result, dtype)
     if out is not None and out.shape != result.shape:
@@ -58,77 +56,21 @@ def _reduce(
         return result
     a = asarray(a)
     if dtype is not None:
-        a = _native.astype(_without_nan(a, _NEUTRAL[name]) if name in ("nansum", "nanprod") else a, dtype)
+        a = _native.astype(without_nan(a, _NEUTRAL[name]) if name in ("nansum", "nanprod") else a, dtype)
     if where is not True:
         if name not in _NEUTRAL and initial is None:
             raise ValueError(f"{name} has no identity, so `where` needs `initial`")
         a = _native.where(where, a, _NEUTRAL[name] if name in _NEUTRAL else asarray(initial, a.dtype))
     if initial is None:
-        return _finish(reduction(a, axis, keepdims), dtype, out)
-    if name not in _NEUTRAL and _count(a, axis) == 0:
-        return _finish(_native.full_like(_native.any(a, axis, keepdims), initial, a.dtype), dtype, out)
+        return finish(reduction(a, axis, keepdims), dtype, out)
+    if name not in _NEUTRAL and count_along(a, axis) == 0:
+        return finish(_native.full_like(_native.any(a, axis, keepdims), initial, a.dtype), dtype, out)
     result = reduction(a, axis, keepdims)
-    return _finish(getattr(_native, _COMBINE[name])(result, asarray(initial, result.dtype)), dtype, out)
+    return finish(getattr(_native, _COMBINE[name])(result, asarray(initial, result.dtype)), dtype, out)
 
 
-def _without_nan(a: Any, value: bool) -> ndarray:
+def without_nan(a: Any, value: bool) -> ndarray:
     return _native.where(_native.isnan(a), value, a)
-
-
-def _widened(a: Any, dtype: Any) -> Any:
-    return a if dtype is None else asarray(a, np.result_type(asarray(a).dtype, dtype))
-
-
-def _mean(
-    skips_nan: bool, a: Any, axis: Any, dtype: Any, out: Any, keepdims: bool, where: Any = True, split_every: Any = None
-) -> ndarray:
-    a = _widened(a, dtype)
-    if where is True:
-        return _finish((_native.nanmean if skips_nan else _native.mean)(a, axis, keepdims), dtype, out)
-    mean = _native.nanmean(_native.where(where, a, math.nan), axis, keepdims)
-    return _finish(mean if skips_nan else _with_nan_of(a, where, axis, keepdims, mean), dtype, out)
-
-
-def _with_nan_of(a: Any, where: Any, axis: Any, keepdims: bool, result: ndarray) -> ndarray:
-    return _native.where(_native.any(_native.isnan(a) & where, axis, keepdims), math.nan, result)
-
-
-def _spread(
-    name: str,
-    a: Any,
-    axis: Any,
-    dtype: Any,
-    out: Any,
-    ddof: float,
-    keepdims: bool,
-    correction: float | None,
-    where: Any = True,
-    split_every: Any = None,
-) -> ndarray:
-    if correction is not None and ddof:
-        raise ValueError(f"{name}: give ddof or correction, not both")
-    a, ddof, skips_nan = _widened(a, dtype), ddof if correction is None else correction, name.startswith("nan")
-    if where is not True:
-        kept = _native.where(where, a, math.nan)
-        result = _spread("nan" + name[-3:], kept, axis, None, None, ddof, keepdims, None)
-        return _finish(result if skips_nan else _with_nan_of(a, where, axis, keepdims, result), dtype, out)
-    if ddof == int(ddof):
-        return _finish(getattr(_native, name)(a, axis, keepdims, int(ddof)), dtype, out)
-    a = asarray(a)
-    result = getattr(_native, name)(a, axis, keepdims, 0)
-    count = _native.count_nonzero(a == a, axis, keepdims) if skips_nan else asarray(_count(a, axis))
-    factor = count / _native.maximum(count - ddof, 0)
-    factor = _native.sqrt(factor) if name.endswith("std") else factor
-    return _finish(result * _native.astype(factor, result.dtype), dtype, out)
-
-
-def _running(name: str, a: Any, axis: int | None, dtype: Any, out: Any, initial: bool = False) -> ndarray:
-    a = asarray(a, dtype)
-    return _finish(getattr(_native, name)(a if a.ndim else a[None], axis, initial), dtype, out)
-
-
-def _flat_without(axis: int | None, a: Any) -> Any:
-    return _native.reshape(a, -1) if axis is None else a
 
 
 def sum(
@@ -165,43 +107,6 @@ def argmax(a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False)
     return _reduce("argmax", a, axis, None, out, keepdims)
 
 
-def mean(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, **options: Any
-) -> ndarray:
-    """The mean along the axes. It takes `where`."""
-    return _mean(False, a, axis, dtype, out, keepdims, **options)
-
-
-def var(
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    correction: float | None = None,
-    **options: Any,
-) -> ndarray:
-    """The variance along the axes. `correction` is the standard's name for `ddof`."""
-    return _spread("var", a, axis, dtype, out, ddof, keepdims, correction, **options)
-
-
-def std(
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    correction: float | None = None,
-    **options: Any,
-) -> ndarray:
-    """The standard deviation along the axes. `correction` is the standard's name for `ddof`."""
-    return _spread("std", a, axis, dtype, out, ddof, keepdims, correction, **options)
-
-
 def nansum(
     a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, **options: Any
 ) -> ndarray:
@@ -236,43 +141,6 @@ def nanargmax(a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = Fal
     return _reduce("nanargmax", a, axis, None, out, keepdims)
 
 
-def nanmean(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, **options: Any
-) -> ndarray:
-    """The mean along the axes, without NaN. It takes `where`."""
-    return _mean(True, a, axis, dtype, out, keepdims, **options)
-
-
-def nanvar(
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    correction: float | None = None,
-    **options: Any,
-) -> ndarray:
-    """The variance along the axes, without NaN. `correction` is the standard's name for `ddof`."""
-    return _spread("nanvar", a, axis, dtype, out, ddof, keepdims, correction, **options)
-
-
-def nanstd(
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    correction: float | None = None,
-    **options: Any,
-) -> ndarray:
-    """The standard deviation along the axes, without NaN. `correction` is the standard's name for `ddof`."""
-    return _spread("nanstd", a, axis, dtype, out, ddof, keepdims, correction, **options)
-
-
 def all(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False, **options: Any) -> ndarray:
     """Whether every element along the axes is true. It takes `where`."""
     return _reduce("all", a, axis, None, out, keepdims, **options)
@@ -290,63 +158,7 @@ def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> ndarra
 
 def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> ndarray:
     """The greatest value minus the least."""
-    return _finish(max(a, axis, None, keepdims) - min(a, axis, None, keepdims), None, out)
-
-
-def cumulative_sum(
-    x: Any, /, *, axis: int | None = None, dtype: Any = None, out: Any = None, include_initial: bool = False
-) -> ndarray:
-    """The running sum along an axis, which a vector need not name."""
-    return _running("cumulative_sum", x, axis, dtype, out, include_initial)
-
-
-def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
-    """The running sum along an axis, or through the flattened array."""
-    return _running("cumulative_sum", _flat_without(axis, a), axis, dtype, out)
-
-
-def nancumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
-    """As `cumsum`, with NaN taken as 0."""
-    return cumsum(_without_nan(a, False), axis, dtype, out)
-
-
-def cumulative_prod(
-    x: Any, /, *, axis: int | None = None, dtype: Any = None, out: Any = None, include_initial: bool = False
-) -> ndarray:
-    """The running product along an axis, which a vector need not name."""
-    return _running("cumulative_prod", x, axis, dtype, out, include_initial)
-
-
-def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
-    """The running product along an axis, or through the flattened array."""
-    return _running("cumulative_prod", _flat_without(axis, a), axis, dtype, out)
-
-
-def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
-    """As `cumprod`, with NaN taken as 1."""
-    return cumprod(_without_nan(a, True), axis, dtype, out)
+    return finish(max(a, axis, None, keepdims) - min(a, axis, None, keepdims), None, out)
 
 
 amin, amax = min, max
-
-
-def average(a: Any, axis: Any = None, weights: Any = None, returned: bool = False, *, keepdims: bool = False) -> Any:
-    """The weighted mean, and with `returned` the sum of the weights. Weights that add up to zero give NaN."""
-    a = asarray(a)
-    if weights is None:
-        result = mean(a, axis, keepdims=keepdims)
-        return (result, _native.full_like(result, _count(a, axis), None)) if returned else result
-    weights = asarray(weights)
-    dtype = np.result_type(a.dtype, weights.dtype, *([float] if a.dtype.kind in "biu" else []))
-    if weights.shape != a.shape:
-        if axis is None:
-            raise TypeError("average: an axis must be given when the shapes of the array and the weights differ")
-        axes = normalize_axis_tuple(axis, a.ndim)
-        if weights.shape != tuple(a.shape[each] for each in axes):
-            raise ValueError(f"average: weights of shape {weights.shape} do not match axes {axes} of shape {a.shape}")
-        spread = [length if each in axes else 1 for each, length in enumerate(a.shape)]
-        weights = weights.transpose(np.argsort(axes)).reshape(spread)
-    weights = asarray(weights, dtype)
-    total = sum(weights, axis, keepdims=keepdims)
-    result = sum(a * weights, axis, keepdims=keepdims) / total
-    return (result, _native.broadcast_to(total, result.shape).copy()) if returned else result

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from shoal import _native
-from shoal.array import _reductions
+from shoal.array import _cumulative, _reductions
 from shoal.array._ndarray import asarray, deliver, ndarray
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ _REDUCTIONS: dict[str, Callable[..., ndarray]] = {
     "logical_and": _reductions.all,
     "logical_or": _reductions.any,
 }
-_ACCUMULATIONS = {"add": _reductions.cumsum, "multiply": _reductions.cumprod}
+_ACCUMULATIONS = {"add": _cumulative.cumsum, "multiply": _cumulative.cumprod}
 _BY_KEY = {"add": "sum_by_key", "subtract": "sum_by_key", "minimum": "min_by_key", "maximum": "max_by_key"}
 
 
