@@ -1,8 +1,9 @@
 """xarray's chunk manager "shoal". xarray finds it by its entry point, so nothing else imports this module."""
 
 import functools
+import importlib.util
 import itertools
-import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any
@@ -11,49 +12,24 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from xarray.core import nputils
 from xarray.core.indexing import ImplicitToExplicitIndexingAdapter
+from xarray.core.options import OPTIONS
 from xarray.namedarray.parallelcompat import ChunkManagerEntrypoint
 
 import shoal
 from shoal import _native
 from shoal._dtypes import DTYPES
-from shoal.array._block_calls import align_chunks, with_chunks
+from shoal.array._block_calls import align_chunks
 from shoal.array._blocks import map_blocks
+from shoal.array._chunks import native_chunks
 from shoal.array._gufunc import apply_gufunc
-from shoal.array._halos import Chunks, Lengths, starts_of
+from shoal.array._halos import Chunks, starts_of
 from shoal.array._ndarray import asarray, ndarray
 
-_AUTO_CHUNK_BYTES = 128 << 20
 
-
-def _cut(length: int, wanted: Any) -> Lengths:
-    if isinstance(wanted, Sequence):
-        return tuple(map(int, wanted))
-    if wanted in (None, -1) or wanted >= length:
-        return (length,)
-    if wanted <= 0:
-        raise ValueError(f"a chunk's length must be positive, or -1 for the whole axis, not {wanted}")
-    whole, rest = divmod(length, int(wanted))
-    return (int(wanted),) * whole + (rest,) * (rest > 0)
-
-
-def _explicit_chunks(chunks: Any, shape: Lengths, max_elements: int, previous: Any = None) -> Chunks:
-    """An "auto" axis takes what room the others leave, the last axis first, in multiples of its `previous` chunks."""
-    if isinstance(chunks, Mapping):
-        chunks = [chunks.get(axis) for axis in range(len(shape))]
-    elif isinstance(chunks, str) or not isinstance(chunks, Sequence):
-        chunks = [chunks] * len(shape)
-    elif len(shape) == 1 and len(chunks) > 1:
-        chunks = [chunks]
-    if any(isinstance(each, str) and each != "auto" for each in chunks):
-        raise NotImplementedError(f"shoal takes chunks as lengths or 'auto', not {chunks}")
-    cuts = [_cut(length, -1 if isinstance(each, str) else each) for length, each in zip(shape, chunks, strict=True)]
-    automatic = [axis for axis, each in enumerate(chunks) if isinstance(each, str)]
-    units = {axis: max(int(np.max(previous[axis])), 1) if previous else 1 for axis in automatic}
-    for axis in reversed(automatic):
-        others = math.prod(units.get(other, max(cuts[other])) for other in range(len(shape)) if other != axis)
-        unit = units.pop(axis)
-        cuts[axis] = _cut(shape[axis], max(max_elements // max(others, 1) // unit, 1) * unit)
-    return tuple(cuts)
+def _warn_if_flox_is_used() -> None:
+    """xarray hands group-by to flox if it is installed. flox fetches or refuses an array that is not Dask's."""
+    if OPTIONS["use_flox"] and importlib.util.find_spec("flox"):
+        warnings.warn("to keep group-by on shoal's workers, call xr.set_options(use_flox=False)", stacklevel=1)
 
 
 def _read_block(source: Any, block_info: Any) -> Any:
@@ -93,13 +69,22 @@ class ShoalManager(ChunkManagerEntrypoint[Any]):
         return data.chunks
 
     def get_auto_chunk_size(self) -> int:
-        return _AUTO_CHUNK_BYTES
+        """In bytes: that of an automatic chunk of float64."""
+        return 128 << 20
 
     def normalize_chunks(
         self, chunks: Any, shape: Any = None, limit: int | None = None, dtype: Any = None, previous_chunks: Any = None
     ) -> Chunks:
-        max_elements = (limit or _AUTO_CHUNK_BYTES) // max(np.dtype(dtype).itemsize, 1)
-        return _explicit_chunks(chunks, shape, max_elements, previous_chunks)
+        """Automatic chunks are multiples of `previous_chunks`, which are a file's own."""
+        if not isinstance(chunks, Mapping | tuple | list):
+            chunks = [chunks] * len(shape)
+        cuts = list(native_chunks(chunks, shape, dtype))
+        for axis, unit in enumerate(previous_chunks or ()):
+            if isinstance(chunks.get(axis) if isinstance(chunks, Mapping) else chunks[axis], str):
+                unit = int(np.max(unit, initial=1))
+                cuts[axis] = cuts[axis] if len(cuts[axis]) == 1 else max(cuts[axis][0] // unit, 1) * unit
+        explicit: Chunks = native_chunks(cuts, shape)
+        return explicit
 
     def from_array(self, data: Any, chunks: Any, **kwargs: Any) -> Any:
         """The workers read a file's variable, chunk by chunk. Dates, strings and objects stay in NumPy."""
@@ -109,15 +94,14 @@ class ShoalManager(ChunkManagerEntrypoint[Any]):
         is_lazy = isinstance(data, ImplicitToExplicitIndexingAdapter)
         if dtype is None or dtype not in DTYPES:
             return data.get_duck_array() if is_lazy else data
+        _warn_if_flox_is_used()
         chunks = self.normalize_chunks(chunks, data.shape, dtype=dtype)
         if is_lazy:
             return map_blocks(_read_block, data, chunks=chunks, dtype=dtype)
         return asarray(data, chunks=chunks)
 
     def rechunk(self, data: ndarray, chunks: Any, **kwargs: Any) -> ndarray:
-        if isinstance(chunks, Mapping):
-            chunks = [own if chunks.get(axis) is None else chunks[axis] for axis, own in enumerate(data.chunks)]
-        return with_chunks(data, self.normalize_chunks(chunks, data.shape, dtype=data.dtype))
+        return data.rechunk(chunks, **kwargs)
 
     def unify_chunks(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], list[ndarray]]:
         """Each array is followed by the names of its axes."""

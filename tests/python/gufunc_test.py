@@ -55,6 +55,13 @@ def test_a_core_axis_in_several_chunks_needs_allow_rechunk(cube):
     assert_allclose(da.apply_gufunc(lambda a: a.sum(), "(i,j,k)->()", cube, allow_rechunk=True).compute(), CUBE.sum())
 
 
+def test_blocks_do_not_grow_when_a_core_axis_becomes_one_chunk():
+    wide = da.asarray(np.arange(800.0).reshape(20, 40), chunks=(20, 10))
+    result = da.apply_gufunc(np.diff, "(i)->(i)", wide, allow_rechunk=True, output_sizes={"i": 39})
+    assert result.chunks == ((5, 5, 5, 5), (39,))
+    assert_allclose(result.compute(), np.ones((20, 39)))
+
+
 def test_axis_axes_and_keepdims_place_the_core_axes(cube):
     def apply(function, signature, **options):
         return da.apply_gufunc(function, signature, cube, allow_rechunk=True, **options).compute()

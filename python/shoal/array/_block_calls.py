@@ -136,8 +136,7 @@ def _rank_of_kind(dtype: np.dtype[Any]) -> int:
 
 def checked_result(result: Any, shape: Lengths, dtype: np.dtype[Any]) -> Any:
     """On a worker: what a function has returned, as a NumPy or CuPy array that suits a block of this shape."""
-    if not hasattr(result, "__cuda_array_interface__"):
-        result = np.asarray(result)
+    result = (sys.modules["cupy"] if hasattr(result, "__cuda_array_interface__") else np).asarray(result)
     if _rank_of_kind(result.dtype) > _rank_of_kind(dtype):
         returned = "None" if result.shape == () and result.item() is None else f"{result.dtype} values"
         raise TypeError(f"the function returned {returned} for a block of {dtype}; declare the dtype that it returns")
@@ -170,7 +169,8 @@ def trial_call(call: Callable[[Any], Any], advice: str) -> Any:
 
 def dtype_of(result: Any) -> np.dtype[Any]:
     """Of a function's result, or of a `meta`."""
-    return np.dtype(result.dtype) if hasattr(result, "dtype") else np.asarray(result).dtype
+    dtype: np.dtype[Any] = (result if hasattr(result, "dtype") else np.asarray(result)).dtype
+    return dtype
 
 
 def common_cuts(all_lengths: Sequence[Lengths]) -> Lengths:

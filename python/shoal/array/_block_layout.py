@@ -1,10 +1,10 @@
 """Which chunks of its inputs each call of `map_blocks` gets, and which chunk of the result it makes."""
 
-import bisect
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from shoal.array._block_calls import Input, chunks_seen, with_chunks
@@ -89,11 +89,16 @@ def lay_out(inputs: Sequence[Input], chunks: Any, drop_axis: Any, new_axis: Any,
     return Layout(tuple(counts), inputs, output_axes, output_chunks)
 
 
-def _describe(starts: Sequence[list[int]], location: Sequence[int]) -> dict[str, Any]:
+def _starts(chunks: Chunks) -> list[Any]:
+    """As NumPy arrays, since each call unpickles them."""
+    return [np.array(starts_of(lengths)) for lengths in chunks]
+
+
+def _describe(starts: Sequence[Any], location: Sequence[int]) -> dict[str, Any]:
     return {
-        "shape": tuple(along[-1] for along in starts),
+        "shape": tuple(int(along[-1]) for along in starts),
         "num-chunks": tuple(len(along) - 1 for along in starts),
-        "array-location": [(along[i], along[i + 1]) for along, i in zip(starts, location, strict=True)],
+        "array-location": [(int(along[i]), int(along[i + 1])) for along, i in zip(starts, location, strict=True)],
         "chunk-location": tuple(location),
     }
 
@@ -103,18 +108,18 @@ class Locator:
 
     def __init__(self, layout: Layout, stored_chunks: Chunks, positions: Sequence[int]) -> None:
         """`positions` are those of the first inputs among the function's arguments."""
-        self.stored_starts = list(map(starts_of, stored_chunks))
-        self.output_starts = list(map(starts_of, layout.output_chunks))
+        self.stored_starts = _starts(stored_chunks)
+        self.output_starts = _starts(layout.output_chunks)
         self.output_axes = layout.output_axes
         self.inputs = {
-            position: (given.axes, list(map(starts_of, chunks_seen(given))))
+            position: (given.axes, _starts(chunks_seen(given)))
             for position, given in zip(positions, layout.inputs, strict=False)
         }
 
     def block_id(self, offset: Sequence[int]) -> Lengths:
         """For the offset of the result's chunk. No call makes an empty chunk, so the offset is unique."""
         return tuple(
-            bisect.bisect_right(starts, at, hi=len(starts) - 1) - 1
+            int(starts[:-1].searchsorted(at, "right")) - 1
             for starts, at in zip(self.stored_starts, offset, strict=True)
         )
 

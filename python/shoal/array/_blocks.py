@@ -117,7 +117,7 @@ def _map(
     rank = len(layout.counts)
     inputs = layout.inputs + [Input(array, tuple(range(rank - array.ndim, rank))) for array in whole.values()]
     slots: list[int | str] = [*positions, *whole]
-    arguments = {slot: None if slot in slots else value for slot, value in (*enumerate(args), *kwargs.items())}
+    arguments: dict[Any, Any] = dict(enumerate(args)) | kwargs | dict.fromkeys(slots)
     wanted = _location_keywords(func)
     task = _BlockTask(func, arguments, slots, wanted, Locator(layout, stored, positions) if wanted else None, trims)
     dtype = _inferred_dtype(task, inputs) if dtype is None else dtype

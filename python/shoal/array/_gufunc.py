@@ -1,5 +1,6 @@
 """Generalized ufuncs: functions of whole core axes, which loop over the other axes."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -106,16 +107,23 @@ def _prepared(value: Any, core: Core, positions: Sequence[int], sizes: dict[str,
     if array.ndim < len(core):
         raise ValueError(f"an argument of shape {array.shape} has too few axes for the core axes {core}")
     array = _transposed(array, _core_last(array.ndim, positions))
-    chunks = list(array.chunks)
+    chunks, growth = list(array.chunks), 1.0
     for axis, name in enumerate(core, -len(core)):
         if sizes.setdefault(name, int(name) if name.isdigit() else array.shape[axis]) != array.shape[axis]:
             raise ValueError(f"the core axis {name!r} has different lengths: {sizes[name]} and {array.shape[axis]}")
         if len(chunks[axis]) > 1 and isinstance(value, ndarray) and not may_rechunk:
             raise ValueError(
                 f"the core axis {name!r} has {len(chunks[axis])} chunks; rechunk it into one, or give "
-                "allow_rechunk=True, which may need much more memory"
+                "allow_rechunk=True, which moves data between the workers"
             )
+        growth *= array.shape[axis] / max(*chunks[axis], 1)
         chunks[axis] = (array.shape[axis],)
+    # The loop's chunks shrink as the core's grow, so that a block needs about as much memory as before.
+    for axis in range(array.ndim - len(core)):
+        if growth > 1 and (longest := max(chunks[axis])) > 1:
+            piece = math.ceil(longest / growth)
+            chunks[axis] = tuple(min(piece, n - at) for n in chunks[axis] for at in range(0, n, piece))
+            growth /= longest
     return with_chunks(array, chunks)
 
 
@@ -174,21 +182,21 @@ def apply_gufunc(
     positions = _core_positions(ins, outs, axes, axis, keepdims)
     sizes: dict[str, int] = {}
     arrays = [_prepared(*each, sizes, allow_rechunk) for each in zip(args, ins, positions, strict=False)]
-    sizes = {name: int(name) for core in outs for name in core if name.isdigit()} | dict(output_sizes or {}) | sizes
-    if unknown := [name for core in outs for name in core if name not in sizes]:
+    new_sizes = {name: int(name) for core in outs for name in core if name.isdigit()} | sizes | dict(output_sizes or {})
+    if unknown := [name for core in outs for name in core if name not in new_sizes]:
         raise ValueError(f"output_sizes must give the length of the core axis {unknown[0]!r}")
 
     # The grid of calls has the loop's axes, and then room for the core axes.
     loop_axes = [range(len(core) - array.ndim, 0) for array, core in zip(arrays, ins, strict=True)]
     arrays = align_chunks(arrays, [[*loop, *core] for loop, core in zip(loop_axes, ins, strict=True)])
     loop_rank, core_rank = max(map(len, loop_axes), default=0), max(map(len, ins), default=0)
-    loop_chunks = [(1,)] * loop_rank
+    loop_chunks: list[tuple[int, ...]] = [(1,)] * loop_rank
     inputs = []
     for array, loop, core in zip(arrays, loop_axes, ins, strict=True):
         for own, lengths in zip(loop, array.chunks, strict=False):
-            loop_chunks[own] = loop_chunks[own] if lengths == (1,) else lengths  # type: ignore[assignment]
+            loop_chunks[own] = loop_chunks[own] if lengths == (1,) else lengths
         inputs.append(Input(array, tuple(range(loop_rank - len(loop), loop_rank + len(core)))))
-    chunks = [(*loop_chunks, *((sizes[name],) for name in core)) for core in outs]
+    chunks = [(*loop_chunks, *((new_sizes[name],) for name in core)) for core in outs]
 
     dtypes = _declared_dtypes(output_dtypes, meta, len(outs))
     if isinstance(func, str):

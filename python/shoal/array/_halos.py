@@ -105,16 +105,15 @@ def starts_of(lengths: Lengths) -> list[int]:
 
 def finish_block(block: Block, halos: Sequence[Halo]) -> Any:
     """On a worker: the block that the function sees, from the library's, which has each halo's depth on both sides."""
-    values = block.values
+    values, is_copy = block.values, False
     for axis, halo in enumerate(halos):
-        if halo.is_native:
-            continue
         size, earlier = values.shape[axis], (slice(None),) * axis
         first_inside, end_inside = max(-block.offset[axis], 0), min(halo.length - block.offset[axis], size)
-        if not halo.is_constant:
+        if halo.boundary == "none":
             start, stop = halo.depth - halo.before, size - halo.depth + halo.after
-            values = values[*earlier, max(start, first_inside) : min(stop, end_inside)]
-        elif first_inside > 0 or end_inside < size:
-            values = values.copy() if values.base is not None or values is block.values else values
+            values = values[*earlier, max(start, first_inside) : min(stop, end_inside)] if halo.depth else values
+        # In a corner, the later axis's constant wins, even if it is zero.
+        elif halo.is_constant and (is_copy or not halo.is_native) and (first_inside > 0 or end_inside < size):
+            values, is_copy = values if is_copy else values.copy(), True
             values[*earlier, :first_inside] = values[*earlier, end_inside:] = halo.boundary
     return values
