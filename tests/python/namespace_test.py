@@ -74,6 +74,8 @@ VALUES = """
     a[None, v] ;; a[..., v > 9, :] ;; a[np.ix_(v, [1, 2])] ;; a.flat[3:9] ;; a.take([[1, 30]], mode="wrap")
     a.take(2, 1)
     np.take_along_axis(a, v[:, None], 1) ;; np.compress([0, 1], a, 1) ;; np.extract(i % 2, a) ;; np.argwhere(i > 9)
+    np.insert(a, 1, v, 1) ;; np.insert(v, [0, 4], 5) ;; np.insert(a, [1], 2, 0) ;; np.r_[v, 1.5, 0:3] ;; np.c_[v, a]
+    np.geomspace(1, 8, 4) ;; np.gradient(n, numpy.arange(4), axis=0) ;; np.repeat(a, repeats=2) ;; np.eye(2, k=9)
     np.choose(v % 2, [v, 7]) ;; np.unravel_index(a.argmax(), a.shape) ;; np.triu_indices(3, 1)
     (float(a[0, 0]), int(i.max()), complex(z[1, 1]), bool(v[1]), len(a), i.item(7), i.item(1, 2), v.tolist(), 3 in v)
     (f"{a[0, 0]:.2f}", str(v[0]), [1, 2][v[2]], a.nbytes, np.result_type(f, 1.0), np.shape(a), np.iscomplexobj(z))
@@ -157,6 +159,11 @@ def test_chunks_take_dasks_forms(chunks, expected):
 
 def test_rechunk_keeps_the_axes_that_are_left_out():
     assert xp.ones((4, 4), chunks=2).rechunk({1: -1}).chunks == ((2, 2), (4,))
+
+
+def test_blocks_are_views_of_whole_chunks():
+    line = xp.arange(7, chunks=3)
+    assert (line.blocks[-1].tolist(), line.blocks[:2].shape) == ([6], (6,))
 
 
 def test_the_class_makes_arrays_and_serves_in_annotations():

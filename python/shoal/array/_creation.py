@@ -21,7 +21,14 @@ asanyarray = asarray
 
 
 def array(
-    object: Any, dtype: Any = None, *, copy: bool | None = True, order: str = "K", ndmin: int = 0, chunks: Any = None
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: str = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    chunks: Any = None,
 ) -> ndarray:
     """A new array of these values, with at least `ndmin` axes."""
     made = asarray(object, dtype, order, copy=copy, chunks=chunks)
@@ -99,7 +106,6 @@ def empty(shape: Any, dtype: Any = None, order: str = "C", *, device: Any = None
 
 def full_like(
     a: Any,
-    /,
     fill_value: Any,
     dtype: Any = None,
     order: str = "K",
@@ -123,12 +129,12 @@ def full_like(
     return made if made.ndim and order == "K" else made.copy(order)
 
 
-def zeros_like(a: Any, /, dtype: Any = None, *args: Any, device: Any = None, **options: Any) -> ndarray:
+def zeros_like(a: Any, dtype: Any = None, *args: Any, device: Any = None, **options: Any) -> ndarray:
     """As `full_like`, with zeros."""
     return full_like(a, 0, dtype, *args, device=device, **options)
 
 
-def ones_like(a: Any, /, dtype: Any = None, *args: Any, device: Any = None, **options: Any) -> ndarray:
+def ones_like(a: Any, dtype: Any = None, *args: Any, device: Any = None, **options: Any) -> ndarray:
     """As `full_like`, with ones."""
     return full_like(a, 1, dtype, *args, device=device, **options)
 
@@ -139,12 +145,20 @@ def empty_like(a: Any, /, dtype: Any = None, *args: Any, device: Any = None, **o
 
 
 def eye(
-    N: int, M: int | None = None, k: int = 0, dtype: Any = None, *, device: Any = None, chunks: Any = None
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: Any = None,
+    order: str = "C",
+    *,
+    device: Any = None,
+    chunks: Any = None,
 ) -> ndarray:
     """Ones on diagonal `k`, and zeros elsewhere."""
     check_device(device)
     shape = (N, N if M is None else M)
-    return _native.eye(*shape, k, dtype, native_chunks(chunks, shape, dtype))
+    k = max(-shape[0], min(k, shape[1]))
+    return _native.eye(*shape, k, dtype, native_chunks(chunks, shape, dtype)).copy(order)
 
 
 def identity(n: int, dtype: Any = None, *, chunks: Any = None) -> ndarray:
@@ -162,12 +176,12 @@ def _as_matrices(m: Any) -> ndarray:
     return _native.broadcast_to(given, given.shape * 2) if given.ndim == 1 else given
 
 
-def tril(m: Any, /, k: int = 0) -> ndarray:
+def tril(m: Any, k: int = 0) -> ndarray:
     """Each matrix with zeros above diagonal `k`."""
     return _native.tril(_as_matrices(m), k)
 
 
-def triu(m: Any, /, k: int = 0) -> ndarray:
+def triu(m: Any, k: int = 0) -> ndarray:
     """Each matrix with zeros below diagonal `k`."""
     return _native.triu(_as_matrices(m), k)
 

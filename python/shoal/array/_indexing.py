@@ -44,6 +44,27 @@ class Flat:
         self.base[...] = _native.reshape(flat, self.base.shape)
 
 
+class Blocks:
+    """The chunks of an array by their places in its grid. Every axis stays."""
+
+    def __init__(self, base: ndarray) -> None:
+        self.base = base
+        self.shape = base.numblocks
+
+    def __getitem__(self, key: Any) -> ndarray:
+        key = key if isinstance(key, tuple) else (key,)
+        if len(key) > self.base.ndim:
+            raise IndexError(f"too many indices for a grid of {self.shape} chunks")
+        region = []
+        for index, lengths in zip(key, self.base.chunks, strict=False):
+            chosen = range(len(lengths))[index]
+            chosen = range(chosen, chosen + 1) if isinstance(chosen, int) else chosen
+            if chosen.step != 1:
+                raise NotImplementedError("blocks: shoal takes only integers, and slices without a step")
+            region.append(slice(sum(lengths[: chosen.start]), sum(lengths[: chosen.stop])))
+        return self.base[tuple(region)]
+
+
 def _in_mode(indices: Any, length: int, mode: str) -> Any:
     if mode not in ("raise", "wrap", "clip"):
         raise ValueError(f'mode is "raise", "wrap" or "clip", not {mode!r}')
@@ -54,7 +75,7 @@ def _in_mode(indices: Any, length: int, mode: str) -> Any:
     return index % length if mode == "wrap" else index.clip(0, length - 1) if mode == "clip" else index
 
 
-def take(a: Any, indices: Any, /, axis: int | None = None, out: Any = None, mode: str = "raise") -> ndarray:
+def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise") -> ndarray:
     """The elements at these indexes along an axis, or of the flattened array."""
     a = _native.reshape(a, -1) if axis is None else asarray(a)
     axis = normalize_axis_index(axis or 0, a.ndim)
@@ -76,7 +97,7 @@ def putmask(a: ndarray, /, mask: Any, values: Any) -> None:
     a[...] = _native.where(_native.reshape(mask, a.shape), np.resize(asarray(values, a.dtype), a.shape), a)
 
 
-def take_along_axis(arr: Any, indices: Any, /, axis: int | None = -1) -> ndarray:
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> ndarray:
     """Reads each line along the axis at the indexes in the same line of `indices`."""
     a = _native.reshape(arr, -1) if axis is None else asarray(arr)
     axis = normalize_axis_index(axis or 0, a.ndim)

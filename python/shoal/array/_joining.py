@@ -1,5 +1,6 @@
 """Functions that copy elements to new places: joining, repeating, padding and rechunking."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from shoal import _native
 from shoal._client import default_client
 from shoal.array._chunks import native_chunks, shape_of
 from shoal.array._ndarray import asarray, deliver, ndarray
-from shoal.array._types import astype
-from shoal.array._views import atleast_1d, atleast_2d, atleast_3d
+from shoal.array._ranges import mgrid
+from shoal.array._types import astype, result_type
+from shoal.array._views import atleast_1d, atleast_2d, atleast_3d, moveaxis
 
 __all__ = [
-    "append", "block", "column_stack", "concat", "concatenate", "delete", "dstack", "hstack", "pad", "rechunk",
-    "repeat", "resize", "roll", "stack", "tile", "vstack",
+    "append", "block", "c_", "column_stack", "concat", "concatenate", "delete", "dstack", "hstack", "insert", "pad",
+    "r_", "rechunk", "repeat", "resize", "roll", "stack", "tile", "vstack",
 ]  # fmt: skip
 
 # In the library's order.
@@ -38,7 +40,7 @@ def concatenate(
 concat = concatenate
 
 
-def stack(arrays: Any, /, axis: int = 0, out: Any = None, *, dtype: Any = None, casting: str = "same_kind") -> ndarray:
+def stack(arrays: Any, axis: int = 0, out: Any = None, *, dtype: Any = None, casting: str = "same_kind") -> ndarray:
     """Joins arrays of one shape along a new axis."""
     return deliver(_native.stack(_parts(arrays, dtype, casting), axis), out)
 
@@ -64,6 +66,22 @@ def column_stack(tup: Any) -> ndarray:
     return concatenate([each if each.ndim > 1 else atleast_2d(each).T for each in map(asarray, tup)], 1)
 
 
+class _Joiner:
+    """Joins the arrays, numbers and ranges between its brackets."""
+
+    def __init__(self, join: Callable[[list[ndarray]], ndarray]) -> None:
+        self._join = join
+
+    def __getitem__(self, key: Any) -> ndarray:
+        items = [mgrid[each] if isinstance(each, slice) else each for each in (key if type(key) is tuple else (key,))]
+        dtype = result_type(*(each if type(each) in (int, float, complex) else asarray(each) for each in items))
+        return self._join([atleast_1d(asarray(each, dtype)) for each in items])
+
+
+r_ = _Joiner(concatenate)
+c_ = _Joiner(lambda parts: concatenate([part[:, None] if part.ndim == 1 else part for part in parts], -1))
+
+
 def block(arrays: Any) -> ndarray:
     """Joins nested lists of arrays. The innermost lists run along the last axis."""
 
@@ -85,6 +103,20 @@ def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
     return concatenate((arr, values), axis)
 
 
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
+    """A copy with the values before these places along an axis."""
+    a = _native.reshape(arr, -1) if axis is None else asarray(arr)
+    axis = normalize_axis_index(axis or 0, a.ndim)
+    length, new = a.shape[axis], asarray(values, a.dtype)
+    new = new[(None,) * (a.ndim - new.ndim) + (...,)]
+    places = np.arange(length)[obj] if isinstance(obj, slice) else np.asarray(obj)
+    if places.ndim == 0:
+        new = moveaxis(new, 0, axis)
+    count = new.shape[axis] if places.size == 1 else places.size
+    joined = _native.concat([a, _native.broadcast_to(new, (*a.shape[:axis], count, *a.shape[axis + 1 :]))], axis)
+    return _native.take_listed(joined, np.insert(np.arange(length), places, length + np.arange(count)), axis)
+
+
 def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
     """A copy without these places along an axis."""
     a = _native.reshape(arr, -1) if axis is None else asarray(arr)
@@ -93,7 +125,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
     return _native.take_listed(a, kept, axis)
 
 
-def roll(a: Any, /, shift: Any, axis: Any = None) -> ndarray:
+def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
     """Moves the elements on along the axes, or through the flattened array, and wraps them around."""
     if axis is None:
         a = asarray(a)
@@ -105,7 +137,7 @@ def roll(a: Any, /, shift: Any, axis: Any = None) -> ndarray:
     return _native.roll(a, list(shifts.values()), list(shifts))
 
 
-def repeat(a: Any, repeats: Any, /, axis: int | None = None) -> ndarray:
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
     """Each element so many times in a row. A count for each element is computed at once, since it sets the shape."""
     if isinstance(repeats, int | np.integer):
         return _native.repeat(a, repeats, axis)

@@ -111,7 +111,7 @@ def set_by_arrays(a: ndarray, key: Any, values: Any) -> None:
     if type(values) not in (bool, int, float, complex):
         values = asarray(values, None if hasattr(values, "dtype") else a.dtype)
     # One value for a whole mask needs no count of its elements, and so stays lazy.
-    if len(arrays) != 1 or not is_mask(arrays[0]) or not arrays[0].size or getattr(values, "ndim", 0):
+    if len(arrays) != 1 or not is_mask(arrays[0]) or not arrays[0].size or getattr(values, "shape", ()) != ():
         _native.set_by_arrays(*_without_masks(a, indexes, axes), values)
     elif arrays[0].ndim:
         _native.set_by_arrays(a, tuple(indexes), values)

@@ -143,6 +143,11 @@ class ndarray(Convertible):
         """The number of chunks."""
         return math.prod(self.numblocks)
 
+    @property
+    def blocks(self) -> Any:
+        """Gives views of whole chunks, by integers and slices that count chunks."""
+        return shoal.array._indexing.Blocks(self)
+
     def reshape(self, *shape: Any, **options: Any) -> "ndarray":
         """As the function `reshape`. The lengths may be separate arguments."""
         return shoal.array.reshape(self, shape[0] if len(shape) == 1 else options.pop("shape", shape), **options)
@@ -283,7 +288,6 @@ def _is_on_gpu(values: Any) -> bool:
 
 def asarray(
     a: Any,
-    /,
     dtype: Any = None,
     order: str | None = None,
     *,

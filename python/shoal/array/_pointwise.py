@@ -31,9 +31,7 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
     return asarray(default)
 
 
-def clip(
-    a: Any, /, min: Any = None, max: Any = None, out: Any = None, *, a_min: Any = None, a_max: Any = None
-) -> ndarray:
+def clip(a: Any, min: Any = None, max: Any = None, out: Any = None, *, a_min: Any = None, a_max: Any = None) -> ndarray:
     """The values, limited to a range. Either bound may be None."""
     a, low, high = asarray(a), a_min if min is None else min, a_max if max is None else max
     if a.dtype.kind in "iu":
@@ -43,7 +41,7 @@ def clip(
     return deliver(_native.clip(a, low, high), out)
 
 
-def round(a: Any, /, decimals: int = 0, out: Any = None) -> ndarray:
+def round(a: Any, decimals: int = 0, out: Any = None) -> ndarray:
     """Rounds to so many decimals. Halves go to the even neighbour."""
     return deliver(_native.round(a, decimals), out)
 
@@ -126,7 +124,7 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
     if isinstance(b, ndarray) and b.dtype.kind in "biu":
         b = b * 1.0
     is_near = _native.abs(_native.subtract(a, b)) <= atol + rtol * abs(b)
-    close = (is_near & _native.isfinite(b)) | _native.equal(a, b)
+    close: ndarray = (is_near & _native.isfinite(b)) | _native.equal(a, b)
     return close | (_native.isnan(a) & _native.isnan(b)) if equal_nan else close
 
 

@@ -10,12 +10,15 @@ from shoal import _native
 from shoal.array._chunks import native_chunks, shape_of
 from shoal.array._info import check_device
 from shoal.array._ndarray import asarray, ndarray
+from shoal.array._views import moveaxis
 
-__all__ = ["arange", "fromfunction", "indices", "ix_", "linspace", "logspace", "meshgrid", "mgrid", "ogrid"]
+__all__ = [
+    "arange", "fromfunction", "geomspace", "indices", "ix_", "linspace", "logspace", "meshgrid", "mgrid", "ogrid",
+]  # fmt: skip
 
 
 def arange(
-    start: Any = 0, /, stop: Any = None, step: Any = 1, dtype: Any = None, *, device: Any = None, chunks: Any = None
+    start: Any = 0, stop: Any = None, step: Any = 1, dtype: Any = None, *, device: Any = None, chunks: Any = None
 ) -> ndarray:
     """start, start + step, ... up to but without stop. With one argument, they start at 0."""
     check_device(device)
@@ -30,7 +33,6 @@ def arange(
 def linspace(
     start: Any,
     stop: Any,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,
@@ -54,7 +56,7 @@ def linspace(
             values[-1] = stop
         if dtype is not None and np.dtype(dtype).kind in "iu":
             values = _native.floor(values)
-        values = asarray(np.moveaxis(values, 0, axis), dtype, chunks=chunks)  # type: ignore[call-overload]
+        values = asarray(moveaxis(values, 0, axis), dtype, chunks=chunks)
     return (values, (stop - start) / steps if steps > 0 else math.nan) if retstep else values
 
 
@@ -70,6 +72,18 @@ def logspace(
 ) -> ndarray:
     """Powers of the base, with evenly spaced exponents."""
     return asarray(base ** linspace(start, stop, num, endpoint, chunks=chunks), dtype)
+
+
+def geomspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, *, chunks: Any = None
+) -> ndarray:
+    """Values with a constant ratio, between real ends of one sign."""
+    if not start * stop > 0:
+        raise ValueError("geomspace: the ends must have the same sign, and not be zero")
+    values = float(start) * logspace(0, 1, num, endpoint, stop / start, chunks=chunks)
+    if endpoint and num > 1:
+        values[-1] = stop
+    return asarray(values, dtype)
 
 
 def _along(vector: ndarray, axis: int, ndim: int) -> ndarray:

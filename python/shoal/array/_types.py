@@ -33,7 +33,7 @@ def _dtype_of(given: Any) -> Any:
 
 
 def astype(
-    x: Any, dtype: Any, /, order: str = "K", casting: Any = "unsafe", *, copy: builtins.bool = True, device: Any = None
+    x: Any, dtype: Any, order: str = "K", casting: Any = "unsafe", *, copy: builtins.bool = True, device: Any = None
 ) -> ndarray:
     """The values in another dtype. Without `copy`, an array that has the dtype is given back."""
     check_device(device)
@@ -60,7 +60,7 @@ def finfo(type: Any, /) -> Any:
     if BFLOAT16 is not None and _dtype_of(type) == BFLOAT16:
         import ml_dtypes
 
-        return ml_dtypes.finfo(BFLOAT16)
+        return ml_dtypes.finfo(BFLOAT16)  # type: ignore[no-untyped-call]
     return np.finfo(_dtype_of(type))
 
 

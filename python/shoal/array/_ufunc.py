@@ -51,7 +51,14 @@ class ufunc:
         return self.__name__
 
     def _call(
-        self, operands: Any, out: Any, *, where: Any = True, dtype: Any = None, casting: Any = "same_kind"
+        self,
+        operands: Any,
+        out: Any,
+        *,
+        where: Any = True,
+        dtype: Any = None,
+        casting: Any = "same_kind",
+        order: str = "K",
     ) -> ndarray:
         (out,) = out if type(out) is tuple else (out,)
         # A comparison's dtype is that of its result, and says nothing about its operands.
@@ -64,7 +71,7 @@ class ufunc:
             result = _cast(result, out.dtype, casting)
         if where is not True:
             result = _native.where(where, result, result.dtype.type(0) if out is None else out)
-        return deliver(result, out)
+        return deliver(result if order == "K" else result.copy(order), out)
 
 
 class Unary(ufunc):

@@ -48,7 +48,7 @@ def ravel(a: Any, order: str = "C") -> ndarray:
     return reshape(a, (-1,), copy=None if a._is_row_major or a._is_permuted else True)
 
 
-def transpose(a: Any, /, axes: Any = None) -> ndarray:
+def transpose(a: Any, axes: Any = None) -> ndarray:
     """Axis i of the view is axis `axes[i]` of the array. By default the axes are reversed."""
     return asarray(a).T if axes is None else _native.transpose(asarray(a), shape_of(axes))
 
@@ -86,22 +86,24 @@ def rollaxis(a: Any, axis: int, start: int = 0) -> ndarray:
     return moveaxis(a, axis, start - (axis < start))
 
 
-def squeeze(a: Any, /, axis: Any = None) -> ndarray:
+def squeeze(a: Any, axis: Any = None) -> ndarray:
     """A view without these axes of length 1, or without all of them."""
     a = asarray(a)
     shape = a.shape
     axes = [i for i in range(a.ndim) if shape[i] == 1] if axis is None else normalize_axis_tuple(axis, a.ndim)
     if any(shape[each] != 1 for each in axes):
         raise ValueError(f"squeeze: axis {axis} of shape {shape} does not have length 1")
-    return asarray(a[(*(0 if each in axes else _ALL for each in range(a.ndim)), ...)])
+    view: ndarray = a[(*(0 if each in axes else _ALL for each in range(a.ndim)), ...)]
+    return view
 
 
-def expand_dims(a: Any, /, axis: Any = 0) -> ndarray:
+def expand_dims(a: Any, axis: Any = 0) -> ndarray:
     """A view with axes of length 1 at these places."""
     a, axis = asarray(a), shape_of(axis)
     ndim = a.ndim + len(axis)
     axes = normalize_axis_tuple(axis, ndim)
-    return asarray(a)[(*(None if each in axes else _ALL for each in range(ndim)), ...)]
+    view: ndarray = a[(*(None if each in axes else _ALL for each in range(ndim)), ...)]
+    return view
 
 
 def _at_least(arrays: tuple[Any, ...], keys: list[Any]) -> Any:
@@ -124,7 +126,7 @@ def atleast_3d(*arys: Any) -> Any:
     return _at_least(arys, [(None, None, None), (None, _ALL, None), (..., None)])
 
 
-def flip(m: Any, /, axis: Any = None) -> ndarray:
+def flip(m: Any, axis: Any = None) -> ndarray:
     """A view that is reversed along these axes, or along all."""
     a = asarray(m)
     axes = range(a.ndim) if axis is None else normalize_axis_tuple(axis, a.ndim)
@@ -150,12 +152,12 @@ def rot90(m: Any, k: int = 1, axes: tuple[int, int] = (0, 1)) -> ndarray:
     return turned
 
 
-def broadcast_to(array: Any, /, shape: Any, *, chunks: Any = None) -> ndarray:
+def broadcast_to(array: Any, shape: Any, subok: bool = False, *, chunks: Any = None) -> ndarray:
     """A read-only view that repeats the array to fill a shape. With `chunks` it is a copy."""
     return asarray(_native.broadcast_to(asarray(array), shape_of(shape)), chunks=chunks)
 
 
-def broadcast_arrays(*args: Any) -> tuple[ndarray, ...]:
+def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ndarray, ...]:
     """Views of the arrays in their common shape."""
     arrays = [asarray(each) for each in args]
     shape = np.broadcast_shapes(*(each.shape for each in arrays))
@@ -167,7 +169,9 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndarray
     return _native.diagonal(moveaxis(a, (axis1, axis2), (-2, -1)), offset)
 
 
-def sliding_window_view(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> ndarray:
+def sliding_window_view(
+    x: Any, window_shape: Any, axis: Any = None, *, subok: bool = False, writeable: bool = False
+) -> ndarray:
     """A read-only view of every window of this shape. The axes within a window come last."""
     if writeable:
         raise NotImplementedError("sliding_window_view: shoal cannot write through overlapping windows")
