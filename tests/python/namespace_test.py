@@ -95,6 +95,7 @@ WRITES = """
     np.add(a, 1, out=a) ;; np.negative(a[0], a[1]) ;; np.sqrt(a, out=a, where=a > 0) ;; np.sum(c, (0, 1), out=a[:, 0])
     numpy.multiply(a, 2, out=a) ;; np.add.at(a, v, 1) ;; np.maximum.at(a, (v, v), 0.5) ;; np.copyto(a, 1, where=i > 3)
     np.put(a, [1, 9], [5, 6]) ;; np.putmask(a, a > 0, 1) ;; np.fill_diagonal(a, 0) ;; np.nan_to_num(n, copy=False)
+    a[np.array(1)][:] = 1 ;; a[numpy.array(1)][:] = 1 ;; a[numpy.array(1), 2] = 1
     np.put_along_axis(a, v[:, None], 9, 1) ;; s = np.zeros(()); t = s; s += 1; a[0] = t
     s = a.sum(); t = s; s += 1; a[0] = t
 """

@@ -24,7 +24,8 @@ def index_of(item: Any) -> Any:
         index = index.astype(np.int64)
     if index.dtype.kind not in "biu":
         raise IndexError("only integers, slices, ..., None and arrays of integers or bools are valid indices")
-    return int(index) if isinstance(index, np.ndarray) and index.ndim == 0 and index.dtype != bool else index
+    is_integer = index.ndim == 0 and index.dtype != bool and not _is_array(item)
+    return int(index) if is_integer else index
 
 
 def _is_array(index: Any) -> bool:
@@ -77,7 +78,7 @@ def _without_masks(a: ndarray, indexes: list[Any], axes: list[int]) -> tuple[nda
 def _as_integers(a: ndarray, indexes: list[Any]) -> tuple[Any, ...] | None:
     """A key for a view, if its arrays are all scalars such as argmax gives. NumPy takes those as integers."""
     arrays = [index for index in indexes if _is_array(index)]
-    if any(index.ndim or is_mask(index) for index in arrays):
+    if any(is_mask(index) or not (isinstance(index, ndarray) and index._is_scalar) for index in arrays):
         return None
     is_element = len(indexes) == a.ndim and all(_is_array(index) or type(index) is int for index in indexes)
     if arrays and is_element:
