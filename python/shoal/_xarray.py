@@ -101,7 +101,8 @@ class ShoalManager(ChunkManagerEntrypoint[Any]):
         return asarray(data, chunks=chunks)
 
     def rechunk(self, data: ndarray, chunks: Any, **kwargs: Any) -> ndarray:
-        return data.rechunk(chunks, **kwargs)
+        result: ndarray = data.rechunk(chunks, **kwargs)
+        return result
 
     def unify_chunks(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], list[ndarray]]:
         """Each array is followed by the names of its axes."""
