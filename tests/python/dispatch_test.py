@@ -82,4 +82,6 @@ def test_scipys_transforms_and_statistics_match_numpy_and_fetch_only_scalars(run
             check(getattr(stats, name), abs(x))
         check(lambda x: stats.describe(x)[2:], x)
         check(lambda x: stats.moment(x, order=3), x)
+        for name in ("ttest_ind", "pearsonr", "f_oneway", "mannwhitneyu"):
+            check(getattr(stats, name), x[:, 0], y)
     """)

@@ -69,6 +69,7 @@ def test_order_and_sets_match_numpy(expression):
 @each("""
     median(tall); median(cube, (0, 2), keepdims=True); nanmedian(holes, 1); median(holes, axis=0)
     quantile(tall, 0.3); quantile(tall, [[0.1, 0.2], [0.5, 1]], 0, keepdims=True); quantile(ints, 0.4, method="lower")
+    quantile(ints, [0, 1])
     quantile(single, 0.3); quantile(single, [0.3]); nanquantile(holes, asarray([0.2, 0.9]), axis=1)
     percentile(ints, [25, 50], method="midpoint"); nanpercentile(holes, 40); percentile(single, [25, 50])
     cov(tall); cov(v); cov(tall, rowvar=False, bias=True); cov(v, square, ddof=2); corrcoef(v, v**2); corrcoef(z)

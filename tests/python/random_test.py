@@ -64,6 +64,7 @@ def test_choice_follows_its_probabilities_and_may_not_repeat():
     assert sorted(generator.choice(sa.arange(9), 9, replace=False).compute()) == list(range(9))
     assert generator.choice(sa.ones((2, 5)), 3, axis=1).shape == (2, 3)
     assert generator.choice([7]).compute() == 7
+    assert generator.choice(sa.asarray(1)).compute() == 0
 
 
 def test_shuffle_moves_whole_rows_and_views_see_it():
@@ -95,3 +96,8 @@ def test_shuffle_moves_whole_rows_and_views_see_it():
 def test_bad_parameters_raise_at_once(draw):
     with pytest.raises(ValueError):
         draw(sa.random)
+
+
+def test_a_complex_parameter_is_refused():
+    with pytest.raises(TypeError, match="must be real"):
+        sa.random.normal([1j])

@@ -64,6 +64,8 @@ def _quantile_function(name: str, whole: int, skips_nan: bool) -> Any:
             raise ValueError(f"{name} takes q in the range [0, {whole}]")
         if type(q) not in (int, float) and a.dtype.kind == "f" and method in ("linear", "midpoint"):
             a = _native.astype(a, np.promote_types(a.dtype, (places / whole).dtype))
+        if whole == 1 and places.dtype.kind in "iu" and method == "linear":
+            method = "lower"  # 0 and 1 fall on elements, which keep their dtype.
         fractions = (places.ravel().astype(float) / whole).tolist()
         found = _native.quantiles(a, fractions, axis, keepdims, _METHODS.index(method), skips_nan)
         return deliver(_native.reshape(found, places.shape + found.shape[1:]), out)

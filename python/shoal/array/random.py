@@ -3,6 +3,7 @@
 The values are not those that NumPy or Dask give for the same seed. Without a size, a draw is an array without axes.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,10 @@ def _parameter(value: Any) -> Any:
 
 
 def _scaled(standard: ndarray, scale: Any, offset: Any) -> ndarray:
-    return _native.astype(standard * scale + offset, standard.dtype)
+    scaled = standard * scale + offset
+    if scaled.dtype.kind == "c":
+        raise TypeError("the parameters of a distribution must be real")
+    return _native.astype(scaled, standard.dtype)
 
 
 class _Distributions:
@@ -90,7 +94,7 @@ class _Distributions:
         if isinstance(low, _NUMBER) and isinstance(high, _NUMBER):
             return _native.uniform(self._state, low, high, *_layout(size, dtype, chunks))
         standard = self.uniform(size=_shape(size, low, high), chunks=chunks, dtype=dtype)
-        return _scaled(standard, _native.astype(high, float) - low, low)
+        return _scaled(standard, _native.multiply(high, 1.0) - low, low)
 
     def normal(
         self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None, chunks: Any = None, *, dtype: Any = None
@@ -119,7 +123,7 @@ class _Distributions:
         variances, directions = _native.eigh(cov)
         _refuse(variances < -1e-8 * variances[-1], "the covariance is not positive semidefinite")
         factor = _native.transpose(directions * _native.sqrt(_native.maximum(variances, 0)), (1, 0))
-        return self.normal(size=_shape(size) + mean.shape, chunks=chunks) @ factor + mean
+        return _native.add(self.normal(size=_shape(size) + mean.shape, chunks=chunks) @ factor, mean)
 
     def exponential(self, scale: Any = 1.0, size: Any = None, chunks: Any = None, *, dtype: Any = None) -> ndarray:
         """Exponential floats with mean `scale`."""
@@ -171,6 +175,8 @@ class _Distributions:
         if isinstance(a, int | np.integer):
             return _native.choice(self._state, a, _shape(size), replace, p, native_chunks(chunks, _shape(size)))
         a = asarray(a)
+        if a.ndim == 0:
+            return self.choice(operator.index(a), size, replace, p, chunks=chunks)
         return _native.take(a, self.choice(_length(a, axis), size, replace, p, chunks=chunks), axis)
 
     def permutation(self, x: Any, axis: int = 0, *, chunks: Any = None) -> ndarray:
