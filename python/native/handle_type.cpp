@@ -223,6 +223,7 @@ void add_handle_type(nb::module_& module) {
       .def_prop_ro("_is_row_major", &Handle::is_row_major)
       .def_prop_ro("_is_permuted", &Handle::is_permuted)
       .def_prop_ro("_is_writable", &Handle::is_writable)
+      .def_prop_ro("_is_scalar", [](const Handle& self) { return self.variable().is_scalar; })
       // It differs for arrays whose values may differ.
       .def_prop_ro("_serial", [](const Handle& self) { return self.read()->serial; })
       .def("__getitem__", get_item, nb::arg("key").none())
