@@ -10,7 +10,9 @@ from pathlib import Path
 import package
 
 # From site-packages/shoal/lib. NVIDIA's wheels install into site-packages, and Intel's into the environment's lib.
-OTHER_WHEELS = ["../../nvidia/cu13/lib", "../../../.."]
+NVIDIA_FOLDER = "../../nvidia/cu13/lib"
+MKL_FOLDER = "../../../.."
+CUDA_RUNTIME = "libcudart.so.13"
 # One header of each library that is compiled in, so that its licence goes along.
 COMPILED_IN = ["boost/asio.hpp", "CLI/CLI.hpp", "dlpack/dlpack.h", "flatbuffers/flatbuffers.h", "nlohmann/json.hpp"]
 LIBSTDCXX = "libstdc++.so.6"
@@ -42,6 +44,14 @@ def make_libstdcxx_private(folder: Path) -> None:
             package.output("patchelf", "--replace-needed", LIBSTDCXX, PRIVATE_LIBSTDCXX, binary)
 
 
+def share_cuda_runtime(folder: Path) -> None:
+    """UCX's modules load it. A bundled copy would stand in for the one that CuPy or torch was built for."""
+    (folder / "lib" / CUDA_RUNTIME).unlink()
+    for module in folder.glob("lib/ucx/*"):
+        if any(each.name == CUDA_RUNTIME for each in package.needed(module)):
+            package.set_run_path(module, ".", "..", f"../{NVIDIA_FOLDER}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the package's folder, with its module, bin/ and lib/")
@@ -50,7 +60,8 @@ def main() -> None:
     package.bundle_licences(folder, package.bundle_libraries(folder, package.OPENED) | headers)
     package.make_relocatable(folder)
     (libshoal,) = folder.glob("lib/libshoal.so.*")
-    package.set_run_path(libshoal, ".", *OTHER_WHEELS)
+    package.set_run_path(libshoal, ".", NVIDIA_FOLDER, MKL_FOLDER)
+    share_cuda_runtime(folder)
     make_libstdcxx_private(folder)
 
 

@@ -1,6 +1,6 @@
 """Runs the Python blocks of pages of the manual. Each page is one program, and errors name the page's own lines.
 
-A comment after a call of print is what that line must print. A block fenced as `py` is shown but not run.
+A comment after a call of print is what that line must print.
 """
 
 import argparse
