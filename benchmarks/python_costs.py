@@ -14,8 +14,8 @@ import shoal.array as da
 OP_TARGET_US = 3
 CALL_TARGET_US = 15
 TASKS_TARGET_RATIO = 20
-OPS = ("x + y", "x * 2.0", "x < y", "da.sqrt(x)", "x[1:-1, 2:]", "x.sum()", "da.max(x, axis=0)", "x += y", "x[1] = 0.0")
-OPS += ("x[1:-1, 1:-1] = inner",)
+OPS = ["x + y", "x * 2.0", "x < y", "da.sqrt(x)", "x[1:-1, 2:]", "x.sum()", "da.max(x, axis=0)", "x += y", "x[1] = 0.0"]
+OPS += ["x[1:-1, 1:-1] = inner"]
 # Each batch starts from new arrays, so that assignments do not build one ever longer expression.
 OPS_IN_BATCH = 100
 OPS_SETUP = "x, y, inner = da.ones((100, 100)), da.ones((100, 100)), da.ones((98, 98))"
