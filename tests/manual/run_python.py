@@ -4,6 +4,7 @@ A comment after a call of print is what that line must print.
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -26,7 +27,9 @@ def fault_of(page):
     program = program_of(page.read_text())
     if not program:
         return f"{page} holds no Python"
-    ended = subprocess.run([sys.executable, "-B", "-c", RUN, page, program], stdout=subprocess.PIPE, text=True)
+    on_cpus = os.environ | {"CUDA_VISIBLE_DEVICES": ""}  # functions over a GPU's blocks would need CuPy
+    command = [sys.executable, "-B", "-c", RUN, page, program]
+    ended = subprocess.run(command, env=on_cpus, stdout=subprocess.PIPE, text=True)
     print(ended.stdout, end="")
     if ended.returncode != 0:
         return f"{page} ended with status {ended.returncode}"
