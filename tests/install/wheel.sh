@@ -33,7 +33,7 @@ cp "$root/tests/install/wheel_job.py" "$work"
 cd "$work"
 unshare --mount env -i PATH="$venv/bin:/usr/bin:/bin" HOME="$work" EXTRAS="${3:-}" bash -ec '
   for hidden; do mount -t tmpfs tmpfs "$hidden"; done
-  timeout 60 shoal doctor
+  timeout --signal KILL 60 shoal doctor
   python wheel_job.py local
   shoal cluster start --workers 2
   trap "shoal cluster stop" EXIT

@@ -1,4 +1,4 @@
-"""What wheel.sh runs in the installed package: the main job, a Python task, and each library that loads on first use."""
+"""What wheel.sh runs in the installed package: the main job, a Python task, and the libraries that load late."""
 
 import ctypes
 import importlib.metadata
