@@ -30,7 +30,11 @@ bool Awaited::wait(const std::function<void()>& cancel, std::optional<Clock::tim
   if (spin_until(is_set_, end)) return true;
   const auto sleep_until = [this](Clock::time_point time) {
     std::unique_lock lock(mutex_);
-    return changed_.wait_until(lock, time, [this] { return is_set_.load(); });
+    // The C library may count in the time of day, where a far deadline overflows.
+    while (!is_set_ && Clock::now() < time) {
+      changed_.wait_until(lock, std::min(time, Clock::now() + std::chrono::hours(1)));
+    }
+    return is_set_.load();
   };
   for (const auto* supervisor = Supervisor::current(); supervisor != nullptr && Clock::now() < end;) {
     if (sleep_until(std::min(end, Clock::now() + Supervisor::period))) return true;
