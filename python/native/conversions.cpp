@@ -165,7 +165,9 @@ nb::object numpy_array(void* data, const Shape& shape, DType dtype, nb::handle o
   auto array = nb::ndarray<nb::numpy>(data != nullptr ? data : &nothing, lengths.size(), lengths.data(), owner, nullptr,
                                       dlpack_dtype(dtype))
                    .cast(nb::rv_policy::reference);
-  return dtype == DType::bfloat16 ? array.attr("view")(to_python(dtype)) : array;
+  // The buffer protocol calls a 64-bit integer a long long, which to NumPy is another type than its int64.
+  const bool is_renamed = dtype == DType::bfloat16 || (is_integer(dtype) && item_bytes(dtype) == 8);
+  return is_renamed ? array.attr("view")(to_python(dtype)) : array;
 }
 
 nb::object to_python(const HostArray& values) {
