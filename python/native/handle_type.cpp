@@ -211,11 +211,19 @@ void add_views(nb::module_& module) {
       });
 }
 
+// Other views of the same elements keep their shapes.
+void set_shape(Handle& self, nb::handle shape) {
+  auto view = self.reshaped(from<Shape>(shape));
+  if (!view) throw nb::attribute_error("this shape needs a copy of the array, so use reshape");
+  self = std::move(*view);
+}
+
 }  // namespace
 
 void add_handle_type(nb::module_& module) {
   nb::class_<Handle> type(module, "Handle", nb::is_weak_referenceable());
-  type.def_prop_ro("shape", [](const Handle& self) { return to_python(Shape(self.shape())); })
+  type.def_prop_rw(
+          "shape", [](const Handle& self) { return to_python(Shape(self.shape())); }, set_shape)
       .def_prop_ro("ndim", [](const Handle& self) { return self.shape().size(); })
       .def_prop_ro("size", [](const Handle& self) { return product(self.shape()); })
       .def_prop_ro("dtype", [](const Handle& self) { return to_python(self.dtype()); })

@@ -81,3 +81,17 @@ def test_what_cannot_be_honoured_raises():
     by_columns[0, 0] = 5
     with pytest.raises(ValueError, match="memory layout"):
         flat.compute()
+
+
+def test_assigning_a_shape_changes_one_view_and_keeps_its_elements_shared():
+    a = da.arange(6).reshape(2, 3)
+    row = a[1]
+    a.shape = 6
+    a[3] = 30
+    a.shape = (-1, 2)
+    assert a.compute().tolist() == [[0, 1], [2, 30], [4, 5]]
+    assert row.compute().tolist() == [30, 4, 5]
+    with pytest.raises(AttributeError, match="needs a copy"):
+        a.T.shape = (6,)
+    with pytest.raises(ValueError, match="reshape"):
+        a.shape = (4,)
