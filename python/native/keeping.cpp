@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <complex>
+#include <ranges>
 #include <unordered_map>
 
 namespace shoal::python {
@@ -89,10 +90,10 @@ std::vector<Expr> named_around(std::vector<Expr> roots, bool neighbours) {
 std::vector<Array> those_that_fit(const Keeper& keeper, const std::vector<Expr>& arrays, const Expr& in_any_case = {}) {
   std::vector<Array> fitting;
   auto room = arrays.empty() ? 0 : room_bytes(keeper);
-  for (auto array = arrays.rbegin(); array != arrays.rend(); ++array) {
-    if (bytes_of(**array) > room && *array != in_any_case) continue;
-    room -= bytes_of(**array);
-    fitting.push_back(array_of(*array));
+  for (const auto& array : std::views::reverse(arrays)) {
+    if (bytes_of(*array) > room && array != in_any_case) continue;
+    room -= bytes_of(*array);
+    fitting.push_back(array_of(array));
   }
   return fitting;
 }
@@ -213,6 +214,7 @@ std::vector<HostArray> values_of(Keeper& keeper, const std::vector<Array>& array
 std::vector<Array> settled(Keeper& keeper, const std::vector<Array>& arrays) {
   // Handles name them, for as long as this takes.
   std::vector<Handle> handles;
+  handles.reserve(arrays.size());
   for (const auto& array : arrays) handles.emplace_back(expression_of(array));
   auto keep = those_that_fit(keeper, named_around(expressions_of(arrays), true));
   if (!keep.empty()) evaluate(keeper, keep, {}, {});

@@ -36,8 +36,11 @@ std::optional<std::vector<Expr>> with_stored_replaced(std::vector<Expr> roots,
   std::ranges::for_each(roots, note);
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows
   for (std::size_t next = 0; next < nodes.size(); ++next) {
-    const auto node = nodes[next];
-    if (node->as<expr::Stored>() != nullptr && !(rebuilt[node.get()] = replacement(node))) return {};
+    const auto* node = nodes[next].get();
+    if (node->as<expr::Stored>() != nullptr) {
+      rebuilt[node] = replacement(nodes[next]);
+      if (!rebuilt[node]) return {};
+    }
     std::ranges::for_each(node->inputs, note);
     if (const auto* guard = guard_of(*node)) note(guard->violated);
   }

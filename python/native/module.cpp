@@ -13,7 +13,7 @@ nb::object exception_for(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const Error& known) {
-    const std::string_view message = known.what();
+    const std::string message = known.what();
     const auto text = nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
     return package().make_error(nb::str(std::string(to_string(known.code())).c_str()), text);
   }

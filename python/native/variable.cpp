@@ -25,7 +25,8 @@ std::optional<Dims> strides_for(const Dims& shape, const Dims& strides, const Di
     auto& [left, stride] = *run;
     if (left % wanted[axis] != 0) return {};
     found[axis] = std::exchange(stride, stride * wanted[axis]);
-    if ((left /= wanted[axis]) == 1) ++run;
+    left /= wanted[axis];
+    if (left == 1) ++run;
   }
   return found;
 }

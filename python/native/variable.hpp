@@ -32,7 +32,7 @@ class Handle {
 
   Handle part(const Region& region) const;
   // A view where NumPy would give one, and else nothing.
-  std::optional<Handle> reshaped(const Shape& shape) const;
+  std::optional<Handle> reshaped(const Shape& wanted) const;
 
   using Reader = std::function<Array(const Array& base)>;
   using Writer = std::function<Array(const Array& base, const Array& values)>;

@@ -11,6 +11,8 @@ file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
 foreach(script ${scripts})
   cmake_path(GET script FILENAME name)
   shoal_add_python_test(python/${name} -m pytest --quiet -p no:cacheprovider ${script})
+  # pytest's summary begins with the skips only when no test passed or failed.
+  set_tests_properties(python/${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
 
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py

@@ -1,4 +1,4 @@
-"""shoal beside CuPy and PyTorch, each in an interpreter of its own. These tests skip where the library or a GPU is absent."""
+"""shoal beside CuPy and PyTorch, each in an interpreter of its own. These tests skip without both and a GPU."""
 
 import pytest
 
