@@ -114,6 +114,9 @@ struct Blocks {
   // Equal keys promise equal tasks, which lets a loop replay its plans.
   ReplayKey key;
   TaskFor task_for;
+  // If it is set, the tasks can leave out cells of this shape, and lowering tells each which are read (read_cells.hpp).
+  // The key must hold it.
+  Dims cell{};
 };
 
 // Stands for an array whose tasks depend on the cluster. Lowering begins by putting what `build` returns in its place,

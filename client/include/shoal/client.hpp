@@ -8,6 +8,7 @@
 #include <shoal/explanation.hpp>
 #include <shoal/local_cluster.hpp>
 #include <shoal/selection_calls.hpp>
+#include <shoal/storage_calls.hpp>
 #include <shoal/task_calls.hpp>
 
 namespace shoal {
@@ -19,8 +20,8 @@ namespace shoal {
 ///
 /// <shoal/task_calls.hpp> has its calls for futures: submit, map, gather, scatter, run and others.
 /// <shoal/selection_calls.hpp> has those whose results' shapes depend on values: extract, nonzero, unique_counts and
-/// others.
-class [[nodiscard]] Client : public detail::TaskCalls, public detail::SelectionCalls {
+/// others. <shoal/storage_calls.hpp> has those for Zarr, HDF5, NetCDF and .npz.
+class [[nodiscard]] Client : public detail::TaskCalls, public detail::SelectionCalls, public detail::StorageCalls {
  public:
   /// An empty handle. Using it throws.
   Client() noexcept = default;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "storage/base/source.hpp"
+
+#include <shoal/contents.hpp>
+
+namespace shoal {
+
+StoredSource open_netcdf_source(const std::filesystem::path& path, const std::string& name);
+std::unique_ptr<BoxReader> open_netcdf_reader(const Routine& routine, const Box& box,
+                                              std::span<const std::int64_t> arguments);
+Contents inspect_netcdf(const std::filesystem::path& path);
+
+}  // namespace shoal
