@@ -39,7 +39,8 @@ struct ListedObject {
 
 // The objects under one location, which is a folder, or an s3://, https:// or http:// URL. A key is a path from there,
 // with slashes. Failures throw an Error that names the object and the cause, and never a credential. One store serves
-// several threads.
+// several threads. A call that waits ends with Errc::cancelled if the thread's Supervisor (core/os/awaited.hpp) wants
+// it to stop.
 class ObjectStore {
  public:
   // Gets the index of a request, and null if there is no such object.
@@ -65,7 +66,8 @@ class ObjectStore {
   // Null at the root of a file system, a bucket or a server.
   virtual std::shared_ptr<ObjectStore> parent() const = 0;
 
-  // Answers each request once, on this thread, in any order. Over a network several are in flight.
+  // Answers each request once, on this thread, in any order. Over a network several are in flight. `take` may use the
+  // store too.
   virtual void get(std::span<const ObjectRequest> requests, const Take& take) const = 0;
   // A reader sees the old object or the new one, whole.
   virtual void put(std::string_view key, std::span<const std::byte> bytes) const = 0;
@@ -80,5 +82,10 @@ class ObjectStore {
   // after this returns has. It may wait for that clock's next tick.
   virtual std::int64_t mark_time() const = 0;
 };
+
+// The path that a location names, also as a file:// URL. It is absolute, and ends in no slash. Nothing for other URLs.
+std::optional<std::filesystem::path> path_on_disk(const std::string& location);
+// For messages: a location without the user, the password and the query that a URL may have.
+std::string without_secrets(std::string_view location);
 
 }  // namespace shoal

@@ -1,0 +1,64 @@
+#include "storage/objects/object_store.hpp"
+
+#include "core/base/fail.hpp"
+#include "storage/objects/folder_store.hpp"
+#include "storage/objects/names.hpp"
+
+namespace shoal {
+namespace {
+
+// In "file://data/a.zarr" the first name is a folder, as it is for fsspec.
+std::string path_in_file_url(std::string_view url) {
+  url.remove_prefix(std::string_view("file://").size());
+  if (url.starts_with("localhost/")) url.remove_prefix(url.find('/'));
+  return percent_decoded(url);
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> path_on_disk(const std::string& location) {
+  const auto scheme = scheme_of(location);
+  if (!scheme.empty() && scheme != "file") return {};
+  const auto text = scheme.empty() ? location : path_in_file_url(location);
+  if (text.empty() || text.find('\0') != std::string::npos) {
+    fail(Errc::invalid_argument, "{:?} is not a path", location);
+  }
+  std::error_code error;
+  std::filesystem::path path;
+  for (const auto& name : std::filesystem::absolute(text, error)) {
+    if (name == "..") {
+      // After a symbolic link, this is the parent of the link's target.
+      path = std::filesystem::weakly_canonical(path, error).parent_path();
+      if (error) break;
+    } else if (!name.empty() && name != ".") {
+      path /= name;
+    }
+  }
+  if (error) fail(Errc::io, "cannot find {:?}: {}", text, error.message());
+  return path;
+}
+
+std::string without_secrets(std::string_view location) {
+  const auto scheme = scheme_of(location);
+  if (scheme.empty() || scheme == "file") return std::string(location);
+  auto rest = location.substr(scheme.size() + 3);
+  // A password may hold a slash or a question mark that nobody escaped. A colon comes before it, and no port follows.
+  const auto authority = rest.substr(0, rest.find_first_of("/?#"));
+  const auto colon = authority.rfind(':');
+  const bool is_cut = colon != std::string_view::npos && authority.find('@') == std::string_view::npos &&
+                      !authority.ends_with(']') && !count_in(authority.substr(colon + 1));
+  rest.remove_prefix((is_cut ? rest : authority).rfind('@') + 1);
+  return fmt::format("{}://{}", scheme, scheme == "s3" ? rest : rest.substr(0, rest.find_first_of("?#")));
+}
+
+std::shared_ptr<ObjectStore> ObjectStore::open(const std::string& location, const StoreOptions& /*options*/) {
+  if (const auto path = path_on_disk(location)) return open_folder_store(path->string());
+  fail(Errc::invalid_argument, "cannot open {:?}: it is not a path", without_secrets(location));
+}
+
+std::shared_ptr<ObjectStore> ObjectStore::described(const std::string& description) {
+  if (description.starts_with('/')) return open_folder_store(description);
+  fail(Errc::invalid_argument, "a task names a store that this worker does not know");
+}
+
+}  // namespace shoal
