@@ -53,6 +53,21 @@ def _replace(nested: Any, kind: type, function: Callable[[list[Any]], Sequence[A
     return rebuild(nested)
 
 
+class PendingWrite:
+    """What `to_zarr(compute=False)` gives. `shoal.compute` takes it too."""
+
+    def __init__(self, write: Callable[[], None]) -> None:
+        self._write = write
+
+    def compute(self) -> None:
+        """Computes the values and writes them."""
+        self._write()
+
+
+def _written(nested: Any) -> Any:
+    return _replace(nested, PendingWrite, lambda writes: list(map(PendingWrite.compute, writes)))
+
+
 def _names(workers: Workers) -> list[str]:
     return [workers] if isinstance(workers, str) else list(workers or ())
 
@@ -136,11 +151,15 @@ class Client(Service):
             pending = in_background(lambda: self._values(snapshots, priority=priority))
             return [ArrayFuture(self, array, pending, index) for index, array in enumerate(snapshots)]
 
+        def values() -> Any:
+            return _replace(_written(collections), _native.Handle, lambda each: self._values(each, priority=priority))
+
+        def refuse(_writes: list[Any]) -> list[Any]:
+            raise NotImplementedError("a write has no future; call its compute(), or pass sync=True")
+
         if sync:
-            return self.sync(
-                lambda: _replace(collections, _native.Handle, lambda each: self._values(each, priority=priority))
-            )
-        return _replace(collections, _native.Handle, futures)
+            return self.sync(values)
+        return _replace(_replace(collections, PendingWrite, refuse), _native.Handle, futures)
 
     def persist(self, collections: Any, *, priority: int = 0) -> Any:
         """Starts to compute an array, or those of a list, and gives arrays that stay on the workers."""
@@ -291,7 +310,7 @@ def default_client() -> Client:
 get_client = default_client
 
 
-def _with_bar(work: Callable[[], Any]) -> Any:
+def with_bar(work: Callable[[], Any]) -> Any:
     from tqdm.auto import tqdm
 
     with tqdm(desc="shoal", unit="task") as bar:
@@ -310,9 +329,9 @@ def compute(*args: Any, progress: bool = False, timeout: float | None = None) ->
     """
 
     def work() -> Any:
-        return _replace(args, _native.Handle, lambda arrays: default_client()._values(arrays, timeout))
+        return _replace(_written(args), _native.Handle, lambda arrays: default_client()._values(arrays, timeout))
 
-    results: tuple[Any, ...] = _with_bar(work) if progress else work()
+    results: tuple[Any, ...] = with_bar(work) if progress else work()
     return results
 
 
