@@ -78,6 +78,8 @@ struct Watch {
   std::shared_ptr<const Error> error;
   std::deque<std::size_t> ended;  // for Goal::each: not yet given out
   std::optional<ProgressBar> bar;
+  // If it is set, a lost value does not fail the call: this makes the call anew. It runs on the session's thread.
+  std::function<std::shared_ptr<Watch>()> start_again;
   // Each keeps the watch alive.
   std::deque<std::pair<Handler<Outcome>, std::shared_ptr<Watch>>> waiters;
 };

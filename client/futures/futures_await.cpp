@@ -4,6 +4,7 @@
 #include "core/os/awaited.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 namespace shoal::detail {
@@ -41,6 +42,62 @@ class Blocked final : public Completion<Outcome> {
   Awaited end_;
   std::exception_ptr error_;
   Outcome outcome_;
+};
+
+void wait_on(const Handler<Outcome>& handler, const std::shared_ptr<Watch>& watch) {
+  handler->on_cancel([weak_watch = std::weak_ptr(watch), weak_handler = std::weak_ptr(handler)] {
+    const auto alive = weak_watch.lock();
+    if (alive && !is_inherited(alive)) alive->owner->stop_waiting(*alive, weak_handler.lock());
+  });
+  watch->owner->wait(watch, handler);
+}
+
+// Stands between a caller and the watches of a call that starts again when a value is lost.
+class Restarting final : public Completion<Outcome>, public std::enable_shared_from_this<Restarting> {
+ public:
+  explicit Restarting(Handler<Outcome> caller) : caller_(std::move(caller)) {}
+
+  void begin(const std::shared_ptr<Watch>& watch) {
+    start_again_ = watch->start_again;
+    wait_on(shared_from_this(), watch);
+    if (is_cancelled_) cancel();
+  }
+
+  void cancel() {
+    is_cancelled_ = true;
+    std::unique_lock lock(mutex_);
+    const auto stop_waiting = cancel_;
+    lock.unlock();
+    stop_waiting();
+  }
+
+  void on_cancel(std::function<void()> cancel) override {
+    const std::scoped_lock lock(mutex_);
+    cancel_ = std::move(cancel);
+  }
+
+  void complete(std::exception_ptr error, Outcome outcome) override {
+    try {
+      if (start_again_ && is_loss(error)) return begin(start_again_());
+    } catch (...) {
+      error = std::current_exception();
+    }
+    std::exchange(caller_, {})->complete(std::move(error), std::move(outcome));
+  }
+
+ private:
+  static bool is_loss(const std::exception_ptr& failure) try {
+    if (failure) std::rethrow_exception(failure);
+    return false;
+  } catch (const Error& error) {
+    return error.code() == Errc::data_lost;
+  }
+
+  Handler<Outcome> caller_;
+  std::function<std::shared_ptr<Watch>()> start_again_;
+  std::atomic<bool> is_cancelled_ = false;
+  std::mutex mutex_;
+  std::function<void()> cancel_ = [] {};
 };
 
 }  // namespace
@@ -83,11 +140,12 @@ void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Watch>& 
   } catch (const Error&) {
     return handler->complete(std::current_exception(), {});
   }
-  handler->on_cancel([weak_watch = std::weak_ptr(watch), weak_handler = std::weak_ptr(handler)] {
-    const auto alive = weak_watch.lock();
-    if (alive && !is_inherited(alive)) alive->owner->stop_waiting(*alive, weak_handler.lock());
+  if (!watch->start_again) return wait_on(handler, watch);
+  const auto restarting = std::make_shared<Restarting>(handler);
+  handler->on_cancel([weak = std::weak_ptr(restarting)] {
+    if (const auto alive = weak.lock()) alive->cancel();
   });
-  watch->owner->wait(watch, handler);
+  restarting->begin(watch);
 }
 
 void begin_await(const Handler<Outcome>& handler, const std::shared_ptr<Connection>& client,

@@ -18,6 +18,8 @@ namespace {
 using tasks::Kind;
 using tasks::Mode;
 
+constexpr int broadcast_tries = 16;
+
 Ticket submit_one(Futures& client, const Kind& kind, PackedTask arguments = {}, Upload upload = {}) {
   return client.submit(kind, {&arguments, 1}, std::move(upload))[0];
 }
@@ -28,6 +30,17 @@ void submit_to_each(Futures& client, const std::vector<std::string>& workers, Ki
     kind.workers = {worker};
     tickets.push_back(submit_one(client, kind, arguments));
   }
+}
+
+// The other workers copy the value from the first. If that one is lost before any has, the value is sent again.
+std::shared_ptr<Watch> broadcast(const std::shared_ptr<Futures>& futures, const Kind& kind, const std::string& head,
+                                 const Upload& upload, int tries_left) {
+  std::vector tickets{submit_one(*futures, kind, {head}, upload)};
+  submit_to_each(*futures, kind.workers.empty() ? futures->worker_names() : kind.workers, {Mode::hold},
+                 {.inputs = tickets}, tickets);
+  auto made = watch(futures, std::move(tickets), Goal::successes);
+  if (tries_left > 1) made->start_again = std::bind_front(broadcast, futures, kind, head, upload, tries_left - 1);
+  return made;
 }
 
 PackedTask pack(Session& session, ValueWriter arguments,
@@ -94,12 +107,8 @@ std::shared_ptr<Watch> TaskCalls::start_scatter(const std::shared_ptr<Connection
   ValueReader in(*value);
   auto head = is_array ? ArrayHead::read(in).encoded() : "";
   Upload upload{std::move(value), head.size()};
-  std::vector tickets{submit_one(futures, kind, {std::move(head)}, std::move(upload))};
-  if (options.broadcast) {
-    submit_to_each(futures, options.workers.empty() ? present : options.workers, {Mode::hold}, {.inputs = tickets},
-                   tickets);
-  }
-  return watch(session->futures(), std::move(tickets), Goal::successes);
+  if (options.broadcast) return broadcast(session->futures(), kind, head, upload, broadcast_tries);
+  return watch(submit_one(futures, kind, {std::move(head)}, std::move(upload)), Goal::successes);
 }
 
 std::shared_ptr<Watch> TaskCalls::start_run(const std::shared_ptr<Connection>& client, FunctionAddress function,

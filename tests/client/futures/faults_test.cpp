@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <future>
 
 namespace shoal::test {
 namespace {
@@ -47,6 +48,20 @@ TEST_CASE("scattered data that is lost fails only its dependents") {
   CHECK_FAILS(data_lost, "scattered data is gone: worker-0", only.get());
   CHECK(sum.get() == many_total);
   CHECK(client.submit(total, copied).get() == many_total);
+}
+
+TEST_CASE("a broadcast is sent again if its first holder is lost before anyone has a copy") {
+  const TestCluster on(DeviceKind::cpu, 2);
+  const auto& client = on.client;
+  const auto ballast = client.scatter(count_to(many), {.workers = {"worker-1"}});
+  const auto workers = client.info().workers;
+  kill(workers[1].pid, SIGSTOP);
+  auto scattering = std::async([&] { return client.scatter(count_to(many), {.broadcast = true}); });
+  CHECK(eventually([&] { return client.info().workers[0].memory.value_bytes > 0; }));
+  kill(workers[0].pid, SIGKILL);
+  CHECK(eventually([&] { return client.info().workers[0].name != "worker-0"; }));
+  kill(workers[1].pid, SIGCONT);
+  CHECK(client.submit(total, scattering.get()).get() == many_total);
 }
 
 TEST_ON_BOTH_DEVICES("the error about a lost worker gives the signal that killed it") {
