@@ -41,12 +41,14 @@ class OutlineBuilder {
       for (std::uint32_t index = 0; index < count; ++index)
         structure.outputs.push_back({chunks[index], fates[root], homes[index], index, count});
     }
+    for (const auto& output : structure.outputs) read_cells_.note_whole(output.node);
+    read_cells_.tell_tasks(structure);
     return {std::move(items_), std::move(graph_.structure)};
   }
 
  private:
   void add_program(const Stage& stage) {
-    TaskBuilder tasks(graph_, values_, stage, kernel_count_++, nodes_);
+    TaskBuilder tasks(graph_, values_, stage, kernel_count_++, nodes_, read_cells_);
     for_each_chunk(stage.domain, [&](const Dims& at, const Box& box, Home home) { tasks.add_task(at, box, home); });
     auto& item = items_.emplace_back(Outline::Item{0, encode(stage.program)});
     item.program.resize(item.program.size() - stage.constants.size());
@@ -63,6 +65,7 @@ class OutlineBuilder {
       const auto bytes = product(box.shape) * item_bytes(node.dtype);
       if (const auto* blocks = node.as<expr::Blocks>()) {
         nodes.push_back(add_block(value, blocks->task_for(std::ssize(nodes), box), bytes, home));
+        if (!blocks->cell.empty()) read_cells_.track(nodes.back(), box, blocks->cell);
       } else if (node.as<expr::Random>() != nullptr) {
         nodes.push_back(add_draw(node, box, bytes, home));
       } else if (node.as<expr::Host>() != nullptr) {
@@ -89,6 +92,7 @@ class OutlineBuilder {
     for (const auto& [input, chunk, output] : task.inputs)
       inputs.push_back(nodes_[value.inputs[input]][chunk] + output);
     if (task.is_its_input) return inputs[0];
+    for (const auto input : inputs) read_cells_.note_whole(input);
     const auto id = graph_.add({.size_bytes = bytes, .cost = task.cost, .home = home, .item = kernel_count_}, inputs,
                                task.arguments);
     for (std::uint32_t output = 0; const auto size_bytes : task.extra_output_bytes)
@@ -112,6 +116,7 @@ class OutlineBuilder {
 
   Values values_;
   ChunkNodes nodes_;
+  ReadCells read_cells_;
   Graph graph_;
   std::vector<Outline::Item> items_;
   std::uint32_t kernel_count_ = 0;

@@ -31,8 +31,14 @@ void add_breaks(const Route& route, const Grid* chunks, const Box& box, std::siz
 }  // namespace
 
 TaskBuilder::TaskBuilder(Graph& graph, const Values& values, const Stage& stage, std::uint32_t kernel,
-                         ChunkNodes& nodes)
-    : graph_(graph), values_(values), stage_(stage), nodes_(nodes), kernel_(kernel), variants_(stage.program) {
+                         ChunkNodes& nodes, ReadCells& read_cells)
+    : graph_(graph),
+      values_(values),
+      stage_(stage),
+      nodes_(nodes),
+      read_cells_(read_cells),
+      kernel_(kernel),
+      variants_(stage.program) {
   piece_.reduced_axes = stage.reduced_axes;
   cost_of_element_ =
       std::max<std::int64_t>(item_bytes(stage.program.result_dtype(0)), weight_of(stage.program) / weight_of_a_byte);
@@ -138,6 +144,7 @@ void TaskBuilder::add_piece(const Box& box) {
     const auto chunk = aim(view, read, box);
     if (node_of(read).as<expr::Position>() != nullptr) continue;
     const auto node = nodes_[read.value][chunk];
+    if (read_cells_.is_tracked(node)) note_read(node, read, box);
     view.input =
         std::find(inputs_.end() - std::min(std::ssize(inputs_), recent_inputs), inputs_.end(), node) - inputs_.begin();
     if (view.input == inputs_.size()) inputs_.push_back(node);
@@ -173,6 +180,22 @@ std::int64_t TaskBuilder::aim(View& view, const ArrayUse& use, const Box& box) c
     chunk_stride *= cuts.count();
   }
   return chunk;
+}
+
+void TaskBuilder::note_read(NodeId node, const ArrayUse& use, const Box& box) {
+  std::vector<CellMarks::Range> ranges;
+  Dims shape;
+  for (std::size_t axis = 0; axis < use.route.size(); ++axis) {
+    const auto outer = use.route[axis].axis;
+    const auto index = outer == AxisMap::fixed ? 0 : box.start[outer];
+    const auto& stretch = use.route[axis].at(index);
+    const auto first = stretch.start + stretch.step * index;
+    const auto& cuts = node_of(use).grid[axis];
+    const auto along = cuts.find(first);
+    ranges.push_back({first - cuts.start(along), stretch.step, outer == AxisMap::fixed ? 1 : box.shape[outer]});
+    shape.push_back(cuts.length(along));
+  }
+  read_cells_.note_part(node, shape, ranges);
 }
 
 void TaskBuilder::aim_at_partials(View& view, const Box& box) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "array/lower/read_cells.hpp"
 #include "array/lower/stage.hpp"
 #include "core/ir/graph.hpp"
 #include "core/ir/piece.hpp"
@@ -13,7 +14,8 @@ using ChunkNodes = std::vector<std::vector<NodeId>>;
 // Makes the tasks of one stage that runs a program.
 class TaskBuilder {
  public:
-  TaskBuilder(Graph& graph, const Values& values, const Stage& stage, std::uint32_t kernel, ChunkNodes& nodes);
+  TaskBuilder(Graph& graph, const Values& values, const Stage& stage, std::uint32_t kernel, ChunkNodes& nodes,
+              ReadCells& read_cells);
 
   // For the chunk of the domain with these coordinates. A plain copy of another chunk needs no task.
   void add_task(const Dims& chunk, const Box& box, Home home);
@@ -32,6 +34,7 @@ class TaskBuilder {
   void split(Box& box, std::size_t axis);
   void add_piece(const Box& box);
   std::int64_t aim(View& view, const ArrayUse& use, const Box& box) const;
+  void note_read(NodeId node, const ArrayUse& use, const Box& box);
   void aim_at_partials(View& view, const Box& box) const;
   bool is_plain_copy();
 
@@ -39,6 +42,7 @@ class TaskBuilder {
   const Values& values_;
   const Stage& stage_;
   ChunkNodes& nodes_;
+  ReadCells& read_cells_;
   std::uint32_t kernel_;
   Variants variants_;
   std::int64_t cost_of_element_ = 0;

@@ -21,6 +21,8 @@ struct StoredSource {
   // The array that the user gets is the transpose of the one that is described here.
   bool is_transposed = false;
   std::string attributes = "{}";  // as JSON
+  // The names of the attributes that are stored as float32. Unpacked values then get that dtype too.
+  std::vector<std::string> float32_attributes{};
   // Equal keys promise that `arguments` is the same.
   Words key{};
   // What the task that reads this box must know besides the texts. It may be left empty.
