@@ -1,6 +1,7 @@
 // The client reads and writes only a file's header. The workers do the rest, each its own chunks.
 #include "array/api/blocks.hpp"
 #include "client/arrays/computation.hpp"
+#include "client/arrays/stored_grid.hpp"
 #include "client/calling.hpp"
 #include "comm/background.hpp"
 #include "core/os/replacement_file.hpp"
@@ -35,17 +36,6 @@ std::pair<NpyHeader, FileStamp> read_header(const fs::path& path) {
   }
 }
 
-// Whole rows where they fit, since a chunk of them is one read.
-Chunks row_chunks(const Dims& shape) {
-  auto elements = automatic_chunk_elements;
-  Dims lengths(shape.size());
-  for (auto axis = shape.size(); axis-- > 0;) {
-    lengths[axis] = std::clamp<std::int64_t>(shape[axis], 1, std::max<std::int64_t>(elements, 1));
-    elements /= lengths[axis];
-  }
-  return Shape(lengths);
-}
-
 Box whole_box(const Dims& shape) { return {Dims(shape.size()), shape}; }
 
 Array open_file(const fs::path& given, const ArrayOptions& options) {
@@ -54,7 +44,7 @@ Array open_file(const fs::path& given, const ArrayOptions& options) {
   // A file in Fortran order holds the transpose in row-major order.
   auto stored_shape = header.shape;
   if (header.fortran_order) std::ranges::reverse(stored_shape);
-  auto grid = make_grid(stored_shape, row_chunks(stored_shape));
+  auto grid = make_grid(stored_shape, Shape(row_lengths(stored_shape, automatic_chunk_elements)));
   if (!std::holds_alternative<std::monostate>(detail::Access::lengths(options.chunks))) {
     grid = make_grid(header.shape, options.chunks);
     if (header.fortran_order) std::ranges::reverse(grid);
