@@ -7,6 +7,7 @@
 #include "client/connection.hpp"
 #include "python/native/kept.hpp"
 #include "python/native/package.hpp"
+#include "python/native/partial_reads.hpp"
 #include "python/native/waiting.hpp"
 
 #include <boost/intrusive/list.hpp>
@@ -74,13 +75,14 @@ std::vector<Expr> named_around(std::vector<Expr> roots, bool neighbours) {
   for (Listing::Id id = 0; id < listing.size(); ++id) {
     for (const auto input : listing.inputs_of(id)) is_needed[input] = is_needed[input] || is_needed[id];
   }
+  const auto would_read_more = reads_more_than_wanted(listing, wanted);
   std::vector<Expr> named;
   std::vector<bool> touches(listing.size());
   for (auto id = listing.size(); id-- > 0;) {
     touches[id] =
         !is_free(listing[id]) &&
         (is_needed[id] || std::ranges::any_of(listing.inputs_of(id), [&](auto input) { return touches[input]; }));
-    const auto name = touches[id] ? names().lazy.find(&listing[id]) : names().lazy.end();
+    const auto name = touches[id] && !would_read_more[id] ? names().lazy.find(&listing[id]) : names().lazy.end();
     if (name != names().lazy.end()) named.push_back(name->second->value());
   }
   return named;
