@@ -1,0 +1,192 @@
+"""Arrays in files and stores, which the workers read when they need them. Opening reads only metadata."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+from shoal import _native
+from shoal._client import current
+from shoal._contents import inspect
+from shoal._errors import Cancelled, Error
+from shoal._locations import is_a, is_zarr_array, locate
+from shoal.array._chunks import native_chunks
+from shoal.array._ndarray import asarray, ndarray
+
+__all__ = ["from_hdf5", "from_netcdf", "from_npy", "from_npz", "from_zarr", "load"]
+
+Path = str | os.PathLike[str]
+
+
+def _chunks_of_each(chunks: Any, first: ndarray, axis: int) -> Any:
+    """For files that differ in their lengths along the axis. There, a length is kept as a rule, and not as cuts."""
+    cuts = native_chunks(chunks, first.shape, first.dtype)
+    if not isinstance(cuts, tuple) or any(len(set(cut[:-1])) > 1 or cut[-1] > cut[0] for cut in cuts):
+        return cuts
+    lengths = [max(cut[0], 1) if len(cut) > 1 else -1 for cut in cuts]
+    if isinstance(chunks, dict):
+        chunks = [chunks.get(each, chunks.get(each - first.ndim)) for each in range(first.ndim)]
+    if isinstance(chunks, tuple | list) and -first.ndim <= axis < first.ndim == len(chunks):
+        lengths[axis] = chunks[axis] if hasattr(type(chunks[axis]), "__index__") else lengths[axis]
+    return lengths
+
+
+def open_stored(form: str, paths: Any, name: str, chunks: Any, **options: Any) -> ndarray:
+    """`options` are those of the library."""
+    paths = list(paths) if isinstance(paths, list | tuple) else [paths]
+    client, options = current(), {"store": {}, **options}
+    if isinstance(chunks, str) and chunks == "auto":
+        chunks = None
+    is_explicit = type(chunks) is tuple and all(type(cut) is tuple for cut in chunks)
+    if chunks is not None and type(chunks) is not int and not is_explicit:
+        first = _native.open_stored(client, form, paths[:1], name, None, options)
+        if len(paths) > 1:
+            chunks = _chunks_of_each(chunks, first, options["axis"])
+        else:
+            chunks = native_chunks(chunks, first.shape, first.dtype)
+    return asarray(_native.open_stored(client, form, paths, name, None if chunks == () else chunks, options)).copy()
+
+
+def from_zarr(
+    url: Any,
+    component: str | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    chunks: Any = None,
+    name: object = None,
+    inline_array: object = None,
+    *,
+    dtype: Any = None,
+    mask_and_scale: bool = False,
+    axis: int = 0,
+) -> ndarray:
+    """A Zarr array, by its path, its s3:// or https:// URL, its store or its `zarr.Array`. A list is joined on `axis`.
+
+    `component` is its path within a group, and `storage_options` has s3fs's names. By default the chunks are multiples
+    of the stored ones. `mask_and_scale` applies `_FillValue`, `missing_value`, `scale_factor` and `add_offset`.
+    `name` and `inline_array` change nothing.
+    """
+    locations = [locate(each, component, storage_options) for each in (url if isinstance(url, list | tuple) else [url])]
+    store = locations[0].store if locations else {}
+    if any(each.store != store for each in locations):
+        raise ValueError("from_zarr: the stores of a list must have the same options")
+    urls = [each.url for each in locations]
+    return open_stored("zarr", urls, "", chunks, dtype=dtype, mask_and_scale=mask_and_scale, axis=axis, store=store)
+
+
+def from_hdf5(
+    path: Path | Sequence[Path],
+    name: str,
+    chunks: Any = None,
+    *,
+    dtype: Any = None,
+    mask_and_scale: bool = False,
+    axis: int = 0,
+) -> ndarray:
+    """A dataset of an HDF5 file. Those of a list of files are joined along `axis`, and each is cut into `chunks`."""
+    return open_stored("hdf5", path, name, chunks, dtype=dtype, mask_and_scale=mask_and_scale, axis=axis)
+
+
+def from_netcdf(
+    path: Path | Sequence[Path],
+    name: str,
+    chunks: Any = None,
+    *,
+    dtype: Any = None,
+    mask_and_scale: bool = False,
+    axis: int = 0,
+) -> ndarray:
+    """A variable of a NetCDF file, 4 or classic, or of a list of them. In a group, its name is "group/variable"."""
+    return open_stored("netcdf", path, name, chunks, dtype=dtype, mask_and_scale=mask_and_scale, axis=axis)
+
+
+def from_npz(
+    path: Path | Sequence[Path], name: str, chunks: Any = None, *, dtype: Any = None, axis: int = 0
+) -> ndarray:
+    """A member of a .npz file, or of a list of them, by the name that NumPy gives it."""
+    return open_stored("npz", path, name, chunks, dtype=dtype, axis=axis)
+
+
+def from_npy(path: Path, chunks: Any = None) -> ndarray:
+    """The array of a .npy file."""
+    client = current()
+    opened = _native.open_npy(client, path, None)
+    if chunks is not None:
+        opened = _native.open_npy(client, path, native_chunks(chunks, opened.shape, opened.dtype))
+    return asarray(opened).copy()
+
+
+class NpzFile(Mapping[str, ndarray]):
+    """The members of a .npz file, each of which is opened when it is asked for."""
+
+    def __init__(self, path: Path, chunks: Any) -> None:
+        self._path, self._chunks = os.path.abspath(path), chunks
+        self.files = [each.name for each in inspect(self._path).arrays]
+
+    def __getitem__(self, name: str) -> ndarray:
+        if name not in self:
+            raise KeyError(name)
+        return from_npz(self._path, name, self._chunks)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def close(self) -> None:
+        """Does nothing, since this process holds no file open."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+def load(file: Path, mmap_mode: str | None = None, *, chunks: Any = None) -> Any:
+    """The array of a .npy file, or a mapping of those of a .npz file. Writes to them never reach the file."""
+    if mmap_mode not in (None, "r", "c"):
+        raise NotImplementedError(f"load: shoal cannot write to a file through mmap_mode={mmap_mode!r}")
+    if os.fsdecode(file).endswith(".npz"):
+        return NpzFile(file, chunks)
+    opened = from_npy(file, chunks)
+    return _native.read_only(opened) if mmap_mode == "r" else opened
+
+
+def open_like(other: Any, form: str, path: Any, name: str, chunks: Any, instead: str) -> ndarray | None:
+    """Opens the array that another library has open. If shoal cannot, a warning says what is done `instead`."""
+    try:
+        cuts = native_chunks(chunks, other.shape, other.dtype)
+        opened = from_zarr(path, chunks=cuts) if form == "zarr" else open_stored(form, path, name, cuts)
+    except (Error, TypeError) as error:
+        if isinstance(error, Cancelled):
+            raise
+        reason = str(error)
+    else:
+        if opened.shape == other.shape and opened.dtype == other.dtype.newbyteorder("="):
+            return opened
+        reason = f"it finds {opened.dtype} of shape {opened.shape}, and not {other.dtype} of shape {other.shape}"
+    warnings.warn(f"{instead}, because shoal cannot open the array: {reason}", stacklevel=3)
+    return None
+
+
+def open_foreign(x: Any, chunks: Any) -> ndarray | None:
+    """The array of a `zarr.Array` or of an h5py dataset, unless its values can only be reached from this process."""
+    instead = "from_array reads all the values at once"
+    if is_zarr_array(x) and not is_a(x.store, "zarr", "MemoryStore"):
+        return open_like(x, "zarr", x, "", chunks, instead)
+    # A file that is open for writing may not hold its latest values.
+    if is_a(x, "h5py", "Dataset") and x.file.mode == "r" and x.file.driver == "sec2" and x.name and x.shape is not None:
+        return open_like(x, "hdf5", x.file.filename, x.name, chunks, instead) if _is_at_its_path(x.file) else None
+    return None
+
+
+def _is_at_its_path(file: Any) -> bool:
+    """The working directory may have changed since h5py opened it, or another file may have taken its name."""
+    try:
+        return os.path.samestat(os.fstat(file.id.get_vfd_handle()), os.stat(file.filename))
+    except OSError:
+        return False
