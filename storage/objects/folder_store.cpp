@@ -15,7 +15,8 @@ namespace {
 constexpr int max_reads_of_changing_file = 3;
 
 [[noreturn]] void fail_to(std::string_view verb, const std::string& path) {
-  fail(Errc::io, "cannot {} {:?}: {}", verb, path, write_error_text());
+  const auto code = errno == EACCES || errno == EPERM ? Errc::permission_denied : Errc::io;
+  fail(code, "cannot {} {:?}: {}", verb, path, write_error_text());
 }
 
 struct OpenFile {
@@ -112,7 +113,8 @@ class FolderStore final : public ObjectStore {
     if (!file && errno == ENOENT) {
       std::error_code error;
       std::filesystem::create_directories(holder, error);
-      if (error) fail(Errc::io, "cannot make the folder {:?}: {}", holder, error.message());
+      errno = error.value();
+      if (error) fail_to("make the folder", holder);
       file = create_temporary_file(temporary, 0666);
     }
     const bool is_written = file && write_all(file, bytes) && rename(temporary.c_str(), path.c_str()) == 0;

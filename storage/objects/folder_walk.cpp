@@ -49,7 +49,8 @@ bool visit_entries(const std::string& folder, const auto& visit) {
     }
     if (!visit(name, facts)) return false;
   }
-  fail(Errc::io, "cannot list {:?}: {}", folder, errno_text());
+  const auto code = errno == EACCES ? Errc::permission_denied : Errc::io;
+  fail(code, "cannot list {:?}: {}", folder, errno_text());
 }
 
 // NFS, Lustre, GPFS, Ceph, BeeGFS, CIFS and SMB 2 take their times from a server.

@@ -3,6 +3,7 @@
 #include "core/base/fail.hpp"
 #include "storage/objects/folder_store.hpp"
 #include "storage/objects/names.hpp"
+#include "storage/objects/remote_store.hpp"
 
 namespace shoal {
 namespace {
@@ -48,17 +49,20 @@ std::string without_secrets(std::string_view location) {
   const bool is_cut = colon != std::string_view::npos && authority.find('@') == std::string_view::npos &&
                       !authority.ends_with(']') && !count_in(authority.substr(colon + 1));
   rest.remove_prefix((is_cut ? rest : authority).rfind('@') + 1);
-  return fmt::format("{}://{}", scheme, scheme == "s3" ? rest : rest.substr(0, rest.find_first_of("?#")));
+  // The key of an object may hold these marks, so in a bucket only "?name=" starts a query.
+  const auto query = scheme == "s3" ? rest.find('?') : rest.find_first_of("?#");
+  if (scheme != "s3" || rest.find('=', query) != std::string_view::npos) rest = rest.substr(0, query);
+  return fmt::format("{}://{}", scheme, rest);
 }
 
-std::shared_ptr<ObjectStore> ObjectStore::open(const std::string& location, const StoreOptions& /*options*/) {
+std::shared_ptr<ObjectStore> ObjectStore::open(const std::string& location, const StoreOptions& options) {
   if (const auto path = path_on_disk(location)) return open_folder_store(path->string());
-  fail(Errc::invalid_argument, "cannot open {:?}: it is not a path", without_secrets(location));
+  return open_remote_store(resolve_url(location, options));
 }
 
 std::shared_ptr<ObjectStore> ObjectStore::described(const std::string& description) {
   if (description.starts_with('/')) return open_folder_store(description);
-  fail(Errc::invalid_argument, "a task names a store that this worker does not know");
+  return open_remote_store(described_location(description));
 }
 
 }  // namespace shoal
