@@ -19,4 +19,9 @@ void decode_cell(const ZarrArray& array, const Box& cell, std::span<const std::b
 // A larger object is refused unread.
 std::int64_t max_cell_bytes(const ZarrArray& array);
 
+// The same two for a chunk inside a shard, which has these codecs.
+void decode_box(const ZarrArray& array, const ZarrCodecs& codecs, const Box& box, std::span<const std::byte> stored,
+                const Box& part, const HostBox& into);
+std::int64_t max_box_bytes(const ZarrCodecs& codecs, const Dims& shape, DType dtype);
+
 }  // namespace shoal

@@ -7,6 +7,7 @@
 
 namespace shoal {
 
+// The texts of its routine are the name of the store, its description, and the metadata without the attributes.
 StoredSource open_zarr_source(const std::string& location, const StoreOptions& options);
 std::unique_ptr<BoxReader> open_zarr_reader(const Routine& routine, const Box& box,
                                             std::span<const std::int64_t> arguments);

@@ -16,7 +16,7 @@ namespace shoal {
 
 // Of a chunk after decoding. A shard may be larger, unless a codec covers the whole of it.
 inline constexpr std::int64_t max_zarr_chunk_bytes = std::int64_t{4} << 30;
-inline constexpr std::int64_t max_chunks_in_shard = std::int64_t{1} << 24;
+inline constexpr std::int64_t max_chunks_in_shard = std::int64_t{1} << 22;
 inline constexpr std::size_t max_zarr_codecs = 16;  // in one list
 inline constexpr int max_shard_depth = 4;
 
@@ -43,8 +43,11 @@ struct ZarrCodecs {
   Dims order{};
   bool is_big_endian = false;
   std::shared_ptr<const Sharding> sharding{};
-  // In the order of writing. In format 2 the last compressor is "compressor", and the others are "filters".
+  // In the order of writing. In format 2 the last is the "compressor", and the others are "filters".
   std::vector<ByteCodec> byte_codecs{};
+
+  // Whether it is a shard whose chunks can be fetched one by one.
+  bool is_read_in_ranges() const { return sharding && byte_codecs.empty(); }
 };
 
 struct Sharding {
@@ -75,7 +78,7 @@ struct ZarrArray {
   std::string attributes = "{}";
 
   std::span<const std::byte> fill_item() const { return std::span(fill).first(itemsize(dtype)); }
-  // The shape of what is decoded in one go: the innermost chunk that can be read alone.
+  // The shape of what is fetched in one go. Of nested shards, only the outermost is read in ranges.
   Dims stored_chunk() const;
   // The box of the object at this index of the grid. It may reach past the array's end.
   Box cell_at(const Dims& index) const;
