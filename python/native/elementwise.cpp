@@ -1,12 +1,29 @@
 #include "python/native/conversions.hpp"
+#include "python/native/selection.hpp"
 
 #include <shoal/elementwise.hpp>
 
 namespace shoal::python {
+namespace {
+
+nb::object unary(Array (*function)(const Array&), nb::handle a) {
+  if (auto selection = has_selections() ? selection_of(function, a) : nullptr)
+    return to_python(Handle(std::move(selection)));
+  return to_python(function(from<Array>(a)));
+}
+
+nb::object binary(Array (*function)(const Operand&, const Operand&), nb::handle a, nb::handle b) {
+  if (auto selection = has_selections() ? selection_of(function, a, b) : nullptr)
+    return to_python(Handle(std::move(selection)));
+  const auto first = from<Operand>(a);
+  return to_python(function(first, from<Operand>(b)));
+}
+
+}  // namespace
 
 void add_elementwise(nb::module_& module) {
-#define SHOAL_UNARY(name) define<nb::module_, Array, const Array&>(module, #name, name);
-#define SHOAL_BINARY(name) define<nb::module_, Array, const Operand&, const Operand&>(module, #name, name);
+#define SHOAL_UNARY(name) define(module, #name, +[](nb::handle a) { return unary(name, a); });
+#define SHOAL_BINARY(name) define(module, #name, +[](nb::handle a, nb::handle b) { return binary(name, a, b); });
   // clang-format off
   SHOAL_UNARY(abs) SHOAL_UNARY(negative) SHOAL_UNARY(positive) SHOAL_UNARY(sign) SHOAL_UNARY(square)
   SHOAL_UNARY(reciprocal) SHOAL_UNARY(real) SHOAL_UNARY(imag) SHOAL_UNARY(conj) SHOAL_UNARY(angle) SHOAL_UNARY(floor)
@@ -22,7 +39,7 @@ void add_elementwise(nb::module_& module) {
   SHOAL_BINARY(logaddexp) SHOAL_BINARY(equal) SHOAL_BINARY(not_equal) SHOAL_BINARY(less) SHOAL_BINARY(less_equal)
   SHOAL_BINARY(greater) SHOAL_BINARY(greater_equal) SHOAL_BINARY(logical_and) SHOAL_BINARY(logical_or)
   SHOAL_BINARY(logical_xor) SHOAL_BINARY(bitwise_and) SHOAL_BINARY(bitwise_or) SHOAL_BINARY(bitwise_xor)
-  SHOAL_BINARY(bitwise_left_shift) SHOAL_BINARY(bitwise_right_shift) SHOAL_BINARY(make_complex)
+  SHOAL_BINARY(bitwise_left_shift) SHOAL_BINARY(bitwise_right_shift)
       // clang-format on
       define<nb::module_, Array, const Array&, int>(module, "round", round);
   define(module, "where", where);

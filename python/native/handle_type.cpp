@@ -2,6 +2,7 @@
 #include "array/api/axis_list.hpp"
 #include "array/api/broadcast.hpp"
 #include "python/native/conversions.hpp"
+#include "python/native/selection.hpp"
 
 #include <shoal/elementwise.hpp>
 #include <shoal/linalg.hpp>
@@ -64,7 +65,8 @@ nb::object get_item(nb::pointer_and_handle<Handle> self, nb::handle key) {
     return std::holds_alternative<Ellipsis>(detail::Access::value(index));
   };
   const bool is_element = part.shape().empty() && std::ranges::none_of(*indexes, is_ellipsis);
-  return is_element ? to_python(array_of(part.read())) : to_python(std::move(part));
+  // A scalar has no views, through which it could change.
+  return is_element || part.variable().is_scalar ? to_python(array_of(part.read())) : to_python(std::move(part));
 }
 
 void set_item(nb::pointer_and_handle<Handle> self, nb::handle key, nb::handle values) {
@@ -77,7 +79,19 @@ void set_item(nb::pointer_and_handle<Handle> self, nb::handle key, nb::handle va
   part.write(from<Operand>(values));
 }
 
+// As with NumPy's scalars, [0] * n is a longer list.
+bool repeats(nb::handle sequence, nb::handle count) {
+  const auto* handle = PyList_Check(sequence.ptr()) || PyTuple_Check(sequence.ptr()) ? handle_in(count) : nullptr;
+  return handle != nullptr && handle->variable().is_scalar && is_integer(handle->dtype());
+}
+
+Array product_of(const Operand& a, const Operand& b) { return matmul(own_array(a), own_array(b)); }
+
 nb::object operate(Binary function, nb::handle left, nb::handle right) {
+  if (function == Binary(multiply) && (repeats(left, right) || repeats(right, left)))
+    return nb::borrow(Py_NotImplemented);
+  if (auto selection = function != product_of && has_selections() ? selection_of(function, left, right) : nullptr)
+    return to_python(Handle(std::move(selection)));
   begin_call();
   const auto first = operand_in(left);
   const auto second = operand_in(right);
@@ -94,16 +108,27 @@ void write_result(const Handle& target, const Array& result) {
   target.write(broadcast_to(result, target.shape()));
 }
 
+// False if the target is no selection, or must be counted for this.
+bool change_selection(Binary function, nb::pointer_and_handle<Handle> self, nb::handle other) {
+  if (!self.p->variable().selection() || !self.p->is_writable() || function == product_of) return false;
+  const auto uncast = selection_of(function, self.h, other);
+  if (!uncast || info(uncast->everywhere()->dtype).kind > info(self.p->dtype()).kind) return false;
+  auto result = selection_of(function, self.h, other, self.p->dtype());
+  if (!result) return false;
+  self.p->variable().write_selection(std::move(result));
+  return true;
+}
+
 nb::object operate_in_place(Binary function, nb::pointer_and_handle<Handle> self, nb::handle other) {
   if (self.p->variable().is_scalar) return operate(function, self.h, other);
-  const auto second = operand_in(other);
-  if (!second) return nb::borrow(Py_NotImplemented);
-  write_result(*self.p, function(array_of(self.p->read()), *second));
+  if (change_selection(function, self, other)) return nb::borrow(self.h);
+  // After NotImplemented, Python would bind the name to the other operand's result, and no view would see a write.
+  const auto second = from<Operand>(other);
+  write_result(*self.p, function(array_of(self.p->read()), second));
   return nb::borrow(self.h);
 }
 
 void add_operators(nb::class_<Handle>& type) {
-  const auto product = [](const Operand& a, const Operand& b) { return matmul(own_array(a), own_array(b)); };
   const std::initializer_list<std::pair<const char*, Binary>> arithmetic{{"add", add},
                                                                          {"sub", subtract},
                                                                          {"mul", multiply},
@@ -116,7 +141,7 @@ void add_operators(nb::class_<Handle>& type) {
                                                                          {"xor", bitwise_xor},
                                                                          {"lshift", bitwise_left_shift},
                                                                          {"rshift", bitwise_right_shift},
-                                                                         {"matmul", +product}};
+                                                                         {"matmul", product_of}};
   const auto other = nb::arg("other").none();
   for (const auto& [name, function] : arithmetic) {
     type.def(

@@ -39,7 +39,7 @@ NB_MODULE(_native, module) {
       if (parts.contains(name)) package().*part = nb::object(parts[name]).release();
     }
   });
-  for (const auto add : {add_handle_type, add_elementwise, add_array_functions, add_library, add_clients, add_futures,
-                         add_worker, add_waiting})
+  for (const auto add : {add_handle_type, add_elementwise, add_selection, add_array_functions, add_library, add_clients,
+                         add_futures, add_worker, add_waiting})
     add(module);
 }

@@ -20,9 +20,11 @@ Package& package();
 
 void add_handle_type(nb::module_& module);
 void add_elementwise(nb::module_& module);
+void add_selection(nb::module_& module);
 void add_array_functions(nb::module_& module);
 void add_library(nb::module_& module);
 void add_clients(nb::module_& module);
+void add_storage(nb::module_& module);
 void add_futures(nb::module_& module);
 void add_worker(nb::module_& module);
 void add_waiting(nb::module_& module);

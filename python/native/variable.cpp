@@ -1,6 +1,7 @@
 #include "python/native/variable.hpp"
 
 #include "python/native/keeping.hpp"
+#include "python/native/selection.hpp"
 
 #include <shoal/manipulation.hpp>
 
@@ -44,6 +45,9 @@ Variable::Variable(Expr value) : dtype_(value->dtype), shape_(value->shape()), v
   add_name(*this, *value_);
 }
 
+Variable::Variable(std::shared_ptr<Selection> selection)
+    : dtype_(selection->everywhere()->dtype), selection_(std::move(selection)) {}
+
 Variable::~Variable() {
   if (value_) remove_name(*this, *value_);
 }
@@ -66,7 +70,19 @@ void Variable::settle_link() {
   substitute(expression_of(link->reader(array_of(link->base.read()))));
 }
 
+void Variable::settle_selection() {
+  // Another thread may settle it, or change it, while this one waits.
+  while (const auto selection = selection_) {
+    auto value = selection->counted();
+    if (selection_ != selection) continue;
+    selection_ = nullptr;
+    shape_ = value->shape();
+    substitute(std::move(value));
+  }
+}
+
 Expr Variable::read() {
+  settle_selection();
   settle_link();
   if (!link_) return value_;
   const auto source = root().value_->serial;
@@ -87,6 +103,8 @@ void Variable::write(Expr value) {
 }
 
 Handle::Handle(Expr value) : variable_(std::make_shared<Variable>(std::move(value))) {}
+
+Handle::Handle(std::shared_ptr<Selection> selection) : variable_(std::make_shared<Variable>(std::move(selection))) {}
 
 Expr Handle::read() const {
   return region_ ? view(variable_->read(), region_->map, region_->shape) : variable_->read();
@@ -111,7 +129,11 @@ void Handle::write(const Operand& values) const {
   if (whole.size() > 0) variable_->write(rechunk(given, old.grid));
 }
 
-Dims Handle::shape() const { return region_ ? region_->shape : variable_->shape_; }
+Dims Handle::shape() const {
+  variable_->settle_selection();
+  return region_ ? region_->shape : variable_->shape_;
+}
+
 DType Handle::dtype() const { return variable_->dtype_; }
 bool Handle::is_writable() const { return !is_read_only_; }
 
@@ -121,6 +143,7 @@ bool Handle::is_same_view_as(const Handle& other) const {
 }
 
 Dims Handle::strides() const {
+  variable_->settle_selection();
   auto whole = variable_->strides_.empty() ? row_major_strides(variable_->shape_) : variable_->strides_;
   if (!region_) return whole;
   Dims own(region_->shape.size());

@@ -8,6 +8,7 @@
 
 namespace shoal::python {
 
+class Selection;
 class Variable;
 
 // All of a variable, or a part of it. Copies are views of the same elements.
@@ -15,6 +16,7 @@ class Handle {
  public:
   // Of a new variable.
   explicit Handle(Expr value);
+  explicit Handle(std::shared_ptr<Selection> selection);
 
   Expr read() const;
   // The values broadcast, and take this array's dtype.
@@ -49,16 +51,21 @@ class Handle {
   bool is_read_only_ = false;
 };
 
-// The elements that views share. It has an expression, or else is derived from the handle of another.
+// The elements that views share. It has an expression, or is derived from the handle of another, or is a selection
+// until its shape or its values are needed.
 class Variable : public boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
  public:
   explicit Variable(Expr value);
+  explicit Variable(std::shared_ptr<Selection> selection);
   Variable(const Variable&) = delete;
   Variable& operator=(const Variable&) = delete;
   ~Variable();
 
-  // Null if it is derived.
+  // Null if it is derived, or a selection.
   const Expr& value() const { return value_; }
+  const std::shared_ptr<Selection>& selection() const { return selection_; }
+  // Changes one that is a selection. The dtype and the mask must stay.
+  void write_selection(std::shared_ptr<Selection> selection) { selection_ = std::move(selection); }
   // For an expression with the same values, such as the persisted ones.
   void substitute(Expr same);
 
@@ -83,12 +90,14 @@ class Variable : public boost::intrusive::list_base_hook<boost::intrusive::link_
   Expr read();
   void write(Expr value);
   void settle_link();
+  void settle_selection();
 
   DType dtype_;
   Dims shape_;
   Dims strides_;  // NumPy's, in elements; empty if they are row-major
   Expr value_;
   std::unique_ptr<Link> link_;
+  std::shared_ptr<Selection> selection_;
   std::uint64_t version_ = 0;
 };
 

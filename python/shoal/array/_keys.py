@@ -1,6 +1,7 @@
 """Reading and writing by masks, lists and arrays of indexes.
 
-What a mask on the cluster selects has no shape until it is computed, so reading by one computes it at once.
+What a mask on the cluster selects has no shape until it is computed, so reading by one waits for the cluster.
+If the mask has the shape of the array, the wait is put off until the shape or the values are needed.
 """
 
 import operator
@@ -9,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from shoal import _native
-from shoal._client import default_client
-from shoal.array._ndarray import asarray, holds_arrays, ndarray
+from shoal._client import current
+from shoal.array._ndarray import array_or_scalar, asarray, holds_arrays, ndarray
 
 _ALL = slice(None)
 
@@ -19,7 +20,7 @@ def index_of(item: Any) -> Any:
     """An integer, a basic index, or an array of integers or bools on the cluster or on the host."""
     if item is None or item is ... or isinstance(item, slice) or type(item) is int:
         return item
-    index = asarray(item) if isinstance(item, ndarray) or holds_arrays(item) else np.asarray(item)
+    index = array_or_scalar(item) if isinstance(item, ndarray) or holds_arrays(item) else np.asarray(item)
     if index.size == 0 and isinstance(item, list | tuple | range):
         index = index.astype(np.int64)
     if index.dtype.kind not in "biu":
@@ -86,10 +87,24 @@ def _as_integers(a: ndarray, indexes: list[Any]) -> tuple[Any, ...] | None:
     return tuple(operator.index(index) if _is_array(index) else index for index in indexes)
 
 
+def _masks_all_axes(a: ndarray, key: Any) -> bool:
+    return isinstance(key, ndarray) and is_mask(key) and key.shape == a.shape and a.ndim > 0 and a.size > 0
+
+
 def get_by_arrays(a: ndarray, key: Any) -> ndarray:
+    if _masks_all_axes(a, key):
+        return _native.selected(a, key)
     indexes, axes = _parse(a, key)
     if (basic := _as_integers(a, indexes)) is not None:
         return a[basic]
+    result = _gathered(a, indexes, axes)
+    # NumPy lays out the axes of the indexes first, wherever they are in the shape.
+    first = next((place for place, index in enumerate(indexes) if _is_array(index)), 0)
+    is_permuted = axes[first] > 0 and any(index is ... or isinstance(index, slice) for index in indexes[:first])
+    return _native.copy(result, False) if is_permuted and result.ndim > 1 else result
+
+
+def _gathered(a: ndarray, indexes: list[Any], axes: list[int]) -> ndarray:
     chosen = [place for place, index in enumerate(indexes) if index is not ... and not isinstance(index, slice)]
     if len(chosen) == 1:
         index, axis = indexes[chosen[0]], axes[chosen[0]]
@@ -97,9 +112,9 @@ def get_by_arrays(a: ndarray, key: Any) -> ndarray:
         part = a[(*indexes[: chosen[0]], *whole, *indexes[chosen[0] + 1 :])]
         if isinstance(index, ndarray) and is_mask(index) and index.ndim and index.size:
             if index.ndim == a.ndim:
-                return _native.extract(default_client().native, index, part)
+                return _native.selected(part, index)
             merged = _native.reshape(part, (*part.shape[:axis], index.size, *part.shape[axis + index.ndim :]))
-            return _native.compress(default_client().native, _native.reshape(index, -1), merged, axis)
+            return _native.compress(current(), _native.reshape(index, -1), merged, axis)
         if isinstance(index, np.ndarray) and index.ndim == 1:
             listed = np.flatnonzero(index) if is_mask(index) else index
             return _native.take_listed(part, np.ascontiguousarray(listed, np.int64), axis)
@@ -107,6 +122,13 @@ def get_by_arrays(a: ndarray, key: Any) -> ndarray:
 
 
 def set_by_arrays(a: ndarray, key: Any, values: Any) -> None:
+    if a._is_scalar:  # The standard lets it be written, but it has no views to write through.
+        changed = asarray(a)
+        changed[key] = values
+        a[...] = changed
+        return
+    if _masks_all_axes(a, key) and _native.set_selected(a, key, values):
+        return
     indexes, axes = _parse(a, key)
     arrays = [index for index in indexes if _is_array(index)]
     if type(values) not in (bool, int, float, complex):
