@@ -10,8 +10,10 @@ compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuil
 
 sources=(core/{base,os,ir}/*.cpp comm/protocol/*.cpp storage/npy/npy_header.cpp device/tiling.cpp
   device/cpu/{evaluator,interpreter,loops,moves,reducer,tile_access,walk}.cpp
+  storage/base/host_box.cpp storage/zarr/{json_text,zarr_array,fill_value,codec_metadata,byte_codec_metadata}.cpp
+  storage/zarr/{cell_codec,chunk_codec,shard_index,axis_order,byte_codecs,compressors,scratch_bytes}.cpp
   tests/support/sample_messages.cpp)
-fuzzers=(message program npy_header)
+fuzzers=(message program npy_header zarr_metadata zarr_chunk)
 for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do
   mkdir -p "$out/$(dirname "$source")"
   echo "-c $source -o $out/$source.o"
@@ -23,6 +25,19 @@ for fuzzer in "${fuzzers[@]}"; do
   mkdir -p "$out/corpus/$fuzzer"
 done
 python -c "import numpy; numpy.save('$out/corpus/npy_header/seed.npy', numpy.zeros((0, 3)))"
+python -W ignore - "$out/corpus/zarr_metadata" <<'PYTHON'
+import pathlib, sys, zarr
+from zarr.codecs import BloscCodec, TransposeCodec
+
+for number, options in enumerate([
+    dict(dtype=">i2", zarr_format=2, order="F"),
+    dict(dtype="c8", compressors=BloscCodec(), dimension_names=["y", None], attributes={"_FillValue": "AAAAAAAA+H8="}),
+    dict(dtype="f2", shards=(4, 6), filters=TransposeCodec(order=(1, 0)), fill_value=float("nan")),
+]):
+    store = {}
+    zarr.create_array(store, shape=(8, 9), chunks=(2, 3), **options)
+    pathlib.Path(sys.argv[1], f"seed{number}").write_bytes((store.get("zarr.json") or store[".zarray"]).to_bytes())
+PYTHON
 # The sum of one float64 view, over 4 by 3 elements: with one result, and with two.
 task='\177\2\3\1\4\3\0\0\0\0\0\0\3\1'
 printf "\0\1\0\1\0\12\0\0\0\0\0$task" >"$out/corpus/program/seed"
