@@ -161,7 +161,7 @@ void read_dtype(LiteralReader& reader, NpyHeader& header) {
 }  // namespace
 
 NpyHeader parse_npy_header(std::string_view start) {
-  if (start.starts_with("PK")) fail(Errc::invalid_argument, "it is a zip archive, such as .npz; unpack it first");
+  if (start.starts_with("PK")) fail(Errc::invalid_argument, "it is a zip archive; open_npz reads a member of a .npz");
   if (start.substr(0, magic.size()) != magic.substr(0, start.size()))
     fail(Errc::invalid_argument, "it is not a .npy file");
   const auto require = [&](std::size_t size) {
