@@ -1,5 +1,5 @@
 add_executable(shoal_cli
-  cluster_command.cpp cluster_flags.cpp command_line.cpp launch_command.cpp main.cpp serve.cpp
+  cluster_command.cpp cluster_flags.cpp command_line.cpp inspect_command.cpp launch_command.cpp main.cpp serve.cpp
   signals.cpp status.cpp stop.cpp work.cpp worker_command.cpp
   doctor/doctor_command.cpp doctor/paths.cpp doctor/survey.cpp
   bench/bench_command.cpp bench/floor.cpp bench/measure.cpp bench/pairs.cpp bench/pattern.cpp bench/plot.cpp

@@ -25,6 +25,7 @@ void Command::text(const std::string& name, const std::string& kind, const std::
     }
   };
   auto* option = app_->add_option_function<std::string>(name, take_or_reject, help)->type_name(kind);
+  option->required(option->get_positional());
   if (help.empty()) option->group("");
 }
 
@@ -106,7 +107,7 @@ int run_command_line(int argc, char** argv, const std::function<void(Command)>& 
     app.parse(argc, argv);
     return 0;
   } catch (const CLI::RequiredError&) {
-    // Only a subcommand is ever required. CLI11 would say just that, even of one that is misspelt.
+    // A subcommand or a positional argument is missing. CLI11 would say just that, even of a misspelt command.
     if (const auto words = app.remaining(true); !words.empty())
       fmt::print(stderr, "shoal: {:?} is not a command\n\n", words[0]);
     fmt::print(stderr, "{}", app.help());

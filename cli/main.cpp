@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/inspect_command.hpp"
 #include "functions/registry.hpp"
 
 int main(int argc, char** argv) {
@@ -11,5 +12,6 @@ int main(int argc, char** argv) {
     add_launch(program);
     add_bench(program);
     add_doctor(program);
+    add_inspect(program);
   });
 }

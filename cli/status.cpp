@@ -1,5 +1,6 @@
 #include "cli/status.hpp"
 
+#include "cli/table.hpp"
 #include "cluster/cluster_file.hpp"
 #include "cluster/process.hpp"
 #include "core/base/byte_size.hpp"
@@ -14,20 +15,6 @@ namespace shoal::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Row = std::vector<std::string>;
-
-std::string aligned(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size() + 2);
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:<{}}", row[i], widths[i]);
-    text += '\n';
-  }
-  return text;
-}
 
 std::string as_table(const ClusterFile& cluster, const std::vector<WorkerInfo>& workers) {
   std::vector<Row> rows{{"worker", "host", "pid", "device", "memory", "tasks", "transports"}};
