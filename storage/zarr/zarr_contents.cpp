@@ -18,10 +18,6 @@ constexpr std::size_t batch_folders = 32;
 
 std::string attributes_text(const Json& attributes) { return attributes.is_object() ? format_json(attributes) : "{}"; }
 
-const Json& attributes_of(std::string_view file, const Json& metadata, const Json& zattrs) {
-  return file == "zarr.json" ? field(metadata, "attributes") : zattrs;
-}
-
 void add_codec_names(const Json& codecs, std::string_view name_field, std::vector<std::string>& names) {
   // A loop visits nothing of a null, and the value itself if that is no list.
   for (const auto& codec : codecs) {
@@ -72,7 +68,7 @@ ArrayInfo describe_array(const Json& metadata, const Json& attributes) {
 
 // Returns whether it is a group.
 bool add_node(Contents& contents, std::string name, std::string_view file, const Json& metadata, const Json& zattrs) {
-  const auto& attributes = attributes_of(file, metadata, zattrs);
+  const auto& attributes = file == "zarr.json" ? field(metadata, "attributes") : zattrs;
   if (is_zarr_group(file, metadata)) {
     contents.groups.push_back({std::move(name), attributes_text(attributes)});
     return true;

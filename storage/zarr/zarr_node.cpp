@@ -13,28 +13,34 @@ std::string text_of(const Object& object) {
 
 std::vector<std::optional<ZarrNode>> fetch_zarr_nodes(const ObjectStore& store, std::span<const std::string> paths) {
   std::vector<std::optional<ZarrNode>> nodes(paths.size());
-  // Asks for the file at each path whose node is `wanted`, and hands `keep` those that are there.
-  const auto fetch = [&](const char* file, const auto& wanted, const auto& keep) {
+  // A bucket that may not be listed denies access to a key that is absent.
+  std::exception_ptr denial;
+  for (const std::string file : {"zarr.json", ".zarray", ".zgroup", ".zattrs"}) {
+    const bool is_attributes = file == ".zattrs";
     std::vector<ObjectRequest> requests;
-    std::vector<std::size_t> places;
+    std::vector<std::optional<ZarrNode>*> asked;
     for (std::size_t place = 0; place < paths.size(); ++place) {
-      if (!wanted(nodes[place])) continue;
+      auto& node = nodes[place];
+      if (is_attributes ? !node || node->file == "zarr.json" : node.has_value()) continue;
       requests.push_back({.key = paths[place] + file, .limit_bytes = max_json_bytes});
-      places.push_back(place);
+      asked.push_back(&node);
     }
-    if (requests.empty()) return;
-    store.get(requests, [&](std::size_t request, const Object* object) {
-      if (object != nullptr) keep(nodes[places[request]], *object);
-    });
-  };
-  for (const auto* file : {"zarr.json", ".zarray", ".zgroup"}) {
-    fetch(
-        file, [](const auto& node) { return !node; },
-        [&](auto& node, const Object& object) { node = ZarrNode{file, text_of(object), object.stamp}; });
+    try {
+      store.get(requests, [&](std::size_t request, const Object* object) {
+        if (object == nullptr) return;
+        if (is_attributes) {
+          asked[request]->value().attributes = text_of(*object);
+        } else {
+          *asked[request] = ZarrNode{file, text_of(*object), object->stamp};
+        }
+      });
+    } catch (const Error& error) {
+      const bool may_be_absent = paths.size() == 1 && !store.folder() && (denial || !is_attributes);
+      if (error.code() != Errc::permission_denied || !may_be_absent) throw;
+      if (!denial) denial = std::current_exception();
+    }
   }
-  fetch(
-      ".zattrs", [](const auto& node) { return node && node->file != "zarr.json"; },
-      [](auto& node, const Object& object) { node->attributes = text_of(object); });
+  if (denial && !nodes.front()) std::rethrow_exception(denial);
   return nodes;
 }
 

@@ -152,8 +152,7 @@ TEST_CASE("Zarr metadata that shoal does not support, or that is past a limit, i
     return R"("chunk_grid":{"name":"regular","configuration":{"chunk_shape":)" + shape + "}}";
   };
   const auto codecs = [](const std::string& list) { return format_3(R"("codecs":[)" + list + "]"); };
-  auto nested = little;
-  for (int depth = 0; depth <= max_shard_depth; ++depth) nested = sharded("[4,6,2]", nested);
+  const auto wrap = [](const std::string& inner) { return sharded("[4,6,2]", inner); };
   const std::vector<std::pair<std::string, std::string>> refusals{
       {format_3(R"("data_type":"string")"), R"(dtype "string")"},
       {format_2(R"("dtype":"<M8[ns]")"), R"(dtype "<M8[ns]")"},
@@ -179,7 +178,7 @@ TEST_CASE("Zarr metadata that shoal does not support, or that is past a limit, i
       {codecs(transpose("[0,1,1]") + "," + little), "an order of 3 axes"},
       {codecs(sharded("[3,3,1]", little)), "divides"},
       {codecs(sharded("[2,3,1]", little, "end", little + R"(,"gzip")")), "fixed size"},
-      {codecs(nested), "shards are nested deeper"},
+      {codecs(wrap(wrap(wrap(wrap(wrap(little)))))), "shards are nested deeper"},
   };
   for (const auto& refusal : refusals) CHECK_FAILS(invalid_argument, refusal.second, parse_zarr_array(refusal.first));
   CHECK(parse_zarr_array(format_3(R"("offset":{"must_understand":false})")).shape == Dims{8, 12, 4});
