@@ -1,5 +1,5 @@
 # Each pytest file becomes one ctest entry. They import the package from the build tree.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
 
 function(shoal_add_python_test name)
   add_test(NAME ${name} COMMAND Python::Interpreter -B ${ARGN})
@@ -16,4 +16,4 @@ foreach(script ${scripts})
 endforeach()
 
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
-  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md)
+  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md)
