@@ -102,7 +102,12 @@ class Notice final : public detail::Completion<detail::Outcome> {
   Notice(std::shared_ptr<Endings> endings, std::uint64_t key, std::shared_ptr<detail::Watch> watch)
       : endings_(std::move(endings)), key_(key), watch_(std::move(watch)) {}
 
-  void on_cancel(std::function<void()> /*cancel*/) override {}
+  // Ends the wait, which then no longer holds the task.
+  void cancel() const {
+    if (cancel_) cancel_();
+  }
+
+  void on_cancel(std::function<void()> cancel) override { cancel_ = std::move(cancel); }
   void complete(std::exception_ptr error, detail::Outcome outcome) override {
     endings_->add({key_, std::move(error), std::move(outcome)});
     watch_ = nullptr;
@@ -112,16 +117,24 @@ class Notice final : public detail::Completion<detail::Outcome> {
   std::shared_ptr<Endings> endings_;
   std::uint64_t key_;
   std::shared_ptr<detail::Watch> watch_;
+  std::function<void()> cancel_;
+};
+
+struct SharedNotice {
+  std::shared_ptr<Notice> notice;
 };
 
 void add_endings(nb::module_& module) {
+  nb::class_<SharedNotice>(module, "Notice").def("cancel", [](const SharedNotice& self) { self.notice->cancel(); });
   nb::class_<SharedEndings>(module, "Endings")
       .def(nb::init<>())
       .def("listen",
            [](const SharedEndings& self, const AnyFuture& future, std::uint64_t key, bool fetches) {
              const auto watch = detail::watch(detail::FutureAccess::ticket(future),
                                               fetches ? detail::Goal::values : detail::Goal::successes);
-             detail::begin_await(std::make_shared<Notice>(self.endings, key, watch), watch);
+             const auto notice = std::make_shared<Notice>(self.endings, key, watch);
+             detail::begin_await(notice, watch);
+             return SharedNotice{notice};
            })
       .def("take", [](const SharedEndings& self) {
         nb::list all;

@@ -5,6 +5,7 @@ those inputs. An input is a future or an array, whose value the cluster puts in.
 """
 
 import functools
+import operator
 import os
 import pickle
 import sys
@@ -29,6 +30,8 @@ class _Inputs(threading.local):
 _inputs = _Inputs()
 # Whether any call or array has needed workers that can run Python.
 has_used_python = False
+is_on_worker = False
+_MAX_CACHED_FUNCTION_BYTES = 100_000
 
 
 def _input_at(index: int) -> Any:
@@ -41,6 +44,15 @@ def reduce_to_input(kind: str, piece: Piece) -> tuple[Any, ...] | None:
         return None
     _inputs.collected.append((kind, piece))
     return _input_at, (len(_inputs.collected) - 1,)
+
+
+def _pickled_with_inputs(value: object) -> tuple[bytes, list[tuple[str, Piece]]]:
+    inputs: list[tuple[str, Piece]] = []
+    _inputs.collected = inputs
+    try:
+        return pickled(value), inputs
+    finally:
+        _inputs.collected = None
 
 
 @functools.lru_cache(1)
@@ -69,17 +81,16 @@ class PythonCall:
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
             raise TypeError(f"expected a function, or the name of a C++ function, not {type(function).__name__}")
-        self.head = installation() + pickled(function)
+        own, inputs = _pickled_with_inputs(function)
+        # Only arguments can have inputs, so a function that holds an array or a future becomes the first argument.
+        self.first_args = (function,) if inputs else ()
+        self.head = installation() + (pickled(operator.call) if inputs else own)
 
     def pieces(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Piece]:
+        args = self.first_args + args
         if not kwargs and PLAIN_TYPES.issuperset(map(type, args)):
             return [self.head + counted(pickle.dumps((args, kwargs))) + _NO_INPUTS]
-        inputs: list[tuple[str, Piece]] = []
-        _inputs.collected = inputs
-        try:
-            arguments = pickled((args, kwargs))
-        finally:
-            _inputs.collected = None
+        arguments, inputs = _pickled_with_inputs((args, kwargs))
         types = counted("".join(kind for kind, _ in inputs).encode())
         return [self.head + arguments + types, *(piece for _, piece in inputs)]
 
@@ -90,8 +101,11 @@ _load_function = functools.lru_cache(64)(pickle.loads)
 
 def decode_call(call: bytes) -> tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]:
     """On the worker, for what follows the installation."""
+    global is_on_worker
+    is_on_worker = True
     reader = Reader(call)
-    function, arguments, types = _load_function(reader.counted()), reader.counted(), reader.counted()
+    own, arguments, types = reader.counted(), reader.counted(), reader.counted()
+    function = _load_function(own) if len(own) <= _MAX_CACHED_FUNCTION_BYTES else pickle.loads(own)
     if not types:
         return function, *pickle.loads(arguments)
     _inputs.values = [reader.value(kind) for kind in split_types(types.decode())]

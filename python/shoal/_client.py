@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from shoal import _calls, _native
-from shoal._background import in_background
+from shoal._background import Threads, in_background
 from shoal._cluster import LocalCluster, Path
 from shoal._encoding import decode, pickled
-from shoal._futures import ArrayFuture, Future, TaskFuture
+from shoal._futures import ArrayFuture, Computation, Future, TaskFuture
 from shoal._lifetime import Service
+from shoal._nesting import leaves_of, replaced
 
 Function = Callable[..., Any] | str
 Workers = str | Iterable[str] | None
@@ -23,34 +24,10 @@ _starting_default = threading.Lock()
 os.register_at_fork(after_in_child=_clients.clear)
 # The first tasks of a map run while the rest are encoded.
 _BATCH = 512
-
-
-def leaves_of(nested: Any) -> Iterator[Any]:
-    if isinstance(nested, dict):
-        nested = list(nested.values())
-    if isinstance(nested, list | tuple | set | Iterator):
-        for item in nested:
-            yield from leaves_of(item)
-    else:
-        yield nested
-
-
-def _replace(nested: Any, kind: type, function: Callable[[list[Any]], Sequence[Any]]) -> Any:
-    """The same lists, tuples, sets and dicts, with what `function` gives for all their items of one kind together."""
-    nested = list(nested) if isinstance(nested, Iterator) else nested
-    found = [leaf for leaf in leaves_of(nested) if isinstance(leaf, kind)]
-    results = iter(function(found) if found else ())
-
-    def rebuild(item: Any) -> Any:
-        if isinstance(item, kind):
-            return next(results)
-        if isinstance(item, dict):
-            return {key: rebuild(value) for key, value in item.items()}
-        if isinstance(item, list | tuple | set):
-            return getattr(item, "_make", type(item))(map(rebuild, item))
-        return item
-
-    return rebuild(nested)
+_computations = Threads("shoal compute", 64)
+# Dask's own keywords, which must not reach the function as if they were its arguments.
+_TASK_OPTIONS = frozenset({"actor", "actors", "allow_other_workers", "fifo_timeout", "resources"})
+_RUN_OPTIONS = frozenset({"nanny", "on_error", "wait", "workers"})
 
 
 class PendingWrite:
@@ -65,7 +42,14 @@ class PendingWrite:
 
 
 def _written(nested: Any) -> Any:
-    return _replace(nested, PendingWrite, lambda writes: list(map(PendingWrite.compute, writes)))
+    return replaced(nested, PendingWrite, lambda writes: list(map(PendingWrite.compute, writes)))
+
+
+def _refuse(options: frozenset[str], kwargs: dict[str, Any]) -> None:
+    if kwargs and (given := sorted(options & kwargs.keys())):
+        raise NotImplementedError(
+            f"shoal lacks Dask's option {given[0]}; to give the function such an argument, use functools.partial"
+        )
 
 
 def _names(workers: Workers) -> list[str]:
@@ -101,12 +85,12 @@ class Client(Service):
         self.cluster = cluster = address if isinstance(address, LocalCluster) else None
         # The workers of a LocalCluster load whichever library a call names.
         self._has_python = cluster is not None
-        for plugin in cluster.plugins if cluster else ():
+        for plugin in cluster._plugins if cluster else ():
             ctypes.CDLL(plugin)
 
         def connect() -> _native.Client:
             if isinstance(address, LocalCluster):
-                return _native.connect_local(address.native)
+                return _native.connect_local(address._handle)
             return _native.connect(scheduler_file or "", address or "", token, timeout, reconnect)
 
         super().__init__(connect, asynchronous)
@@ -119,7 +103,7 @@ class Client(Service):
         return cls(scheduler_file="", **options)
 
     @property
-    def native(self) -> _native.Client:
+    def _handle(self) -> _native.Client:
         client: _native.Client = self._started or self._ready()
         if not self._has_python and _calls.has_used_python:
             _native.load_plugin(client, _native.python_plugin)
@@ -128,6 +112,7 @@ class Client(Service):
 
     @property
     def dashboard_link(self) -> str:
+        """Empty unless it has a `LocalCluster` with a `dashboard_address`."""
         return self.cluster.dashboard_link if self.cluster else ""
 
     @contextlib.contextmanager
@@ -148,23 +133,23 @@ class Client(Service):
 
         def futures(arrays: list[Any]) -> list[Future]:
             snapshots = [_native.copy(array, True) for array in arrays]
-            pending = in_background(lambda: self._values(snapshots, priority=priority))
-            return [ArrayFuture(self, array, pending, index) for index, array in enumerate(snapshots)]
+            call = Computation(in_background(lambda: self._values(snapshots, None, priority), _computations, priority))
+            return [ArrayFuture(self, array, call, index) for index, array in enumerate(snapshots)]
 
         def values() -> Any:
-            return _replace(_written(collections), _native.Handle, lambda each: self._values(each, priority=priority))
+            return replaced(_written(collections), _native.Handle, lambda each: self._values(each, priority=priority))
 
         def refuse(_writes: list[Any]) -> list[Any]:
             raise NotImplementedError("a write has no future; call its compute(), or pass sync=True")
 
         if sync:
-            return self.sync(values)
-        return _replace(_replace(collections, PendingWrite, refuse), _native.Handle, futures)
+            return self._sync(values)
+        return replaced(replaced(collections, PendingWrite, refuse), _native.Handle, futures)
 
     def persist(self, collections: Any, *, priority: int = 0) -> Any:
         """Starts to compute an array, or those of a list, and gives arrays that stay on the workers."""
-        return _replace(
-            collections, _native.Handle, lambda arrays: _native.start_persist(self.native, arrays, priority)
+        return replaced(
+            collections, _native.Handle, lambda arrays: _native.start_persist(self._handle, arrays, priority)
         )
 
     def submit(
@@ -184,9 +169,10 @@ class Client(Service):
         Futures and arrays among the arguments, at any depth, arrive as their values. Every call runs, so `key` and
         `pure` change nothing.
         """
+        _refuse(_TASK_OPTIONS, kwargs)
         call = _calls.call_of(func)
         tickets = _native.submit(
-            self.native, call.function, [call.pieces(args, kwargs)], _names(workers), priority, retries
+            self._handle, call.function, [call.pieces(args, kwargs)], _names(workers), priority, retries
         )
         return TaskFuture(self, tickets[0], call.result_type)
 
@@ -200,13 +186,18 @@ class Client(Service):
         retries: int = 0,
         key: object = None,
         pure: bool | None = None,
+        batch_size: int | None = None,
         **kwargs: Any,
     ) -> list[Future]:
-        """Submits the function for each position in the iterables, up to the end of the shortest."""
+        """Submits the function for each position in the iterables, up to the end of the shortest.
+
+        The options are those of `submit`. Tasks always go in batches, so `batch_size` changes nothing.
+        """
+        _refuse(_TASK_OPTIONS, kwargs)
         call, names, rows = _calls.call_of(func), _names(workers), zip(*iterables, strict=False)
         futures: list[Future] = []
         while batch := [call.pieces(args, kwargs) for _, args in zip(range(_BATCH), rows, strict=False)]:
-            tickets = _native.submit(self.native, call.function, batch, names, priority, retries)
+            tickets = _native.submit(self._handle, call.function, batch, names, priority, retries)
             futures += [TaskFuture(self, ticket, call.result_type) for ticket in tickets]
         return futures
 
@@ -214,36 +205,37 @@ class Client(Service):
         """The values of a future, or of those in lists, tuples and dicts. Raises as soon as one has failed."""
 
         def values(found: list[Future]) -> list[Any]:
-            encoded = iter(_native.gather(self.native, [each.ticket for each in found if type(each) is TaskFuture]))
+            encoded = iter(_native.gather(self._handle, [each._ticket for each in found if type(each) is TaskFuture]))
             return [
-                decode(each.value_type, next(encoded)) if type(each) is TaskFuture else each._value() for each in found
+                decode(each._value_type, next(encoded)) if type(each) is TaskFuture else each._value() for each in found
             ]
 
         if type(futures) is list and all(type(each) is TaskFuture for each in futures):
-            return self.sync(lambda: values(futures))
-        return self.sync(lambda: _replace(futures, Future, values))
+            return self._sync(lambda: values(futures))
+        return self._sync(lambda: replaced(futures, Future, values))
 
     def scatter(self, data: Any, workers: Workers = None, broadcast: bool = False) -> Any:
         """Sends a value to the cluster, and gives its future. A list, tuple or dict gives a future for each item."""
 
         def one(value: Any) -> Future:
-            return TaskFuture(self, _native.scatter(self.native, pickled(value), _names(workers), broadcast), "P")
+            return TaskFuture(self, _native.scatter(self._handle, pickled(value), _names(workers), broadcast), "P")
 
         def each() -> Any:
             if type(data) is dict:
                 return {name: one(value) for name, value in data.items()}
             return type(data)(map(one, data)) if type(data) in (list, tuple) else one(data)
 
-        return self.sync(each)
+        return self._sync(each)
 
     def run(self, function: Function, /, *args: Any, **kwargs: Any) -> Any:
         """Calls the function once on every worker, ahead of any tasks, and gives its results by the workers' names."""
+        _refuse(_RUN_OPTIONS, kwargs)
         call = _calls.call_of(function)
         pieces = call.pieces(args, kwargs)
-        return self.sync(
+        return self._sync(
             lambda: {
                 name: decode(call.result_type, value)
-                for name, value in _native.run(self.native, call.function, pieces).items()
+                for name, value in _native.run(self._handle, call.function, pieces).items()
             }
         )
 
@@ -251,45 +243,46 @@ class Client(Service):
         """Cancels a future, or those in a list."""
         for future in leaves_of(futures):
             future.cancel()
-        return self.sync(lambda: None)
+        return self._sync(lambda: None)
 
     def load_plugin(self, path: Path) -> Any:
         """Loads a library of C++ functions here and on every worker, so that they can be called by their names."""
         ctypes.CDLL(os.path.abspath(path))
-        return self.sync(lambda: _native.load_plugin(self.native, os.path.abspath(path)))
+        return self._sync(lambda: _native.load_plugin(self._handle, os.path.abspath(path)))
 
     def scheduler_info(self) -> dict[str, Any]:
         """Under "workers", the memory and the counters of each worker, by its name."""
-        return {"workers": {worker["name"]: worker for worker in _native.workers(self.native)}}
+        return {"workers": {worker["name"]: worker for worker in _native.workers(self._handle)}}
 
     def wait_for_workers(self, n_workers: int, timeout: float = 120) -> Any:
-        return self.sync(lambda: _native.wait_for_workers(self.native, n_workers, timeout))
+        """Waits until so many workers have joined, for at most `timeout` seconds."""
+        return self._sync(lambda: _native.wait_for_workers(self._handle, n_workers, timeout))
 
     def who_has(self, array: Any) -> Any:
         """The name of a worker for each chunk of a persisted array, row-major."""
-        return self.sync(lambda: _native.who_has(self.native, array))
+        return self._sync(lambda: _native.who_has(self._handle, array))
 
     def rebalance(self, array: Any) -> Any:
         """Gives every worker its share of a persisted array."""
-        return self.sync(lambda: _native.rebalance(self.native, array))
+        return self._sync(lambda: _native.rebalance(self._handle, array))
 
     def explain(self, array: Any) -> Any:
         """A table of the kernels and the transfers that computing the array would take."""
-        return self.sync(lambda: _native.explain(self.native, array))
+        return self._sync(lambda: _native.explain(self._handle, array))
 
     @contextlib.contextmanager
     def trace(self, path: Path) -> Iterator[None]:
         """Records what the workers do meanwhile, in a file that Perfetto opens."""
-        _native.start_trace(self.native)
+        _native.start_trace(self._handle)
         try:
             yield
         finally:
-            _native.stop_trace(self.native, path)
+            _native.stop_trace(self._handle, path)
 
     def _values(self, arrays: Sequence[Any], timeout: float | None = None, priority: int = 0) -> list[Any]:
         """As Dask gives them: an array without axes is a NumPy scalar."""
         return [
-            each if each.ndim else each[()] for each in _native.values(self.native, arrays, False, timeout, priority)
+            each if each.ndim else each[()] for each in _native.values(self._handle, arrays, False, timeout, priority)
         ]
 
     def _close(self) -> None:
@@ -303,8 +296,22 @@ def default_client() -> Client:
     """The latest client that is open. If there is none, this starts one, with a `LocalCluster`."""
     if _clients:
         return _clients[-1]
+    if _calls.is_on_worker:
+        raise NotImplementedError(
+            "a function on a worker cannot compute shoal arrays or submit tasks; it gets NumPy's or CuPy's arrays, "
+            "so call that library's functions in it"
+        )
     with _starting_default:
         return _clients[-1] if _clients else Client()
+
+
+def has_default_client() -> bool:
+    return bool(_clients)
+
+
+def current() -> _native.Client:
+    """What the native functions take for the default client."""
+    return default_client()._handle
 
 
 get_client = default_client
@@ -329,7 +336,7 @@ def compute(*args: Any, progress: bool = False, timeout: float | None = None) ->
     """
 
     def work() -> Any:
-        return _replace(_written(args), _native.Handle, lambda arrays: default_client()._values(arrays, timeout))
+        return replaced(_written(args), _native.Handle, lambda arrays: default_client()._values(arrays, timeout))
 
     results: tuple[Any, ...] = with_bar(work) if progress else work()
     return results
@@ -341,4 +348,4 @@ def persist(*args: Any) -> tuple[Any, ...]:
     return results
 
 
-_native.provide(current_client=lambda: default_client().native)
+_native.provide(current_client=current)

@@ -22,7 +22,8 @@ class LocalCluster(Service):
 
     The options have dask-cuda's names, and the meanings of `shoal cluster start`. A limit is bytes, a text such as
     "8GB", or a fraction. `device_memory_limit` bounds the chunks on a worker's device, which for a CPU worker is RAM,
-    and `memory_limit` bounds those that it spills to the host.
+    and `memory_limit` bounds those that it spills to the host. A worker's pool grows up to its limit, so
+    `rmm_pool_size` changes nothing.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class LocalCluster(Service):
         threads_per_worker: Literal[1] = 1,
         device_memory_limit: Limit = None,
         memory_limit: Limit = None,
+        rmm_pool_size: Limit = None,
         local_directory: Path | None = None,
         protocol: Literal["ucx", "tcp"] | None = None,
         interface: str | None = None,
@@ -51,7 +53,7 @@ class LocalCluster(Service):
         if threads_per_worker != 1:
             raise ValueError("a shoal worker has one thread for each client; ask for more workers instead")
         gpus = CUDA_VISIBLE_DEVICES
-        self.plugins = [os.path.abspath(plugin) for plugin in plugins]
+        self._plugins = [os.path.abspath(plugin) for plugin in plugins]
         options: dict[str, Any] = {
             "n_workers": n_workers,
             "device": choice_among("device", device, ("auto", "cuda", "cpu")),
@@ -68,24 +70,24 @@ class LocalCluster(Service):
             "ucx_net_devices": ucx_net_devices or "",
             "dashboard_address": dashboard_address or "",
             "worker_timeout": worker_timeout,
-            "plugins": self.plugins,
+            "plugins": self._plugins,
             "checkpoints": checkpoints,
         }
         super().__init__(lambda: _native.start_cluster(options), asynchronous)
 
     @property
-    def native(self) -> _native.Cluster:
+    def _handle(self) -> _native.Cluster:
         cluster: _native.Cluster = self._ready()
         return cluster
 
     @property
     def scheduler_address(self) -> str:
-        return self.native.address
+        return self._handle.address
 
     @property
     def dashboard_link(self) -> str:
         """Empty unless the cluster has a `dashboard_address`."""
-        return self.native.dashboard_link
+        return self._handle.dashboard_link
 
 
 class LocalCUDACluster(LocalCluster):

@@ -3,22 +3,25 @@
 import abc
 import asyncio
 import concurrent.futures
+import traceback
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
 from shoal import _native
-from shoal._background import Pending, when_ended
+from shoal._background import Pending, Threads, result_of, settle, when_ended
 from shoal._calls import Piece, reduce_to_input
 from shoal._encoding import decode
 
 if TYPE_CHECKING:
     from shoal._client import Client
 
+_callbacks = Threads("shoal callbacks", 1)
+
 
 class Future(abc.ABC):
     """The result of a task or of `Client.compute`. It can be awaited, and can be an argument of a task.
 
-    When the last reference to a task's future goes, its value is freed, or the task is cancelled.
+    When the last reference to a future goes, its value is freed, or its work is cancelled.
     """
 
     __slots__ = ("__weakref__", "client")
@@ -38,7 +41,7 @@ class Future(abc.ABC):
             self._require_end(timeout)
             return self._error()
 
-        return self.client.sync(wait)
+        return self.client._sync(wait)
 
     @property
     def status(self) -> str:
@@ -58,8 +61,15 @@ class Future(abc.ABC):
         return self.status == "cancelled"
 
     def add_done_callback(self, callback: Callable[["Future"], object]) -> None:
-        """Calls it with this future, on another thread, once it is done."""
-        self._ending().add_done_callback(lambda _: callback(self))
+        """Calls it with this future once that is done. All callbacks run on one thread, which prints their errors."""
+
+        def call() -> None:
+            try:
+                callback(self)
+            except BaseException:
+                traceback.print_exc()
+
+        self._ending().add_done_callback(lambda _: _callbacks.add(call))
 
     @abc.abstractmethod
     def cancel(self) -> None:
@@ -88,7 +98,9 @@ class Future(abc.ABC):
     @abc.abstractmethod
     def _error(self) -> BaseException | None: ...
     @abc.abstractmethod
-    def _ending(self) -> Pending: ...
+    def _ending(self) -> Pending:
+        """Done when this is. Cancelling it ends only the wait."""
+
     @abc.abstractmethod
     async def _awaited(self) -> Any: ...
     @abc.abstractmethod
@@ -96,76 +108,89 @@ class Future(abc.ABC):
 
 
 class TaskFuture(Future):
-    __slots__ = ("ticket", "value_type")
+    __slots__ = ("_ticket", "_value_type")
 
     def __init__(self, client: "Client", ticket: _native.Ticket, value_type: str) -> None:
         self.client = client
-        self.ticket = ticket
-        self.value_type = value_type
+        self._ticket = ticket
+        self._value_type = value_type
 
     def cancel(self) -> None:
-        self.ticket.cancel()
+        self._ticket.cancel()
 
     def _wait(self, seconds: float) -> bool:
-        return self.ticket.ready() or (seconds > 0 and self.ticket.wait_for(seconds))
+        return self._ticket.ready() or (seconds > 0 and self._ticket.wait_for(seconds))
 
     def _value(self) -> Any:
-        return decode(self.value_type, self.ticket.get())
+        return decode(self._value_type, self._ticket.get())
 
     def _error(self) -> BaseException | None:
         try:
-            self.ticket.check()
+            self._ticket.check()
         except BaseException as error:
-            if not self.ticket.ready():
+            if not self._ticket.ready():
                 raise
             return error
         return None
 
     def _ending(self) -> Pending:
-        return when_ended(self.ticket, False)
+        return when_ended(self._ticket, False)
 
     async def _awaited(self) -> Any:
-        return decode(self.value_type, await asyncio.wrap_future(when_ended(self.ticket, True)))
+        return decode(self._value_type, await result_of(when_ended(self._ticket, True)))
 
     def _as_input(self) -> tuple[str, Piece]:
-        return self.value_type, self.ticket
+        return self._value_type, self._ticket
+
+
+class Computation:
+    """A call that computes the arrays of some futures. It is cancelled when the last of them goes."""
+
+    def __init__(self, pending: Pending) -> None:
+        self.pending = pending
+
+    def __del__(self) -> None:
+        self.pending.cancel()
 
 
 class ArrayFuture(Future):
     """One of the arrays that a call is computing. Cancelling it cancels the call."""
 
-    __slots__ = ("array", "index", "pending")
+    __slots__ = ("_array", "_call", "_index")
 
-    def __init__(self, client: "Client", array: _native.Handle, pending: Pending, index: int) -> None:
+    def __init__(self, client: "Client", array: _native.Handle, call: Computation, index: int) -> None:
         self.client = client
-        self.array = array
-        self.pending = pending
-        self.index = index
+        self._array = array
+        self._call = call
+        self._index = index
 
     def cancel(self) -> None:
-        self.pending.cancel()
+        self._call.pending.cancel()
 
     def _wait(self, seconds: float) -> bool:
         try:
-            self.pending.exception(min(seconds, 1e9))
+            self._call.pending.exception(min(seconds, 1e9))
         except (TimeoutError, concurrent.futures.CancelledError):
-            return self.pending.done()
+            return self._call.pending.done()
         return True
 
     def _value(self) -> Any:
-        return self.pending.result()[self.index]
+        return self._call.pending.result()[self._index]
 
     def _error(self) -> BaseException | None:
         try:
-            return self.pending.exception()
+            return self._call.pending.exception()
         except concurrent.futures.CancelledError as error:
             return error
 
     def _ending(self) -> Pending:
-        return self.pending
+        ending = Pending()
+        self._call.pending.add_done_callback(lambda _: settle(ending, None, None))
+        return ending
 
     async def _awaited(self) -> Any:
-        return (await asyncio.wrap_future(self.pending))[self.index]
+        await result_of(self._ending())
+        return self._value()
 
     def _as_input(self) -> tuple[str, Piece]:
-        return "A", self.array
+        return "A", self._array

@@ -1,6 +1,5 @@
 """What clusters and clients share: they start at once or in the background, and close at the latest on exit."""
 
-import asyncio
 import atexit
 import os
 import weakref
@@ -8,7 +7,7 @@ from collections.abc import Callable, Generator
 from typing import Any, Self
 
 from shoal import _native
-from shoal._background import Pending, awaited, in_background
+from shoal._background import Pending, awaited, in_background, result_of
 
 _open: "weakref.WeakValueDictionary[int, Service]" = weakref.WeakValueDictionary()
 os.register_at_fork(after_in_child=_open.clear)
@@ -30,13 +29,13 @@ class Service:
         self._starting: Pending | None = in_background(start) if asynchronous else None
         _open[id(self)] = self
 
-    def sync(self, work: Callable[[], Any]) -> Any:
+    def _sync(self, work: Callable[[], Any]) -> Any:
         """Does blocking work, or gives a coroutine that does it without blocking the event loop."""
         return awaited(work) if self.asynchronous else work()
 
     def close(self) -> Any:
         """Cancels what is pending. Closing again does nothing."""
-        return self.sync(self._close)
+        return self._sync(self._close)
 
     def __enter__(self) -> Self:
         return self
@@ -49,7 +48,7 @@ class Service:
 
     async def __aenter__(self) -> Self:
         if self._starting is not None:
-            await asyncio.wrap_future(self._starting)
+            await result_of(self._starting)
         return self
 
     async def __aexit__(self, *_error: object) -> None:

@@ -1,22 +1,32 @@
 """Waiting for several futures or arrays."""
 
 import asyncio
+import concurrent.futures
 import math
 import queue
-import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 from shoal import _native
-from shoal._background import awaited
-from shoal._client import default_client, leaves_of
+from shoal._background import waker
+from shoal._client import default_client, has_default_client
 from shoal._futures import Future
+from shoal._nesting import leaves_of
 
 
 class DoneAndNotDone(NamedTuple):
     done: set[Future]
     not_done: set[Future]
+
+
+def _one_ends(futures: list[Future], timeout: float | None) -> bool:
+    endings = [future._ending() for future in futures]
+    try:
+        return bool(concurrent.futures.wait(endings, timeout, "FIRST_COMPLETED").done)
+    finally:
+        for ending in endings:
+            ending.cancel()
 
 
 def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETED") -> Any:
@@ -26,9 +36,11 @@ def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETE
     """
     if return_when not in ("ALL_COMPLETED", "FIRST_COMPLETED"):
         raise ValueError(f"return_when is ALL_COMPLETED or FIRST_COMPLETED, not {return_when!r}")
-    given = list(leaves_of(fs))
+    given = leaves_of(fs)
     futures = [each for each in given if isinstance(each, Future)]
     arrays = [each for each in given if isinstance(each, _native.Handle)]
+    if not (futures or arrays or has_default_client()):
+        return DoneAndNotDone(set(), set())
     client = futures[0].client if futures else default_client()
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
 
@@ -40,8 +52,8 @@ def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETE
         require(time.monotonic() < deadline)
 
     def keep_arrays() -> None:
-        _native.settle(client.native, arrays)
-        _native.persist(client.native, arrays, None)
+        _native.settle(client._handle, arrays)
+        _native.persist(client._handle, arrays, None)
 
     def work() -> DoneAndNotDone:
         if arrays:
@@ -49,14 +61,11 @@ def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETE
         if return_when == "ALL_COMPLETED":
             require(all(future._wait(deadline - time.monotonic()) for future in futures))
         elif futures and not any(future.done() for future in futures):
-            ended = threading.Event()
-            for future in futures:
-                future._ending().add_done_callback(lambda _: ended.set())
-            require(ended.wait(timeout))
+            require(_one_ends(futures, timeout))
         done = {future for future in futures if future.done()}
         return DoneAndNotDone(done, set(futures) - done)
 
-    return client.sync(work)
+    return client._sync(work)
 
 
 class as_completed:
@@ -73,14 +82,16 @@ class as_completed:
         self._raise_errors = raise_errors
         self._left = 0
         self._ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
-        self._sleepers: list[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = []
+        self._sleepers: list[Callable[[], None]] = []
         self.update(futures)
 
     def add(self, future: Future) -> None:
-        future.add_done_callback(self._note_end)
+        """Gives this future too."""
+        future._ending().add_done_callback(lambda _: self._note_end(future))
         self._left += 1
 
     def update(self, futures: Iterable[Future]) -> None:
+        """Gives these futures too."""
         for future in futures:
             self.add(future)
 
@@ -89,6 +100,7 @@ class as_completed:
         return self._left
 
     def is_empty(self) -> bool:
+        """Whether it has given them all."""
         return self._left == 0
 
     def __iter__(self) -> Iterator[Any]:
@@ -99,7 +111,12 @@ class as_completed:
             raise StopIteration
         future = self._ended.get()
         self._left -= 1
-        return self._with_result(future) if self._with_results else future
+        if not self._with_results:
+            return future
+        try:
+            return future, future._error() if self._gives_error(future) else future._value()
+        except StopIteration as error:  # It would end the caller's loop without a word.
+            raise RuntimeError("a task raised StopIteration") from error
 
     def __aiter__(self) -> Self:
         return self
@@ -107,26 +124,27 @@ class as_completed:
     async def __anext__(self) -> Any:
         if self._left == 0:
             raise StopAsyncIteration
-        sleeper = (asyncio.get_running_loop(), asyncio.Event())
-        self._sleepers.append(sleeper)
+        event = asyncio.Event()
+        self._sleepers.append(sleeper := waker(event))
         try:
             while self._ended.empty():
-                await sleeper[1].wait()
-                sleeper[1].clear()
+                await event.wait()
+                event.clear()
         finally:
             self._sleepers.remove(sleeper)
         future = self._ended.get()
         self._left -= 1
-        return await awaited(lambda: self._with_result(future)) if self._with_results else future
+        if not self._with_results:
+            return future
+        return future, future._error() if self._gives_error(future) else await future
 
     def _note_end(self, future: Future) -> None:
         self._ended.put(future)
-        for loop, event in self._sleepers.copy():
-            loop.call_soon_threadsafe(event.set)
+        for wake in self._sleepers.copy():
+            wake()
 
-    def _with_result(self, future: Future) -> tuple[Future, Any]:
-        error = None if self._raise_errors else future._error()
-        return future, future._value() if error is None else error
+    def _gives_error(self, future: Future) -> bool:
+        return not self._raise_errors and future._error() is not None
 
 
 def progress(*futures: Any) -> None:

@@ -1,6 +1,10 @@
 import asyncio
+import collections
 import concurrent.futures
+import functools
 import os
+import queue
+import threading
 import time
 from pathlib import Path
 
@@ -26,6 +30,83 @@ def test_futures_and_arrays_arrive_as_values_at_any_depth(client):
         "plain": 5,
     }
     assert len(set(client.run(os.getpid).values()) - {os.getpid()}) == 2
+
+
+def test_arrays_that_a_function_holds_arrive_as_values(client):
+    a = da.arange(4) * 2
+    assert client.gather(client.map(lambda i: (type(a), a[i]), [1, 3])) == [(np.ndarray, 2), (np.ndarray, 6)]
+    assert client.submit(functools.partial(pow, client.submit(abs, -2)), 3).result() == 8
+
+
+def test_a_task_starts_no_cluster_of_its_own(client):
+    with pytest.raises(NotImplementedError, match="on a worker"):
+        client.submit(lambda: float(da.ones(3).sum())).result()
+
+
+def test_dasks_own_keywords_never_reach_the_function(client):
+    assert client.gather(client.map(lambda i, **given: given, [0], batch_size=5, x=1)) == [{"x": 1}]
+    with pytest.raises(NotImplementedError, match="resources"):
+        client.submit(dict, resources={"GPU": 1})
+    with pytest.raises(NotImplementedError, match="workers"):
+        client.run(dict, workers=["worker-0"])
+
+
+def test_arrays_and_futures_are_found_in_iterators_and_any_dict(client):
+    a = da.arange(3)
+    assert shoal.compute((a[i] for i in (1, 2)), a.sum()) == ([1, 2], 3)
+    futures = collections.OrderedDict(x=client.submit(abs, -1))
+    assert shoal.wait(futures.values()).done == set(futures.values())
+    assert client.gather(futures.values()) == [1]
+    assert type(client.gather(futures)) is collections.OrderedDict
+
+
+def test_a_callback_may_wait_and_may_fail(client):
+    results = queue.SimpleQueue()
+    client.submit(abs, 1).add_done_callback(lambda _: __import__("sys").exit())
+    client.submit(abs, 1).add_done_callback(lambda _: results.put(next(shoal.as_completed([client.submit(abs, -2)]))))
+    assert results.get(timeout=60).result() == 2
+
+
+def test_stop_iteration_from_a_task_neither_hangs_nor_ends_a_loop(client):
+    async def awaited(future):
+        await future
+
+    stopped = client.submit(next, iter([]))
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        list(shoal.as_completed([stopped], with_results=True))
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        asyncio.run(asyncio.wait_for(awaited(stopped), 60))
+
+
+def test_a_task_is_cancelled_with_its_last_future_even_after_a_wait(client):
+    async def time_out(future):
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(future, 0.01)
+
+    endless = client.submit(until_stopped, workers="worker-0")
+    shoal.wait([endless, client.submit(time.sleep, 0.05, workers="worker-1")], return_when="FIRST_COMPLETED")
+    asyncio.run(time_out(endless))
+    del endless
+    assert client.submit(abs, -1, workers="worker-0").result(timeout=60) == 1
+
+
+def computing_threads():
+    return [thread for thread in threading.enumerate() if thread.name == "shoal compute"]
+
+
+def test_computations_share_few_threads_and_end_with_their_last_futures(client):
+    endless = da.random.random(10**12, chunks=10**7).sum()
+    first = client.compute(endless)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(first, 0.01))
+    assert first.status == "pending"
+    small = [client.compute(da.arange(i).sum()) for i in range(200)]
+    assert len(computing_threads()) <= 64
+    del first
+    assert client.gather(small) == [i * (i - 1) // 2 for i in range(200)]
+    for thread in computing_threads():
+        thread.join(60)
+    assert not computing_threads()
 
 
 def test_an_exception_keeps_its_type_and_its_traceback(client):

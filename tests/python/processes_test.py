@@ -79,6 +79,10 @@ def test_the_first_computation_starts_a_cluster(run_program):
     assert run_program("import shoal.array as np; print(float(np.ones(3).sum()))").stdout == "3.0\n"
 
 
+def test_waiting_for_nothing_starts_no_cluster(run_program):
+    assert run_program("import shoal; shoal.wait([]); print(shoal._client.has_default_client())").stdout == "False\n"
+
+
 def test_a_client_joins_a_cluster_that_runs_on_its_own(run_program, tmp_path):
     source = """
         import subprocess
