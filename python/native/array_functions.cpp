@@ -9,6 +9,9 @@
 #include <shoal/random.hpp>
 #include <shoal/reductions.hpp>
 
+#include <array>
+#include <bit>
+
 namespace shoal::python {
 namespace {
 
@@ -45,16 +48,24 @@ void add_creation(nb::module_& module) {
   define(module, "tril", +[](const Array& a, Length k) { return tril(a, k); });
   define(module, "triu", +[](const Array& a, Length k) { return triu(a, k); });
   define(module, "diag", +[](const Array& a, Length k) { return diag(a, k); });
-  define(
-      module, "meshgrid", +[](const Arrays& vectors, bool is_ij) {
-        return meshgrid(vectors, {.indexing = is_ij ? MeshOptions::ij : MeshOptions::xy});
-      });
 }
 
 RandomState& state_in(nb::handle object) { return nb::cast<RandomState&>(object); }
 
 void add_random(nb::module_& module) {
-  nb::class_<RandomState>(module, "RandomState").def(nb::init<>()).def(nb::init<std::uint64_t>());
+  using Words = std::array<std::uint64_t, 2>;  // the seed, and the number of draws made
+  nb::class_<RandomState>(module, "RandomState")
+      .def(nb::init<>())
+      .def(nb::init<std::uint64_t>())
+      .def("__getstate__",
+           [](const RandomState& self) {
+             const auto words = std::bit_cast<Words>(self);
+             return nb::make_tuple(words[0], words[1]);
+           })
+      .def("__setstate__", [](RandomState& self, const nb::tuple& state) {
+        const Words words{from<std::uint64_t>(state[0]), from<std::uint64_t>(state[1])};
+        new (&self) RandomState(std::bit_cast<RandomState>(words));
+      });
   define(
       module, "normal",
       +[](nb::handle state, double mean, double stddev, const Shape& shape, Dtype dtype, const Chunks& chunks) {

@@ -69,6 +69,8 @@ nb::object get_item(nb::pointer_and_handle<Handle> self, nb::handle key) {
   return is_element || part.variable().is_scalar ? to_python(array_of(part.read())) : to_python(std::move(part));
 }
 
+bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
+
 void set_item(nb::pointer_and_handle<Handle> self, nb::handle key, nb::handle values) {
   const auto indexes = indexes_in(key);
   if (!indexes) return void(self.h.attr("_set_by_arrays")(key, values));
@@ -76,12 +78,13 @@ void set_item(nb::pointer_and_handle<Handle> self, nb::handle key, nb::handle va
   // a[i] += b has already written through the view, which Python now assigns to itself.
   if (const auto* given = handle_in(values); given != nullptr && given->is_same_view_as(part) && part.is_writable())
     return;
-  part.write(from<Operand>(values));
+  // A list has no dtype of its own, and one that was guessed for it might round its numbers.
+  part.write(from<Operand>(is_list_or_tuple(values) ? self.h.attr("_in_own_dtype")(values) : nb::borrow(values)));
 }
 
 // As with NumPy's scalars, [0] * n is a longer list.
 bool repeats(nb::handle sequence, nb::handle count) {
-  const auto* handle = PyList_Check(sequence.ptr()) || PyTuple_Check(sequence.ptr()) ? handle_in(count) : nullptr;
+  const auto* handle = is_list_or_tuple(sequence) ? handle_in(count) : nullptr;
   return handle != nullptr && handle->variable().is_scalar && is_integer(handle->dtype());
 }
 

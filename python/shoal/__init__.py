@@ -3,6 +3,7 @@
 from shoal import _native, array
 from shoal._client import Client, compute, default_client, get_client, persist
 from shoal._cluster import LocalCluster, LocalCUDACluster
+from shoal._contents import inspect
 from shoal._errors import Error
 from shoal._futures import Future
 from shoal._waiting import as_completed, progress, wait
@@ -21,6 +22,7 @@ __all__ = [
     "default_client",
     "get_client",
     "get_worker",
+    "inspect",
     "persist",
     "progress",
     "stop_requested",

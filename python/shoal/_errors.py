@@ -31,6 +31,10 @@ class OutOfRange(InvalidArgument, IndexError):
     pass
 
 
+class BadAxis(OutOfRange, np.exceptions.AxisError):
+    pass
+
+
 class DoesNotFit(InvalidArgument, OverflowError):
     pass
 
@@ -55,6 +59,10 @@ class SystemFailure(Error, OSError):
     pass
 
 
+class NoSuchFile(SystemFailure, FileNotFoundError):
+    pass
+
+
 class RemoteTraceback(Exception):
     """The cause of an exception from a worker. Its text is the traceback there."""
 
@@ -72,9 +80,11 @@ _BY_CODE: dict[str, type[Error]] = {
 _BY_MESSAGE: list[tuple[type[Error], re.Pattern[str]]] = [
     (BadMatrix, re.compile(r": a matrix (is|holds) |did not converge|takes (square )?matrices")),
     (WrongDType, re.compile(r" is not defined for |complex values do not fit|takes real ")),
+    (BadAxis, re.compile(r"\baxis -?\d+ is out of range ")),
     (OutOfRange, re.compile(r" is out of range ")),
     (DoesNotFit, re.compile(r"^\S+ does not fit u?int")),
     (TimedOut, re.compile(r"^timed out")),
+    (NoSuchFile, re.compile(r": No such file or directory$")),
 ]
 
 # A worker passes on 16 kB of a failure's text.

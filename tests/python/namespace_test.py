@@ -83,6 +83,12 @@ VALUES = """
     numpy.sin(a) ;; numpy.ones(6) + a ;; numpy.float32(2) * f ;; numpy.add.reduce(a, 1) ;; numpy.concatenate([a, a])
     numpy.mean(a, axis=0) ;; numpy.linalg.norm(a) ;; numpy.fft.fft(a) ;; numpy.ones((2, 4)) @ a
     numpy.zeros(2, like=a)
+    a == None ;; a != None ;; a == "auto" ;; None == a ;; a == int ;; None in a ;; a[0, 0] == None
+    a == {} ;; a.flat != 0 ;; np.choose(v % 2, [f[:, 0], 1.0]) ;; np.concatenate([f, 1.0], None) ;; a.T.tobytes("A")
+    np.geomspace(1, 1000, 4, dtype=int) ;; np.isscalar(np.zeros(())) ;; np.size(c, (0, 2)) ;; np.insert(v, v > 0, 9)
+    np.delete(a, [-1, 0, 1], 1) ;; np.delete(v, slice(None)) ;; np.delete(np.arange(300), slice(0, None, 2))
+    str([0] * v[0]) ;; str(v[0] * (1, 2)) ;; v[0] * np.asarray([1, 2]) ;; np.select([a > 1, a > 0], [f, 1.0])
+    np.einsum("ijk->kij", c) ;; np.einsum("cba", c) ;; np.einsum("i...i->...i", c[:, :, :2]) ;; np.einsum("ji->i", a)
 """
 WRITES = """
     a.T[0] = 1 ;; a.reshape(8, 3)[1] = 1 ;; a.T.reshape(-1)[1] = 1 ;; a.ravel()[::5] = 1 ;; a[:, ::2].ravel()[0] = 1
@@ -97,7 +103,14 @@ WRITES = """
     np.put(a, [1, 9], [5, 6]) ;; np.putmask(a, a > 0, 1) ;; np.fill_diagonal(a, 0) ;; np.nan_to_num(n, copy=False)
     a[np.array(1)][:] = 1 ;; a[numpy.array(1)][:] = 1 ;; a[numpy.array(1), 2] = 1
     np.put_along_axis(a, v[:, None], 9, 1) ;; s = np.zeros(()); t = s; s += 1; a[0] = t
-    s = a.sum(); t = s; s += 1; a[0] = t
+    s = a.sum(); t = s; s += 1; a[0] = t ;; s = z.sum().real; t = s; s += 1; a[0] = t
+    s = np.imag(a.sum()); t = s; s += 1; a[0] = t ;; s = a.sum().astype("f4").copy().squeeze(); t = s; s += 1; a[0] = t
+    s = a.sum(); np.atleast_1d(s)[0] = 1; a[0] = s ;; s = a.sum(); s.reshape(1)[0] = 1; a[0] = s
+    s = a.sum(); np.asarray(s)[...] = 1; a[0] = s ;; s = np.asarray(a.sum(), "f4"); t = s; s += 1; a[0] = t
+    s = a.sum()[None]; t = s; s += 1; a[0] = t ;; s = np.zeros_like(a.sum()); t = s; s += 1; a[0] = t
+    a.put([1], []) ;; np.putmask(a, a > 0, []) ;; i[0, :2] = [2**62 + 1, 1.0]; i[0, 0] -= 2**62
+    np.einsum("ij->ji", a)[0] = 1 ;; a.conj()[0] = 1 ;; np.add.at(c, (..., [0, 0]), 1) ;; np.add.at(a, a > 0, 1)
+    s = np.array(numpy.ones((6, 4)).T); s.reshape(-1)[0] = 5; a[...] = s
 """
 
 
@@ -121,6 +134,8 @@ def test_a_write_changes_what_it_changes_in_numpy(statement):
         *((IndexError, each) for each in cases("a[[4]] ;; a[0, [-7]] = 1 ;; a[[0.5]] ;; a[v[:2] > 0] ;; a.take(24)")),
         *((ValueError, each) for each in cases("bool(a) ;; np.broadcast_to(v, (2, 4))[0] = 1 ;; np.squeeze(a, 0)")),
         *((TypeError, each) for each in cases("np.add(a, 1, out=i) ;; float(a) ;; len(a.sum()) ;; [1][a[0, 0]]")),
+        *((np.exceptions.AxisError, each) for each in cases("a.sum(2) ;; np.sort(a, 2) ;; a.swapaxes(0, 2)")),
+        (FileNotFoundError, "np.load('/absent/a.npy')"),
     ],
 )
 def test_misuse_raises_numpys_exception_at_once(error, statement):
@@ -133,6 +148,7 @@ def test_misuse_raises_numpys_exception_at_once(error, statement):
     "expression",
     cases("""
         numpy.unwrap(a) ;; numpy.gcd(i, 2) ;; a.view(np.int64) ;; np.pad(a, 1, "median") ;; np.maximum.accumulate(a)
+        np.from_array(numpy.ma.masked_less(numpy.ones(6), 0)) ;; np.nan_to_num(numpy.ones(2), copy=False)
         np.asarray(["text"]) ;; a + numpy.ma.masked_less(numpy.ones(6), 0)
     """),
 )
@@ -156,6 +172,13 @@ def test_what_is_not_supported_raises_and_never_falls_back(expression):
 def test_chunks_take_dasks_forms(chunks, expected):
     made = [xp.ones((5, 6), chunks=chunks), xp.eye(5, 6, chunks=chunks), xp.from_array(np.ones((5, 6)), chunks)]
     assert {each.chunks for each in [*made, xp.ones((5, 6)).rechunk(chunks)]} == {expected}
+
+
+def test_the_host_lists_neither_every_element_nor_too_many_chunks():
+    line = xp.arange(10**12, chunks=10**9)
+    assert (xp.delete(line, 1)[:3].tolist(), xp.insert(line, 1, 9)[:3].tolist()) == ([0, 2, 3], [0, 9, 1])
+    with pytest.raises(ValueError, match="at most 4000000"):
+        line.rechunk((1,))
 
 
 def test_rechunk_keeps_the_axes_that_are_left_out():
@@ -185,6 +208,10 @@ def test_an_array_survives_files_pickles_and_dlpack(tmp_path):
         np.testing.assert_array_equal(np.from_dlpack(same, device="cpu"), A)
 
 
+def test_a_ufunc_can_be_pickled():
+    assert pickle.loads(pickle.dumps([xp.sin, xp.power])) == [xp.sin, xp.power]
+
+
 def test_a_numpy_array_takes_a_result_in_place():
     total = np.ones_like(A)
     total += xp.asarray(A)
@@ -198,3 +225,10 @@ def test_persist_can_be_awaited():
             return await client.compute(kept.sum())
 
     assert asyncio.run(main()) == 6
+
+
+def test_an_array_of_a_blocking_client_can_be_awaited():
+    async def main():
+        return await xp.ones(6).persist()
+
+    assert asyncio.run(main()).sum().compute() == 6

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import shoal.array as sa
@@ -42,6 +45,15 @@ def test_a_seed_fixes_the_values_whatever_the_chunks(seed):
     assert first.chunks == ((4, 4, 1), (8,))
     np.testing.assert_array_equal(first.compute(), generator.normal(size=(9, 8), chunks="auto").compute())
     assert not np.array_equal(first.compute(), generator.normal(size=(9, 8)).compute())
+
+
+@pytest.mark.parametrize("make", [sa.random.default_rng, sa.random.RandomState])
+def test_a_copy_of_a_generator_goes_on_from_the_same_draw(make):
+    generator = make()
+    generator.normal(size=3)
+    copies = [copy.copy(generator), copy.deepcopy(generator), pickle.loads(pickle.dumps(generator))]
+    expected = generator.normal(size=3).tolist()
+    assert [each.normal(size=3).tolist() for each in copies] == [expected] * 3
 
 
 def test_the_modules_functions_draw_from_the_stream_that_seed_starts():

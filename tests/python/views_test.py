@@ -83,6 +83,34 @@ def test_what_cannot_be_honoured_raises():
         flat.compute()
 
 
+def test_a_write_that_numpy_would_treat_by_its_own_layout_raises():
+    a = da.arange(9).reshape(3, 3)
+    with pytest.raises(ValueError, match="read-only"):
+        da.einsum("ii->i", a)[0] = 1
+    for by_columns in (a[:, [0, 2]], da.array(np.ones((2, 3, 4)).transpose(1, 0, 2))):
+        with pytest.raises(ValueError, match="memory layout"):
+            by_columns.reshape(-1)[0] = 1
+
+
+def test_an_operator_in_place_never_gives_the_name_to_another_object():
+    class Wrapper:
+        def __radd__(self, other):
+            return self
+
+    a = da.ones(3)
+    with pytest.raises(TypeError, match="Wrapper"):
+        a += Wrapper()
+
+
+def test_a_result_without_axes_takes_a_write_as_the_standard_asks():
+    total = da.arange(4).sum()
+    total[total > 0] = 7
+    total[total < 0] = 1
+    assert int(total) == 7
+    total[...] = 8
+    assert int(total) == 8
+
+
 def test_assigning_a_shape_changes_one_view_and_keeps_its_elements_shared():
     a = da.arange(6).reshape(2, 3)
     row = a[1]

@@ -28,9 +28,11 @@ from shoal.array._ranges import *
 from shoal.array._reductions import *
 from shoal.array._sets import *
 from shoal.array._statistics import *
+from shoal.array._storage import *
 from shoal.array._types import *
 from shoal.array._ufunc import ufunc as ufunc
 from shoal.array._views import *
+from shoal.array._writing import *
 
 __array_api_version__ = "2025.12"
 Array = ndarray

@@ -9,6 +9,8 @@ import numpy as np
 
 # What the library aims for when it chooses.
 _AUTO_ELEMENTS = 2**24
+# The library's limit, which must hold before a length is listed for each chunk.
+_MAX_CHUNKS = 4_000_000
 _SIZE = re.compile(r"([\d.]+)\s*([kmgt]?)(i?)b", re.IGNORECASE)
 
 
@@ -36,6 +38,8 @@ def _cut(length: int, each: Any) -> tuple[int, ...]:
     if each <= 0:
         raise ValueError(f"chunks: a length must be positive or -1, not {each}")
     whole, rest = divmod(length, int(each))
+    if whole > _MAX_CHUNKS:
+        raise ValueError(f"chunks: length {each} makes {whole} chunks, but an array has at most {_MAX_CHUNKS}")
     return (int(each),) * whole + (rest,) * (rest > 0)
 
 

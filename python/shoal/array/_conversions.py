@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shoal import _native
-from shoal._client import compute, default_client
+from shoal._client import compute, current
 
 
 class Convertible(_native.Handle):
@@ -16,7 +16,7 @@ class Convertible(_native.Handle):
         """Its values, as a NumPy array, or without axes as a NumPy scalar."""
         if progress:
             return compute(self, progress=True, timeout=timeout)[0]
-        values = _native.values(default_client().native, (self,), False, timeout, 0)[0]
+        values = _native.values(current(), (self,), False, timeout, 0)[0]
         return values if values.ndim else values[()]
 
     def tolist(self) -> Any:
@@ -25,7 +25,10 @@ class Convertible(_native.Handle):
 
     def tobytes(self, order: Any = "C") -> bytes:
         """Computes its values, as bytes."""
-        return self._values().tobytes(order)
+        return self._values().tobytes("F" if order == "A" and self._is_column_major() else order)
+
+    def _is_column_major(self) -> bool:
+        return _native.transpose(self, range(self.ndim)[::-1])._is_row_major
 
     def _number(self) -> Any:
         if self.ndim:
@@ -51,6 +54,9 @@ class Convertible(_native.Handle):
             raise TypeError("only integer scalar arrays can be converted to a scalar index")
         return operator.index(self._number())
 
+    def __trunc__(self) -> int:
+        return int(self)
+
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self._number()) if ndigits is None else _native.round(self, ndigits)
 
@@ -68,4 +74,4 @@ class Convertible(_native.Handle):
 
     def _values(self) -> np.ndarray[Any, Any]:
         """For what a NumPy program asks, as by float(). The named arrays around it are kept on the workers."""
-        return _native.values(default_client().native, (self,), True, None, 0)[0]
+        return _native.values(current(), (self,), True, None, 0)[0]

@@ -1,19 +1,18 @@
 """Functions that make arrays. Each takes `chunks` in Dask's forms."""
 
-import os
 from typing import Any
 
 import numpy as np
 
 from shoal import _native
-from shoal._client import default_client
 from shoal.array._chunks import native_chunks, shape_of
 from shoal.array._info import check_device
 from shoal.array._ndarray import asarray, ndarray
+from shoal.array._storage import open_foreign
 
 __all__ = [
     "array", "asanyarray", "ascontiguousarray", "asfortranarray", "copy", "diag", "empty", "empty_like", "eye",
-    "from_array", "from_dlpack", "fromiter", "full", "full_like", "identity", "load", "ones", "ones_like", "save",
+    "from_array", "from_dlpack", "fromiter", "full", "full_like", "identity", "ones", "ones_like",
     "tri", "tril", "triu", "zeros", "zeros_like",
 ]  # fmt: skip
 
@@ -36,8 +35,12 @@ def array(
 
 
 def from_array(x: Any, chunks: Any = "auto", name: object = None, lock: object = None) -> ndarray:
-    """A copy of an array, in these chunks. It is read at once, so `name` and `lock` change nothing."""
-    return asarray(x, copy=True, chunks=chunks)
+    """A copy of an array, in these chunks. `name` and `lock` change nothing.
+
+    The workers read a `zarr.Array` or an h5py dataset when they need it. Anything else is read at once.
+    """
+    stored = open_foreign(x, chunks)
+    return asarray(x, copy=True, chunks=chunks) if stored is None else stored
 
 
 def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None, chunks: Any = None) -> ndarray:
@@ -86,7 +89,7 @@ def full(
         value = asarray(fill_value, dtype)
         made = _native.full(shape, 0, value.dtype, native_chunks(chunks, shape, value.dtype))
         made[...] = value
-    return made if shape and order == "C" else made.copy(order)
+    return made if shape and order == "C" else asarray(made).copy(order)
 
 
 def zeros(shape: Any, dtype: Any = None, order: str = "C", *, device: Any = None, chunks: Any = None) -> ndarray:
@@ -126,7 +129,7 @@ def full_like(
     made = _native.full_like(a, fill_value if is_number else 0, dtype)
     if not is_number:
         made[...] = fill_value
-    return made if made.ndim and order == "K" else made.copy(order)
+    return made if made.ndim and order == "K" else asarray(made).copy(order)
 
 
 def zeros_like(a: Any, dtype: Any = None, *args: Any, device: Any = None, **options: Any) -> ndarray:
@@ -190,19 +193,3 @@ def diag(v: Any, k: int = 0) -> ndarray:
     """The matrix with this vector on diagonal `k`, or a read-only view of that diagonal of a matrix."""
     v = asarray(v)
     return _native.diagonal(v, k) if v.ndim == 2 else _native.diag(v, k)
-
-
-def load(file: str | os.PathLike[str], mmap_mode: str | None = None, *, chunks: Any = None) -> ndarray:
-    """The array of a .npy file, which the workers read when they need it. Writes never reach the file."""
-    if mmap_mode not in (None, "r", "c"):
-        raise NotImplementedError(f"load: shoal cannot write to a file through mmap_mode={mmap_mode!r}")
-    client, path = default_client().native, os.path.abspath(file)
-    opened = _native.open_npy(client, path, None)
-    if chunks is not None:
-        opened = _native.open_npy(client, path, native_chunks(chunks, opened.shape, opened.dtype))
-    return _native.read_only(opened) if mmap_mode == "r" else opened.copy()
-
-
-def save(file: str | os.PathLike[str], arr: Any) -> None:
-    """Has the workers write a .npy file. That suffix is added if the name lacks it."""
-    _native.to_npy(default_client().native, arr, os.path.abspath(file).removesuffix(".npy") + ".npy")

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from shoal import _native
-from shoal._client import default_client
+from shoal._client import current
+from shoal.array._chunks import shape_of
 from shoal.array._keys import check_range, index_of, is_mask
 from shoal.array._ndarray import asarray, deliver, ndarray
+from shoal.array._types import promoted
 
 __all__ = [
     "argwhere", "choose", "compress", "diag_indices", "extract", "fill_diagonal", "flatnonzero", "nonzero", "put",
@@ -35,11 +37,19 @@ class Flat:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         return self[:].__array__(dtype, copy)
 
+    def __eq__(self, other: object) -> ndarray:  # type: ignore[override]
+        return self[:] == other
+
+    def __ne__(self, other: object) -> ndarray:  # type: ignore[override]
+        return self[:] != other
+
     def __getitem__(self, key: Any) -> ndarray:
         return _native.reshape(self.base, -1)[key]
 
     def __setitem__(self, key: Any, values: Any) -> None:
         flat, values = _native.reshape(self.base, -1), asarray(values, self.base.dtype)
+        if values.size == 0:
+            return
         flat[key] = values.reshape(()) if values.size == 1 else np.resize(values, flat[key].shape)
         self.base[...] = _native.reshape(flat, self.base.shape)
 
@@ -94,7 +104,8 @@ def put(a: ndarray, ind: Any, v: Any, mode: str = "raise") -> None:
 
 def putmask(a: ndarray, /, mask: Any, values: Any) -> None:
     """Writes the values, repeated to the array's size, where the mask holds."""
-    a[...] = _native.where(_native.reshape(mask, a.shape), np.resize(asarray(values, a.dtype), a.shape), a)
+    if (values := asarray(values, a.dtype)).size:
+        a[...] = _native.where(_native.reshape(mask, a.shape), np.resize(values, a.shape), a)
 
 
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> ndarray:
@@ -115,7 +126,7 @@ def put_along_axis(arr: ndarray, indices: Any, values: Any, axis: int | None) ->
 
 def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> ndarray:
     """For each element, that of the array which `a` numbers."""
-    index, *arrays = _native.broadcast_arrays([_in_mode(a, len(choices), mode), *choices])
+    index, *arrays = _native.broadcast_arrays([_in_mode(a, len(choices), mode), *promoted(choices)])
     # A negative number must fail as one that is too large does.
     index = _native.where(index < 0, len(arrays), index)
     return deliver(_native.take_along_axis(_native.stack(arrays, 0), index[None], 0)[0], out)
@@ -131,7 +142,7 @@ def fill_diagonal(a: ndarray, val: Any) -> None:
 
 def nonzero(a: Any, /) -> tuple[ndarray, ...]:
     """For each axis, the indexes of the elements that are not zero. It computes at once."""
-    return tuple(_native.nonzero(default_client().native, a))
+    return tuple(_native.nonzero(current(), a))
 
 
 def flatnonzero(a: Any) -> ndarray:
@@ -162,6 +173,7 @@ def extract(condition: Any, arr: Any) -> ndarray:
 
 def unravel_index(indices: Any, shape: Any) -> tuple[ndarray, ...]:
     """For each axis, the index of these row-major positions."""
+    shape = shape_of(shape)
     positions = take(_native.arange(0, math.prod(shape), 1, None, None), indices)
     return tuple(positions // math.prod(shape[axis + 1 :]) % length for axis, length in enumerate(shape))
 

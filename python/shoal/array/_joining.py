@@ -7,12 +7,13 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from shoal import _native
-from shoal._client import default_client
+from shoal._client import current
 from shoal.array._chunks import native_chunks, shape_of
+from shoal.array._keys import index_of
 from shoal.array._ndarray import asarray, deliver, ndarray
 from shoal.array._ranges import mgrid
-from shoal.array._types import astype, result_type
-from shoal.array._views import atleast_1d, atleast_2d, atleast_3d, moveaxis
+from shoal.array._types import astype, promoted
+from shoal.array._views import array_split, atleast_1d, atleast_2d, atleast_3d, moveaxis
 
 __all__ = [
     "append", "block", "c_", "column_stack", "concat", "concatenate", "delete", "dstack", "hstack", "insert", "pad",
@@ -21,6 +22,8 @@ __all__ = [
 
 # In the library's order.
 _PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+# Up to so many slices are joined, rather than listing the index of every element on the host.
+_MAX_RUNS = 64
 
 
 def _parts(arrays: Any, dtype: Any, casting: str) -> list[Any]:
@@ -33,7 +36,7 @@ def concatenate(
     """Joins arrays along an axis that they have, or with `axis=None` after flattening them."""
     parts = _parts(arrays, dtype, casting)
     if axis is None:
-        parts, axis = [_native.reshape(each, -1) for each in parts], 0
+        parts, axis = [_native.reshape(each, -1) for each in promoted(parts)], 0
     return deliver(_native.concat(parts, axis), out)
 
 
@@ -74,8 +77,7 @@ class _Joiner:
 
     def __getitem__(self, key: Any) -> ndarray:
         items = [mgrid[each] if isinstance(each, slice) else each for each in (key if type(key) is tuple else (key,))]
-        dtype = result_type(*(each if type(each) in (int, float, complex) else asarray(each) for each in items))
-        return self._join([atleast_1d(asarray(each, dtype)) for each in items])
+        return self._join([atleast_1d(each) for each in promoted(items)])
 
 
 r_ = _Joiner(concatenate)
@@ -100,7 +102,19 @@ def block(arrays: Any) -> ndarray:
 
 def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
     """A copy with the values at its end."""
-    return concatenate((arr, values), axis)
+    return concatenate((asarray(arr), asarray(values)), axis)
+
+
+def _places(obj: Any, length: int, last: int) -> np.ndarray[Any, Any]:
+    """A slice, a mask or indexes along an axis, as indexes on the host from 0 to `last`."""
+    places = np.arange(*obj.indices(length)) if isinstance(obj, slice) else np.asarray(index_of(obj))
+    if places.dtype == bool:
+        if places.shape != (length,):
+            raise ValueError(f"a mask of shape {places.shape} does not match an axis of length {length}")
+        return np.flatnonzero(places)
+    if places.size and not -length <= int(places.min()) <= int(places.max()) <= last:
+        raise IndexError(f"an index is out of bounds for an axis of length {length}")
+    return np.where(places < 0, places.astype(np.int64) + length, places.astype(np.int64))
 
 
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
@@ -109,11 +123,15 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
     axis = normalize_axis_index(axis or 0, a.ndim)
     length, new = a.shape[axis], asarray(values, a.dtype)
     new = new[(None,) * (a.ndim - new.ndim) + (...,)]
-    places = np.arange(length)[obj] if isinstance(obj, slice) else np.asarray(obj)
+    places = _places(obj, length, length)
     if places.ndim == 0:
         new = moveaxis(new, 0, axis)
     count = new.shape[axis] if places.size == 1 else places.size
-    joined = _native.concat([a, _native.broadcast_to(new, (*a.shape[:axis], count, *a.shape[axis + 1 :]))], axis)
+    new = _native.broadcast_to(new, (*a.shape[:axis], count, *a.shape[axis + 1 :]))
+    if places.size == 1:
+        before, after = array_split(a, places.ravel(), axis)
+        return _native.concat([before, new, after], axis)
+    joined = _native.concat([a, new], axis)
     return _native.take_listed(joined, np.insert(np.arange(length), places, length + np.arange(count)), axis)
 
 
@@ -121,8 +139,13 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
     """A copy without these places along an axis."""
     a = _native.reshape(arr, -1) if axis is None else asarray(arr)
     axis = normalize_axis_index(axis or 0, a.ndim)
-    kept = np.delete(np.arange(a.shape[axis]), np.asarray(obj) if isinstance(obj, ndarray) else obj)
-    return _native.take_listed(a, kept, axis)
+    length = a.shape[axis]
+    places = np.unique(_places(obj, length, length - 1))
+    # Each run of neighbours that stay begins and ends at these.
+    ends = np.setxor1d(places, places + 1, assume_unique=True)
+    if len(ends) <= 2 * _MAX_RUNS:
+        return _native.concat(array_split(a, ends, axis)[::2], axis)
+    return _native.take_listed(a, np.delete(np.arange(length), places), axis)
 
 
 def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
@@ -144,9 +167,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
     counts = asarray(repeats)
     if counts.size == 1:
         return _native.repeat(a, counts.item(), axis)
-    return _native.repeat_each(
-        default_client().native, _native.reshape(a, -1) if axis is None else a, counts, axis or 0
-    )
+    return _native.repeat_each(current(), _native.reshape(a, -1) if axis is None else a, counts, axis or 0)
 
 
 def tile(A: Any, reps: Any) -> ndarray:

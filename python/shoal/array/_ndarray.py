@@ -1,8 +1,10 @@
 """The array class. Its operators and its basic indexing are those of the native base."""
 
+import inspect
 import math
+import numbers
 import types
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 import shoal
 from shoal import _errors, _native  # noqa: F401 (it provides the native module's exceptions)
 from shoal._calls import Piece, reduce_to_input
-from shoal._client import default_client
+from shoal._client import current
 from shoal._dtypes import BFLOAT16, DTYPES, dtype_number
 from shoal.array._chunks import native_chunks
 from shoal.array._conversions import Convertible
@@ -53,9 +55,9 @@ class ndarray(Convertible):
     min, max, argmin, argmax, cumsum, cumprod = map(_method, ["min", "max", "argmin", "argmax", "cumsum", "cumprod"])
     ravel, squeeze, swapaxes, diagonal, repeat = map(_method, ["ravel", "squeeze", "swapaxes", "diagonal", "repeat"])
     take, put, nonzero, choose, clip, round = map(_method, ["take", "put", "nonzero", "choose", "clip", "round"])
-    astype, conj, conjugate, dot, trace = map(_method, ["astype", "conj", "conjugate", "dot", "trace"])
+    astype, dot, trace = map(_method, ["astype", "dot", "trace"])
     argsort, argpartition, searchsorted = map(_method, ["argsort", "argpartition", "searchsorted"])
-    topk, argtopk, rechunk = map(_method, ["topk", "argtopk", "rechunk"])
+    topk, argtopk, rechunk, to_zarr = map(_method, ["topk", "argtopk", "rechunk", "to_zarr"])
     _repr_html_ = _method("repr_html", "_display")
     _get_by_arrays = _method("get_by_arrays", "_keys")
     _set_by_arrays = _method("set_by_arrays", "_keys")
@@ -64,10 +66,12 @@ class ndarray(Convertible):
 
     def persist(self, *, priority: int = 0) -> "ndarray":
         """Starts to compute it, and gives an array that stays on the workers. Awaiting that waits for the work."""
-        return _native.start_persist(default_client().native, (self,), priority)[0]
+        return _native.start_persist(current(), (self,), priority)[0]
 
     def __await__(self) -> Generator[Any, None, Self]:
-        yield from shoal.wait(self).__await__()
+        waited = shoal.wait(self)
+        if inspect.isawaitable(waited):
+            yield from waited.__await__()
         return self
 
     @property
@@ -83,21 +87,25 @@ class ndarray(Convertible):
     @property
     def real(self) -> "ndarray":
         """A view of the real parts."""
-        return _native.real_view(self) if self.dtype.kind == "c" else self
+        if self.dtype.kind != "c":
+            return self
+        return _native.real(self) if self._is_scalar else _native.real_view(self)
 
     @real.setter
     def real(self, values: Any) -> None:
-        self.real[...] = values
+        self._for_writing("real").real[...] = values
 
     @property
     def imag(self) -> "ndarray":
         """A view of the imaginary parts, or read-only zeros."""
+        if self._is_scalar:
+            return _native.imag(self)
         is_complex = self.dtype.kind == "c"
         return _native.imag_view(self) if is_complex else _native.read_only(_native.full_like(self, 0, None))
 
     @imag.setter
     def imag(self, values: Any) -> None:
-        self.imag[...] = values
+        self._for_writing("imag").imag[...] = values
 
     @property
     def flat(self) -> Any:
@@ -111,7 +119,7 @@ class ndarray(Convertible):
     @property
     def flags(self) -> Flags:
         """Whether NumPy would hold it contiguously, and whether it can be written."""
-        return Flags(self._is_row_major, self.T._is_row_major, self._is_writable)
+        return Flags(self._is_row_major, self._is_column_major(), self._is_writable)
 
     @property
     def device(self) -> str:
@@ -162,9 +170,18 @@ class ndarray(Convertible):
 
     def copy(self, order: str = "C") -> "ndarray":
         """An array of the same values that does not see later writes. It costs nothing."""
-        if order == "F":
+        if self._is_scalar:
+            return self[()]
+        is_by_columns = order in ("K", "A") and self._is_permuted and not self.T._is_permuted
+        if order == "F" or (is_by_columns and (order == "K" or self._is_column_major())):
             return _native.copy(self.T, True).T
         return _native.copy(self, order == "C" or not self._is_permuted)
+
+    def conj(self) -> "ndarray":
+        """The complex conjugates, or a real array itself."""
+        return _native.conj(self) if self.dtype.kind == "c" else self
+
+    conjugate = conj
 
     def view(self, dtype: Any = None) -> "ndarray":
         """Another array of the same elements. It cannot have another dtype."""
@@ -216,6 +233,29 @@ class ndarray(Convertible):
 
     def __contains__(self, value: Any) -> bool:
         return bool((self == value).any())
+
+    def __eq__(self, other: object) -> "ndarray":  # type: ignore[override]
+        result = _native.Handle.__eq__(self, other)
+        return self._compared_with_object(other, False) if result is NotImplemented else result
+
+    def __ne__(self, other: object) -> "ndarray":  # type: ignore[override]
+        result = _native.Handle.__ne__(self, other)
+        return self._compared_with_object(other, True) if result is NotImplemented else result
+
+    def _compared_with_object(self, other: object, if_unequal: bool) -> Any:
+        """Python would compare the identities, and give one bool."""
+        if isinstance(other, numbers.Number | Sequence) and not isinstance(other, str | bytes):
+            return self != asarray(other) if if_unequal else self == asarray(other)
+        may_answer = type(other).__eq__ is not object.__eq__ and type(other).__module__ not in ("builtins", "numpy")
+        return NotImplemented if may_answer else _native.full_like(self, if_unequal, bool)
+
+    def _in_own_dtype(self, values: Any) -> "ndarray":
+        return asarray(values, self.dtype)
+
+    def _for_writing(self, attribute: str) -> Self:
+        if self._is_scalar:
+            raise AttributeError(f"the attribute {attribute!r} of a scalar is not writable")
+        return self
 
     def __neg__(self) -> "ndarray":
         return _native.negative(self)
@@ -276,10 +316,15 @@ def _from_host(host: np.ndarray[Any, Any], chunks: Any) -> ndarray:
     if host.ndim == 0:
         return _native.copy(_native.full((), host.item(), dtype, None), True)
     host = host.astype(dtype, copy=False)
+    steps = [abs(stride) for stride, length in zip(host.strides, host.shape, strict=True) if length > 1 and stride]
     if any(stride % host.itemsize for stride in host.strides):
         host = host.copy()
     bits = host.view(np.uint16) if dtype is BFLOAT16 else host
-    return _native.from_tensor(bits, dtype, native_chunks(chunks, host.shape, dtype))
+    array = _native.from_tensor(bits, dtype, native_chunks(chunks, host.shape, dtype))
+    # NumPy would keep the layout, which decides whether a reshape is a view.
+    if steps == sorted(steps, reverse=True):
+        return array
+    return array.copy("F") if steps == sorted(steps) else _native.copy(array, False)
 
 
 def _is_on_gpu(values: Any) -> bool:
@@ -299,9 +344,12 @@ def asarray(
     if device is not None:
         check_device(device)
     if isinstance(a, ndarray):
-        array = a
+        # An array that is made from a scalar can change, and the scalar cannot.
+        array = _native.copy(a, True) if a._is_scalar and copy is not False else a
     elif copy is False:
         raise ValueError(f"a {type(a).__name__} cannot become a shoal array without a copy")
+    elif isinstance(a, np.ndarray) and hasattr(a, "mask"):
+        raise TypeError("shoal has no masked arrays; fill the masked elements first")
     elif holds_arrays(a):
         array = _native.copy(_native.stack([asarray(item, dtype) for item in a], 0), True)
     elif _is_on_gpu(a):
@@ -312,7 +360,7 @@ def asarray(
         return array
     given = array
     if dtype is not None and array.dtype != dtype:
-        array = _native.astype(array, dtype).copy("K")
+        array = asarray(_native.astype(array, dtype))
     if chunks is not None:
         array = shoal.array.rechunk(array, chunks)
     if order in ("C", "F") and (not (laid := array if order == "C" else array.T)._is_row_major or laid._is_permuted):
@@ -320,6 +368,11 @@ def asarray(
     if copy is False and array is not given:
         raise ValueError("asarray: another dtype, order or chunks need a copy")
     return array.copy(order or "K") if copy and array is given else array
+
+
+def array_or_scalar(a: Any) -> ndarray:
+    """As `asarray`, but a shoal scalar stays one."""
+    return a if isinstance(a, ndarray) else asarray(a)
 
 
 def deliver(result: ndarray, out: Any) -> ndarray:
@@ -337,10 +390,8 @@ def deliver(result: ndarray, out: Any) -> ndarray:
 
 
 def _as_operand(value: Any) -> Any:
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic) and not isinstance(value, str | bytes):
         return _native.full((), value.item(), value.dtype, None)
-    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
-        raise TypeError("shoal has no masked arrays; fill the masked elements first")
     is_data = isinstance(value, np.ndarray | list | tuple | range | int | float | complex)
     return asarray(value) if is_data else NotImplemented
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from shoal import _native
 from shoal.array._indexing import nonzero
-from shoal.array._ndarray import asarray, deliver, ndarray
-from shoal.array._types import finfo
+from shoal.array._ndarray import array_or_scalar, asarray, deliver, ndarray
+from shoal.array._types import finfo, promoted
 
 __all__ = [
     "allclose", "angle", "around", "array_equal", "clip", "copyto", "divmod", "fix", "imag", "isclose", "iscomplex",
@@ -26,9 +26,10 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
     """For each element, the choice of the first condition that holds."""
     if not condlist:
         raise ValueError("select: there must be a condition")
-    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
-        default = _native.where(condition, choice, default)
-    return asarray(default)
+    *choices, chosen = promoted([*choicelist, default])
+    for condition, choice in reversed(list(zip(condlist, choices, strict=True))):
+        chosen = _native.where(condition, choice, chosen)
+    return asarray(chosen)
 
 
 def clip(a: Any, min: Any = None, max: Any = None, out: Any = None, *, a_min: Any = None, a_max: Any = None) -> ndarray:
@@ -68,12 +69,12 @@ def modf(x: Any, /) -> tuple[ndarray, ndarray]:
 
 def real(val: Any, /) -> ndarray:
     """A view of the real parts."""
-    return asarray(val).real
+    return array_or_scalar(val).real
 
 
 def imag(val: Any, /) -> ndarray:
     """A view of the imaginary parts."""
-    return asarray(val).imag
+    return array_or_scalar(val).imag
 
 
 def angle(z: Any, deg: bool = False) -> ndarray:
@@ -109,13 +110,15 @@ def isneginf(x: Any, out: Any = None) -> ndarray:
 
 def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> ndarray:
     """Replaces NaN and the infinities, by default with zero and the largest numbers. Without `copy`, in place."""
+    if not copy and isinstance(x, np.ndarray):
+        raise TypeError("nan_to_num changes a shoal array in place, not a NumPy array; use NumPy's for that")
     result = asarray(x).copy("K") if copy else asarray(x)
     if result.dtype.kind not in "biu":
         largest = float(finfo(result).max)
         high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
         for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
             part[...] = select([part != part, part == math.inf, part == -math.inf], [nan, high, low], part)
-    return result
+    return result if result.ndim else result[()]
 
 
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> ndarray:

@@ -17,7 +17,6 @@ __all__ = [
     "inner",
     "kron",
     "matmul",
-    "matrix_transpose",
     "matvec",
     "outer",
     "tensordot",
@@ -102,6 +101,23 @@ def _letters(labels: Iterable[Any]) -> str:
     return "".join("..." if label is ... else alphabet[label] for label in labels)
 
 
+def _rearranged(subscripts: str, a: ndarray) -> ndarray | None:
+    """The view that valid subscripts take of one array, unless they sum. That of a diagonal is read-only."""
+    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
+    unnamed = "".join(map(chr, range(a.ndim - len(given.replace("...", "")))))
+    labels = list(given.replace("...", unnamed))
+    if not arrow:
+        wanted = "..." + "".join(sorted(label for label in given if label != "." and labels.count(label) == 1))
+    wanted = wanted.replace("...", unnamed)
+    if not labels or set(wanted) != set(labels):
+        return None
+    for label in wanted:
+        while len(axes := [axis for axis, each in enumerate(labels) if each == label][:2]) == 2:
+            a = _native.diagonal(moved_last(a, *axes), 0)
+            labels = [*(each for axis, each in enumerate(labels) if axis not in axes), label]
+    return _native.transpose(a, [labels.index(label) for label in wanted])
+
+
 def einsum(*operands: Any, out: ndarray | None = None, dtype: Any = None, optimize: Any = True) -> ndarray:
     """NumPy's einsum, with a string or with lists of subscripts. It always multiplies the cheapest pair first."""
     if operands and isinstance(operands[0], str):
@@ -112,7 +128,9 @@ def einsum(*operands: Any, out: ndarray | None = None, dtype: Any = None, optimi
             subscripts += "->" + _letters(operands[-1])
     if dtype is not None:
         arrays = tuple(_native.astype(a, dtype) for a in arrays)
-    return deliver(_native.einsum(subscripts, arrays), out)
+    result = _native.einsum(subscripts, arrays)
+    view = _rearranged(subscripts, asarray(arrays[0])) if len(arrays) == 1 else None
+    return deliver(result if view is None else view, out)
 
 
 def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> ndarray:
@@ -142,11 +160,3 @@ def kron(a: Any, b: Any) -> ndarray:
     a, b = (x[(None,) * (ndim - x.ndim) + (...,)] for x in (a, b))
     blocks = a[(slice(None), None) * ndim] * b[(None, slice(None)) * ndim]
     return _native.reshape(blocks, [m * n for m, n in zip(a.shape, b.shape, strict=True)])
-
-
-def matrix_transpose(x: Any, /) -> ndarray:
-    """A view with the last two axes swapped."""
-    x = asarray(x)
-    if x.ndim < 2:
-        raise ValueError(f"matrix_transpose takes two or more axes, not shape {x.shape}")
-    return _native.transpose(x, [*range(x.ndim - 2), x.ndim - 1, x.ndim - 2])

@@ -7,7 +7,7 @@ import numpy as np
 
 import shoal
 from shoal import _native
-from shoal._client import default_client
+from shoal._client import current
 from shoal.array._ndarray import ndarray
 
 # DLPack's numbers for the kinds of device.
@@ -46,7 +46,7 @@ def array_function(_: ndarray, function: Any, types: Any, args: Any, options: An
 def dlpack_device() -> tuple[int, int]:
     """The current GPU if the workers have GPUs and CuPy or PyTorch is imported, and else the CPU."""
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
-    if (cupy or torch) and any(worker["gpu_uuid"] for worker in _native.workers(default_client().native)):
+    if (cupy or torch) and any(worker["gpu_uuid"] for worker in _native.workers(current())):
         if cupy and cupy.cuda.is_available():
             return _CUDA, cupy.cuda.Device().id
         if torch and torch.cuda.is_available():
@@ -65,7 +65,7 @@ def _on_gpu(a: ndarray, ordinal: int) -> Any:
             cupy.cuda.get_current_stream().synchronize()
     else:
         raise BufferError("shoal exports to a GPU in the memory of CuPy or PyTorch; import one of them first")
-    _native.compute_into(default_client().native, a, tensor, None)
+    _native.compute_into(current(), a, tensor, None)
     return tensor
 
 

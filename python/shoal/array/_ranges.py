@@ -80,7 +80,10 @@ def geomspace(
     """Values with a constant ratio, between real ends of one sign."""
     if not start * stop > 0:
         raise ValueError("geomspace: the ends must have the same sign, and not be zero")
-    values = float(start) * logspace(0, 1, num, endpoint, stop / start, chunks=chunks)
+    values = math.copysign(1, start) * logspace(
+        math.log10(abs(start)), math.log10(abs(stop)), num, endpoint, chunks=chunks
+    )
+    values[:1] = start
     if endpoint and num > 1:
         values[-1] = stop
     return asarray(values, dtype)

@@ -27,7 +27,8 @@ _NEUTRAL = {"sum": False, "nansum": False, "any": False, "prod": True, "nanprod"
 
 
 def count_along(a: ndarray, axis: Any) -> int:
-    return a.size if axis is None else math.prod(a.shape[each] for each in normalize_axis_tuple(axis, a.ndim))
+    shape = a.shape
+    return math.prod(shape if axis is None else (shape[each] for each in normalize_axis_tuple(axis, len(shape))))
 
 
 def finish(result: ndarray, dtype: Any, out: Any) -> ndarray:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from numpy.lib.array_utils import normalize_axis_index
 
 from shoal import _native
-from shoal._client import default_client
+from shoal._client import current
 from shoal.array._ndarray import asarray, ndarray
 
 __all__ = [
@@ -42,7 +42,7 @@ def unique_all(x: Any, /) -> UniqueAllResult:
 
     Each NaN is a value of its own.
     """
-    return UniqueAllResult(*_native.unique_all(default_client().native, x))
+    return UniqueAllResult(*_native.unique_all(current(), x))
 
 
 def unique_counts(x: Any, /) -> UniqueCountsResult:
@@ -102,7 +102,7 @@ def _distinct(a: Any) -> ndarray:
 
 
 def _those_in(values: ndarray, candidates: Any, invert: bool) -> ndarray:
-    return _native.extract(default_client().native, _native.isin(values, candidates, invert), values)
+    return _native.extract(current(), _native.isin(values, candidates, invert), values)
 
 
 def union1d(ar1: Any, ar2: Any) -> ndarray:

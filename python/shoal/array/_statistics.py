@@ -7,7 +7,7 @@ import numpy as np
 
 from shoal import _native
 from shoal.array._ndarray import asarray, deliver, ndarray
-from shoal.array._products import matrix_transpose
+from shoal.array._views import matrix_transpose
 
 __all__ = [
     "bincount",

@@ -1,6 +1,7 @@
 """NumPy's own scalar types and constants, and the functions that ask about dtypes and shapes."""
 
 import builtins  # noqa: I001 (NumPy's names would take a line each)
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from numpy import (
 from shoal import _native
 from shoal._dtypes import BFLOAT16
 from shoal.array._info import check_device
-from shoal.array._ndarray import asarray, ndarray
+from shoal.array._ndarray import array_or_scalar, asarray, ndarray
+from shoal.array._reductions import count_along
 
 __all__ = [
     "astype", "bool", "bool_", "broadcast_shapes", "byte", "can_cast", "cdouble", "complex128", "complex64",
@@ -33,21 +35,37 @@ def _dtype_of(given: Any) -> Any:
 
 
 def astype(
-    x: Any, dtype: Any, order: str = "K", casting: Any = "unsafe", *, copy: builtins.bool = True, device: Any = None
+    x: Any,
+    dtype: Any,
+    order: str = "K",
+    casting: Any = "unsafe",
+    subok: builtins.bool = True,
+    copy: builtins.bool = True,
+    *,
+    device: Any = None,
 ) -> ndarray:
     """The values in another dtype. Without `copy`, an array that has the dtype is given back."""
     check_device(device)
-    x, dtype = asarray(x), np.dtype(dtype)
-    if casting != "unsafe" and not np.can_cast(x.dtype, dtype, casting):
-        raise TypeError(f"cannot cast from {x.dtype} to {dtype} with the casting rule {casting!r}")
-    if order == "K" and x.ndim and x.dtype != dtype:
-        return _native.astype(x, dtype)
-    return asarray(x, dtype, order, copy=copy or None)
+    a, dtype = array_or_scalar(x), np.dtype(dtype)
+    if casting != "unsafe" and not np.can_cast(a.dtype, dtype, casting):
+        raise TypeError(f"cannot cast from {a.dtype} to {dtype} with the casting rule {casting!r}")
+    if a._is_scalar and not copy and a.dtype == dtype:
+        return a
+    if a._is_scalar or (order == "K" and a.ndim and a.dtype != dtype):
+        return _native.astype(a, dtype)
+    return asarray(a, dtype, order, copy=copy or None)
 
 
 def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     """The dtype to which these arrays, dtypes and numbers promote."""
     return np.result_type(*map(_dtype_of, arrays_and_dtypes))
+
+
+def promoted(values: Iterable[Any]) -> list[ndarray]:
+    """Arrays and numbers as arrays of one dtype, in which Python's numbers decide only the kind."""
+    given = [each if type(each) in (int, float, complex) else asarray(each) for each in values]
+    common = result_type(*given)
+    return [asarray(each, common) for each in given]
 
 
 def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> builtins.bool:
@@ -79,8 +97,8 @@ def isdtype(dtype: Any, kind: Any) -> builtins.bool:
 
 
 def isscalar(element: Any) -> builtins.bool:
-    """Whether it is a number. A shoal array without axes counts, since it stands for NumPy's scalars."""
-    return element.ndim == 0 if isinstance(element, ndarray) else np.isscalar(element)
+    """Whether it is a number. A shoal array counts where NumPy would have given a scalar."""
+    return element._is_scalar if isinstance(element, ndarray) else np.isscalar(element)
 
 
 def iscomplexobj(x: Any) -> builtins.bool:
@@ -103,6 +121,6 @@ def ndim(a: Any) -> int:
     return len(shape(a))
 
 
-def size(a: Any, axis: int | None = None) -> int:
-    """The number of elements, or the length of an axis."""
-    return int(np.prod(shape(a))) if axis is None else shape(a)[axis]
+def size(a: Any, axis: Any = None) -> int:
+    """The number of elements, or the number along these axes."""
+    return count_along(a if hasattr(a, "shape") else asarray(a), axis)

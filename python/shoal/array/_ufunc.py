@@ -1,5 +1,6 @@
 """Elementwise functions as objects with the options and methods of NumPy's ufuncs."""
 
+import pkgutil
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from shoal import _native
 from shoal.array import _cumulative, _reductions
+from shoal.array._keys import index_of, is_mask
 from shoal.array._ndarray import asarray, deliver, ndarray
 
 T = TypeVar("T")
@@ -47,8 +49,8 @@ class ufunc:
     def __repr__(self) -> str:
         return f"<shoal ufunc {self.__name__!r}>"
 
-    def __reduce__(self) -> str:
-        return self.__name__
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"shoal.array:{self.__name__}",)
 
     def _call(
         self,
@@ -59,6 +61,7 @@ class ufunc:
         dtype: Any = None,
         casting: Any = "same_kind",
         order: str = "K",
+        subok: bool = True,
     ) -> ndarray:
         (out,) = out if type(out) is tuple else (out,)
         # A comparison's dtype is that of its result, and says nothing about its operands.
@@ -100,7 +103,7 @@ class Binary(ufunc):
     def reduce(self, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None, **options: Any) -> ndarray:
         """Combines the elements along an axis."""
         result = self._find(_REDUCTIONS, "reduce")(asarray(array, dtype), axis, **options)
-        return deliver(asarray(result, dtype), out)
+        return deliver(result if dtype is None else _native.astype(result, dtype), out)
 
     def accumulate(self, array: Any, axis: int = 0, dtype: Any = None, out: Any = None) -> ndarray:
         """The running result along an axis."""
@@ -111,8 +114,13 @@ class Binary(ufunc):
         by_key = getattr(_native, self._find(_BY_KEY, "at"))
         if not isinstance(a, ndarray):
             raise TypeError(f"{self.__name__}.at changes a shoal array, not a {type(a).__name__}")
-        count = len(indices) if isinstance(indices, tuple) else 1
+        key = [index_of(item) for item in (indices if isinstance(indices, tuple) else (indices,))]
+        # The axes after those that the key names are combined as whole rows.
+        count = a.ndim if any(index is None or index is ... or is_mask(index) for index in key) else len(key)
         rows, rest = int(np.prod(a.shape[:count])), a.shape[count:]
-        keys = _native.arange(0, rows, 1, None, None).reshape(a.shape[:count])[indices]
-        values = _native.broadcast_to(asarray(b, a.dtype), keys.shape + rest).reshape((keys.size, *rest))
+        keys = _native.arange(0, rows, 1, None, None).reshape(a.shape[:count])[tuple(key)]
+        # Integers wrap around alike before a sum and after it.
+        wraps = by_key is _native.sum_by_key and {a.dtype.kind, asarray(b).dtype.kind} <= set("iu")
+        given = _cast(b, a.dtype, "unsafe" if wraps else "same_kind")
+        values = _native.broadcast_to(given, keys.shape + rest).reshape((keys.size, *rest))
         a[...] = self(a, by_key(values, keys.reshape(-1), rows).reshape(a.shape))

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from shoal import _native
 from shoal.array._chunks import shape_of
-from shoal.array._ndarray import asarray, ndarray
+from shoal.array._ndarray import array_or_scalar, asarray, ndarray
 
 __all__ = [
     "array_split", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_to", "diagonal", "dsplit",
@@ -32,7 +32,9 @@ def _is_column_major(a: ndarray, order: str | None) -> bool:
 
 def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> ndarray:
     """The elements in another shape, of which one length may be -1."""
-    a, shape = asarray(a), shape_of(shape)
+    a, shape = array_or_scalar(a), shape_of(shape)
+    if a._is_scalar:
+        return _native.reshape(a, shape)
     if order != "C" and _is_column_major(a, order):
         return reshape(a.T, shape[::-1], copy=copy).T
     view = None if copy else _native.reshape_view(a, shape)
@@ -50,7 +52,8 @@ def ravel(a: Any, order: str = "C") -> ndarray:
 
 def transpose(a: Any, axes: Any = None) -> ndarray:
     """Axis i of the view is axis `axes[i]` of the array. By default the axes are reversed."""
-    return asarray(a).T if axes is None else _native.transpose(asarray(a), shape_of(axes))
+    a = array_or_scalar(a)
+    return a.T if axes is None else _native.transpose(a, shape_of(axes))
 
 
 permute_dims = transpose
@@ -88,7 +91,7 @@ def rollaxis(a: Any, axis: int, start: int = 0) -> ndarray:
 
 def squeeze(a: Any, axis: Any = None) -> ndarray:
     """A view without these axes of length 1, or without all of them."""
-    a = asarray(a)
+    a = array_or_scalar(a)
     shape = a.shape
     axes = [i for i in range(a.ndim) if shape[i] == 1] if axis is None else normalize_axis_tuple(axis, a.ndim)
     if any(shape[each] != 1 for each in axes):

@@ -11,7 +11,8 @@ from numpy.linalg import LinAlgError
 from shoal import _native
 from shoal.array import _products
 from shoal.array._ndarray import asarray, ndarray
-from shoal.array._products import matmul, matrix_transpose, moved_last, tensordot, vecdot
+from shoal.array._products import matmul, moved_last, tensordot, vecdot
+from shoal.array._views import matrix_transpose
 
 __all__ = [
     "LinAlgError",

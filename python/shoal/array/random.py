@@ -3,8 +3,9 @@
 The values are not those that NumPy or Dask give for the same seed. Without a size, a draw is an array without axes.
 """
 
+import copy
 import operator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -86,6 +87,9 @@ class _Distributions:
 
     def __init__(self, seed: Any = None) -> None:
         self._state = _seeded(seed)
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     def uniform(
         self, low: Any = 0.0, high: Any = 1.0, size: Any = None, chunks: Any = None, *, dtype: Any = None
