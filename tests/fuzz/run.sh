@@ -12,8 +12,8 @@ sources=(core/{base,os,ir}/*.cpp comm/protocol/*.cpp storage/npy/npy_header.cpp 
   device/cpu/{evaluator,interpreter,loops,moves,reducer,tile_access,walk}.cpp
   storage/base/host_box.cpp storage/zarr/{json_text,zarr_array,fill_value,codec_metadata,byte_codec_metadata}.cpp
   storage/zarr/{cell_codec,chunk_codec,shard_index,axis_order,byte_codecs,compressors,scratch_bytes}.cpp
-  tests/support/sample_messages.cpp)
-fuzzers=(message program npy_header zarr_metadata zarr_chunk)
+  storage/netcdf/classic_header.cpp storage/objects/*.cpp tests/support/sample_messages.cpp)
+fuzzers=(classic_header message program npy_header zarr_metadata zarr_chunk object_stores)
 for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do
   mkdir -p "$out/$(dirname "$source")"
   echo "-c $source -o $out/$source.o"
@@ -38,6 +38,24 @@ for number, options in enumerate([
     zarr.create_array(store, shape=(8, 9), chunks=(2, 3), **options)
     pathlib.Path(sys.argv[1], f"seed{number}").write_bytes((store.get("zarr.json") or store[".zarray"]).to_bytes())
 PYTHON
+python - "$out/corpus/classic_header" <<'PYTHON'
+import netCDF4, sys
+
+for format in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"):
+    with netCDF4.Dataset(f"{sys.argv[1]}/{format}", "w", format=format) as file:
+        axes = [file.createDimension("time", None), file.createDimension("x", 3)]
+        file.createVariable("t", "i2", axes, fill_value=-1)[:2] = 1
+PYTHON
+seeds=$out/corpus/object_stores
+printf '%s' '<?xml?><ListBucketResult><Contents><Key>a%2B&amp;&#xE9;</Key><ETag>"1"</ETag><Size>1</Size><LastModified>' \
+  '2020-01-02T03:04:05Z</LastModified></Contents><CommonPrefixes><Prefix><![CDATA[b/]]></Prefix></CommonPrefixes>' \
+  '<IsTruncated>false</IsTruncated><EncodingType>url</EncodingType></ListBucketResult>' >"$seeds/listing"
+printf '<Error><!-- --><Code>NoSuchKey</Code><Region>a</Region></Error>' >"$seeds/error"
+printf '[profile "a"] # b\r\nkey = c\ns3 =\n  d = e\n' >"$seeds/config"
+printf 'https://me:word@[::1]:80/a?b#c' >"$seeds/web"
+printf 's3://bucket/a' >"$seeds/bucket"
+printf '\2\3\1HTTP/2 206\ncontent-range: bytes 2-4/9\ndate: Sun, 06 Nov 1994 08:49:37 GMT\nage: 1\n\n234' >"$seeds/part"
+printf '\375\377\1HTTP/2 200\ncontent-length: 9\netag: W/"1"\n\n012345678' >"$seeds/whole"
 # The sum of one float64 view, over 4 by 3 elements: with one result, and with two.
 task='\177\2\3\1\4\3\0\0\0\0\0\0\3\1'
 printf "\0\1\0\1\0\12\0\0\0\0\0$task" >"$out/corpus/program/seed"
