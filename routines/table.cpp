@@ -14,7 +14,12 @@
 #include "routines/scan/scan.hpp"
 #include "routines/search/search.hpp"
 #include "routines/sort/sort.hpp"
+#include "storage/base/box_tasks.hpp"
+#include "storage/hdf5/hdf5.hpp"
+#include "storage/netcdf/netcdf.hpp"
 #include "storage/npy/npy_chunks.hpp"
+#include "storage/npz/npz.hpp"
+#include "storage/zarr/zarr.hpp"
 
 #include <algorithm>
 #include <array>
@@ -30,6 +35,18 @@ void checked(Device& device, const RoutineCall& call) {
 
 // For a routine whose code serves both devices.
 constexpr RoutineRow on_both(std::string_view name, RoutineRow::Entry entry) { return {name, entry, entry}; }
+
+constexpr RoutineRow on_files(std::string_view name, RoutineRow::Entry entry) { return {name, entry, entry, true}; }
+
+template <OpenReader open>
+void reading(Device& device, const RoutineCall& call) {
+  read_box(device, call, open);
+}
+
+template <WritePart write>
+void writing(Device& device, const RoutineCall& call) {
+  write_box(device, call, write);
+}
 
 constexpr auto table = std::to_array<RoutineRow>({
     {"cumulative_sum",
@@ -67,6 +84,11 @@ constexpr auto table = std::to_array<RoutineRow>({
      .cpu = {checked<check_npy_write, write_npy_on_cpu>},
      .cuda = {checked<check_npy_write, write_npy_on_gpu>},
      .uses_files = true},
+    on_files("open_zarr", {reading<open_zarr_reader>}),
+    on_files("to_zarr", {writing<write_zarr_part>}),
+    on_files("open_hdf5", {reading<open_hdf5_reader>}),
+    on_files("open_netcdf", {reading<open_netcdf_reader>}),
+    on_files("open_npz", {reading<open_npz_reader>}),
 });
 
 }  // namespace

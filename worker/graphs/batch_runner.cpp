@@ -3,6 +3,7 @@
 #include "core/ir/kernel_name.hpp"
 #include "core/ir/piece_binder.hpp"
 #include "core/ir/time_cost.hpp"
+#include "core/os/awaited.hpp"
 #include "core/os/running_time.hpp"
 #include "device/cuda/nvtx.hpp"
 #include "routines/table.hpp"
@@ -110,6 +111,8 @@ class BatchRunner {
       const auto arguments = part_.arguments_of(call.node);
       const auto extra_outputs = batch_.extra_outputs_of(call);
       if (const auto* routine = std::get_if<Routine>(&kernel)) {
+        // A routine that waits for an object store gives up when its graph does.
+        const Supervisor supervisor([this] { return batch_.must_stop(); });
         run_routine(device_, {*routine, arguments, inputs, call.output, extra_outputs, call.scratch});
       } else {
         const auto& function = std::get<BlockCall>(kernel);
