@@ -2,6 +2,8 @@
 
 #include <shoal/error.hpp>
 
+#include <unistd.h>
+
 namespace shoal::python {
 
 Package& package() {
@@ -25,6 +27,8 @@ NB_MODULE(_native, module) {
   using namespace shoal::python;
   nb::set_leak_warnings(false);
   nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {
+    // At exit, Python ends a daemon thread by unwinding without an exception. nanobind cannot pass that on.
+    while (!error) pause();
     const auto exception = exception_for(error);
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   });
@@ -40,6 +44,6 @@ NB_MODULE(_native, module) {
     }
   });
   for (const auto add : {add_handle_type, add_elementwise, add_selection, add_array_functions, add_library, add_clients,
-                         add_futures, add_worker, add_waiting})
+                         add_storage, add_futures, add_worker, add_waiting})
     add(module);
 }

@@ -1,6 +1,8 @@
 """From what names a Zarr store in Python to a path or URL that the workers can open. Nothing here imports zarr."""
 
 import os
+import re
+import urllib.parse
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,10 +23,17 @@ class NoLocation(TypeError):
 
 
 class Location:
-    """A path or URL, with the library's options for its store. Those may hold credentials, so it never shows them."""
+    """A path or URL, with the library's options for its store. Either may hold credentials, which it never shows."""
 
     def __init__(self, url: str, store: dict[str, Any], is_read_only: bool = False) -> None:
         self.url, self.store, self.is_read_only = url, store, is_read_only
+
+    def __repr__(self) -> str:
+        return repr(_split_query(re.sub(r"(?<=://).*@", "", self.url))[0])
+
+
+def _split_query(url: str) -> tuple[str, str, str]:
+    return url.partition("?") if "://" in url else (url, "", "")
 
 
 def is_a(thing: Any, package: str, name: str) -> bool:
@@ -79,11 +88,13 @@ def locate(url: Any, component: str | None = None, storage_options: Mapping[str,
     if is_zarr_array(url) or is_a(url, "zarr", "Group"):
         url, parts = url.store, [url.path, component]
     root, own_options = _of_store(url)
-    root = root.removeprefix("file://")
     below = [name for part in parts for name in (part or "").split("/") if name]
     if {".", ".."} & set(below):
         raise ValueError(f"the component {component!r} must not have . or .. in its path")
     if below:
-        root = "/".join([root.rstrip("/") if root else ".", *below])
+        root, *query = _split_query(root)
+        if root.startswith(("file://", "http://", "https://")):
+            below = list(map(urllib.parse.quote, below))
+        root = "/".join([root.rstrip("/") if root else ".", *below]) + "".join(query)
     store = _store_options({**own_options, **(storage_options or {})})
     return Location(root, store, getattr(url, "read_only", False))

@@ -17,12 +17,13 @@ from xarray.namedarray.parallelcompat import ChunkManagerEntrypoint
 
 import shoal
 from shoal import _native
-from shoal._dtypes import DTYPES
+from shoal._xarray_reading import decoder_like, is_supported, unwrapped
+from shoal._xarray_writing import store
 from shoal.array._block_calls import align_chunks
 from shoal.array._blocks import map_blocks
 from shoal.array._chunks import native_chunks
 from shoal.array._gufunc import apply_gufunc
-from shoal.array._halos import Chunks, starts_of
+from shoal.array._halos import Chunks
 from shoal.array._ndarray import asarray, ndarray
 
 
@@ -40,19 +41,6 @@ def _first_valid(array: ndarray, axis: int, from_end: bool) -> ndarray:
     """Keeps the axis. Where all values are NaN, so is the result."""
     array = array[*[slice(None)] * axis, ::-1] if from_end else array
     return _native.take_along_axis(array, _native.argmax(array == array, axis, True), axis)
-
-
-def _write_slabs(source: ndarray, target: Any, region: tuple[slice, ...] | None) -> None:
-    """Fetches one row of chunks at a time."""
-    if not source.ndim:
-        target[region or ...] = source.compute()
-        return
-    first, *others = region or (slice(None),)
-    rows = range(*first.indices(target.shape[0])) if region else range(source.shape[0])
-    others += [slice(None)] * (source.ndim - 1 - len(others))
-    for start, stop in itertools.pairwise(starts_of(source.chunks[0])):
-        part = rows[start:stop]
-        target[slice(part.start, part.stop, part.step), *others] = source[start:stop].compute()
 
 
 class ShoalManager(ChunkManagerEntrypoint[Any]):
@@ -90,15 +78,16 @@ class ShoalManager(ChunkManagerEntrypoint[Any]):
         """The workers read a file's variable, chunk by chunk. Dates, strings and objects stay in NumPy."""
         if kwargs.get("lock"):
             raise NotImplementedError("shoal's workers cannot share a lock")
-        dtype = data.dtype.newbyteorder("=") if isinstance(data.dtype, np.dtype) and data.dtype.kind != "T" else None
         is_lazy = isinstance(data, ImplicitToExplicitIndexingAdapter)
-        if dtype is None or dtype not in DTYPES:
+        if not is_supported(data.dtype):
             return data.get_duck_array() if is_lazy else data
         _warn_if_flox_is_used()
-        chunks = self.normalize_chunks(chunks, data.shape, dtype=dtype)
-        if is_lazy:
-            return map_blocks(_read_block, data, chunks=chunks, dtype=dtype)
-        return asarray(data, chunks=chunks)
+        chunks = self.normalize_chunks(chunks, data.shape, dtype=data.dtype)
+        if not is_lazy:
+            return asarray(data, chunks=chunks)
+        if (values := unwrapped(data, chunks)) is not None:
+            return asarray(values, chunks=chunks, copy=True)
+        return map_blocks(_read_block, data, chunks=chunks, dtype=data.dtype.newbyteorder("="))
 
     def rechunk(self, data: ndarray, chunks: Any, **kwargs: Any) -> ndarray:
         result: ndarray = data.rechunk(chunks, **kwargs)
@@ -118,6 +107,8 @@ class ShoalManager(ChunkManagerEntrypoint[Any]):
         return tuple(shoal.default_client().persist(data, **kwargs))
 
     def map_blocks(self, func: Callable[..., Any], *args: Any, **kwargs: Any) -> ndarray:
+        if len(args) == 1 and set(kwargs) <= {"dtype"} and (decode := decoder_like(func)):
+            return decode(args[0])
         return map_blocks(func, *args, **kwargs)
 
     def apply_gufunc(self, func: Callable[..., Any], signature: str, *args: Any, **kwargs: Any) -> Any:
@@ -161,13 +152,17 @@ class ShoalManager(ChunkManagerEntrypoint[Any]):
         order = np.fromiter(itertools.chain.from_iterable(indexer), np.int64)
         return self.rechunk(_native.take_listed(x, order, axis), {axis: tuple(lengths)})
 
-    def store(self, sources: Any, targets: Any, **kwargs: Any) -> None:
-        """Computes the arrays together, and then writes them from this process."""
-        if not kwargs.get("compute", True):
-            raise NotImplementedError("shoal cannot delay a write; leave out compute=False")
+    def store(self, sources: Any, targets: Any, **kwargs: Any) -> Any:
+        """With `compute=False` it gives Dask's `delayed`, since xarray builds its own result from that."""
         if isinstance(sources, ndarray):
             sources, targets = [sources], [targets]
         regions = kwargs.get("regions")
         regions = regions if isinstance(regions, list) else [regions] * len(sources)
-        for source, target, region in zip(shoal.persist(*sources), targets, regions, strict=True):
-            _write_slabs(source, target, region)
+        snapshots = [source.copy() for source in sources]
+
+        def write() -> None:
+            store(snapshots, targets, regions)
+
+        if kwargs.get("compute", True):
+            return write()
+        return importlib.import_module("dask").delayed(write, pure=False)()

@@ -47,7 +47,7 @@ def _json_of(attributes: Mapping[str, Any] | None) -> str | None:
 def _writable(url: Any, component: str | None, storage_options: Mapping[str, Any] | None) -> Location:
     location = locate(url, component, storage_options)
     if location.is_read_only:
-        raise ValueError(f"the store of {location.url!r} was opened only for reading")
+        raise ValueError(f"the store of {location} was opened only for reading")
     return location
 
 
@@ -55,9 +55,9 @@ def array_at(location: Location) -> ArrayInfo:
     """Raises unless it is a Zarr array that shoal can open."""
     contents = contents_at(location.url, location.store)
     if not contents.format.startswith("Zarr") or [each.name for each in contents.arrays] != [""]:
-        raise ValueError(f"{location.url!r} is not a Zarr array")
+        raise ValueError(f"{location} is not a Zarr array")
     if problem := contents.arrays[0].problem:
-        raise ValueError(f"{location.url!r}: {problem}")
+        raise ValueError(f"{location}: {problem}")
     return contents.arrays[0]
 
 
