@@ -16,6 +16,7 @@ from shoal._dtypes import DTYPES
 from shoal._locations import is_a, is_zarr_array
 from shoal.array._ndarray import asarray, ndarray
 from shoal.array._storage import open_like
+from shoal.array._views import broadcast_to
 
 Step = Callable[[ndarray], ndarray]
 
@@ -80,17 +81,31 @@ def _each_axis(values: ndarray, keys: Any) -> ndarray:
     return values
 
 
+def _without_repeats(key: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Undoes broadcasting."""
+    for axis in range(key.ndim):
+        first = key[*[slice(None)] * axis, :1]
+        key = first if (key == first).all() else key
+    return key
+
+
 def _permuted(lazy: Any) -> Step | None:
     """xarray writes a transpose as vectorised indexing, in which each axis's positions vary along one axis."""
     keys = lazy.key.tuple
     if not all(isinstance(key, np.ndarray) and key.ndim == lazy.ndim for key in keys):
         return None
+    keys = list(map(_without_repeats, keys))
     varying = [[axis for axis, length in enumerate(key.shape) if length != 1] for key in keys]
     axes = [axis for own in varying for axis in own]
     if any(len(own) > 1 for own in varying) or len(set(axes)) < len(axes):
         return None
-    order = sorted(range(len(keys)), key=varying.__getitem__)
-    return lambda values: _each_axis(values, [key.ravel() for key in keys]).transpose(order).reshape(lazy.shape)
+    order, shape = sorted(range(len(keys)), key=varying.__getitem__), np.broadcast(*keys).shape
+
+    def step(values: ndarray) -> ndarray:
+        chosen = _each_axis(values, [key.ravel() for key in keys])
+        return broadcast_to(chosen.transpose(order).reshape(shape), lazy.shape)
+
+    return step
 
 
 def _open_netcdf(lazy: Any, chunks: Any) -> ndarray | None:
