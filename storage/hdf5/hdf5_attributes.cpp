@@ -18,7 +18,7 @@ struct OpenAttribute {
   template <class Value>
   std::vector<Value> read(hid_t as, std::size_t per_element = 1) const {
     std::vector<Value> values(count * per_element);
-    if (!values.empty()) SHOAL_HDF5(H5Aread, id.get(), as, values.data());
+    if (!values.empty()) SHOAL_HDF5(H5Aread, id.get(), as, static_cast<void*>(values.data()));
     return values;
   }
 

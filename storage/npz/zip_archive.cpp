@@ -21,7 +21,8 @@ const SharedLibrary& library() {
 [[noreturn]] void fail_with(zip_error_t* error) {
   const auto code = SHOAL_ZIP(zip_error_code_zip, error);
   if (code == ZIP_ER_CRC) fail(Errc::io, "its checksum (CRC-32) is wrong");
-  if (code == ZIP_ER_NOZIP) fail(Errc::invalid_argument, "the file is truncated: it lacks its list of members");
+  if (code == ZIP_ER_NOZIP || code == ZIP_ER_TRUNCATED_ZIP)
+    fail(Errc::invalid_argument, "the file is truncated: it lacks its list of members");
   fail(Errc::io, "libzip says {:?}", SHOAL_ZIP(zip_error_strerror, error));
 }
 
