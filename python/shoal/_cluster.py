@@ -82,6 +82,7 @@ class LocalCluster(Service):
 
     @property
     def scheduler_address(self) -> str:
+        """Where its scheduler listens."""
         return self._handle.address
 
     @property

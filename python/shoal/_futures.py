@@ -2,8 +2,11 @@
 
 import abc
 import asyncio
+import atexit
 import concurrent.futures
+import os
 import traceback
+import weakref
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +61,7 @@ class Future(abc.ABC):
         return self._wait(0)
 
     def cancelled(self) -> bool:
+        """Whether it, or a task that it needs, has been cancelled."""
         return self.status == "cancelled"
 
     def add_done_callback(self, callback: Callable[["Future"], object]) -> None:
@@ -147,10 +151,31 @@ class Computation:
     """A call that computes the arrays of some futures. It is cancelled when the last of them goes."""
 
     def __init__(self, pending: Pending) -> None:
-        self.pending = pending
+        self._pending = pending
+        self._pid = os.getpid()
+        _computations.add(self)
 
-    def __del__(self) -> None:
-        self.pending.cancel()
+    @property
+    def pending(self) -> Pending:
+        if self._pid != os.getpid():
+            raise ValueError("this Future belongs to the process that this one was forked from")
+        return self._pending
+
+    def abandon(self) -> None:
+        if self._pid == os.getpid():
+            self._pending.cancel()
+
+    __del__ = abandon
+
+
+_computations: weakref.WeakSet[Computation] = weakref.WeakSet()
+
+
+@atexit.register
+def _abandon_computations() -> None:
+    """Their threads stop at exit, so a later handler would wait for ever."""
+    for call in list(_computations):
+        call.abandon()
 
 
 class ArrayFuture(Future):

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ GRID = np.arange(42).reshape(6, 7)
 @pytest.fixture(scope="module", autouse=True)
 def plugins(client):
     """The build puts them beside the package's own plugin."""
-    for name in ("libheat_step.so", "libshoal_block_functions.so"):
+    for name in ("libheat_step.so", "libshoal_block_functions.so", "libshoal_task_functions.so"):
         client.load_plugin(Path(shoal._native.python_plugin).with_name(name))
 
 
@@ -37,6 +38,15 @@ def test_a_plugins_function_may_be_a_gufunc_with_several_outputs():
     results = da.apply_gufunc("parity_half_and_sum", "(i)->(i),(i),()", rows, output_dtypes=[bool, float, int])
     for result, expected in zip(shoal.compute(*results), (GRID % 2 == 1, GRID / 2, GRID.sum(1)), strict=True):
         assert_array_equal(result, expected, strict=True)
+
+
+def test_the_calls_by_name_in_the_manual_give_what_it_says(client):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    section = page.partition("### C++ functions by name")[2].partition("###")[0]
+    rows = re.findall(r"\| `([^`]*)` \| (\S+) \|$", section, re.MULTILINE)
+    assert len(rows) == 2
+    for call, result in rows:
+        assert str(eval(call, {"client": client, "da": da})) == result
 
 
 def test_what_a_plugins_function_cannot_do_is_refused():

@@ -29,6 +29,15 @@ def test_a_loop_without_persist_takes_linear_work_and_level_memory(ask):
     assert later_peak < 2 * peak + 1500 * 1024
 
 
+def test_a_loop_of_100_000_steps_that_asks_for_nothing_holds_few_of_them():
+    with shoal.Client(n_workers=1) as client:
+        x = da.zeros(1000)
+        for _ in range(100_000):
+            x = x + 1
+        assert float(x[0]) == 100_000
+        assert total(client, "peak_bytes") < 100 * x.nbytes
+
+
 def test_a_named_array_is_computed_once_for_a_numpy_program(client):
     squares = da.arange(1000, chunks=100) ** 2
     assert int(squares.max()) == 999**2

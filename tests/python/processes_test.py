@@ -1,4 +1,6 @@
+import importlib.util
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,46 @@ def test_the_interpreter_exits_with_work_in_flight(run_program):
     assert run_program(source, status=3).stderr == ""
 
 
+def test_the_interpreter_exits_while_a_daemon_thread_is_inside_an_operator(run_program):
+    source = """
+        import threading
+        import shoal.array as da
+
+        class Endless(list):
+            def __iter__(self):
+                inside.set()
+                while True:
+                    pass
+
+        inside = threading.Event()
+        threading.Thread(target=lambda: da.ones(3) + Endless([1]), daemon=True).start()
+        inside.wait()
+    """
+    assert run_program(source).stderr == ""
+
+
+def test_a_pending_computation_hangs_neither_a_forked_child_nor_a_late_exit_handler(run_program):
+    source = """
+        import atexit, os
+
+        atexit.register(lambda: print(type(future.exception()).__name__))
+        import shoal, shoal.array as da
+
+        future = shoal.Client(n_workers=1).compute(da.random.random(10**12, chunks=10**7).sum())
+        if os.fork() == 0:
+            try:
+                future.result()
+            except ValueError as error:
+                print(error, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_program(source).stdout.splitlines() == [
+        "this Future belongs to the process that this one was forked from",
+        "CancelledError",
+    ]
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_multiprocessing_works_beside_a_cluster(run_program, method):
     source = f"""
@@ -73,6 +115,30 @@ def test_multiprocessing_works_beside_a_cluster(run_program, method):
                     print(pool.apply(total, (a,)), int(a.min()))
     """
     assert run_program(source).stdout == "20 0\n"
+
+
+@pytest.mark.parametrize("loads_ucx", [False, True], ids=["its_default", "the_systems_ucx"])
+def test_mpi4py_may_be_imported_first(run_program, loads_ucx):
+    if not (importlib.util.find_spec("mpi4py") and shutil.which("mpirun")):
+        pytest.skip("mpi4py or Open MPI is absent")
+    # conda's Python would find its own UCX first, so this loads the system's by their paths, as MPI does elsewhere.
+    ucx = [f"/usr/lib/x86_64-linux-gnu/libuc{part}.so.0" for part in "stp"] if loads_ucx else []
+    if not all(map(os.path.exists, ucx)):
+        pytest.skip("the system has no UCX")
+    source = f"""
+        import ctypes
+
+        for library in {ucx}:
+            ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+        from mpi4py import MPI
+        import shoal
+
+        with shoal.Client(n_workers=2) as client:
+            a = shoal.array.ones((600, 600), chunks=300).persist()
+            print((a + a.T).compute().sum(), client.submit(abs, -2).result(), MPI.COMM_WORLD.allreduce(3))
+    """
+    alone = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self", "OMPI_MCA_oob_tcp_if_include": "lo"}
+    assert run_program(source, env=os.environ | alone).stdout == "720000.0 2 3\n"
 
 
 def test_the_first_computation_starts_a_cluster(run_program):

@@ -36,3 +36,5 @@ from shoal.array._writing import *
 
 __array_api_version__ = "2025.12"
 Array = ndarray
+# Pickles name these, and must not depend on a private module.
+asarray.__module__ = ndarray.__module__ = __name__
