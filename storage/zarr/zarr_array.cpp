@@ -32,7 +32,7 @@ DType parse_dtype(const Json& metadata, int format) {
       if (name == "<" + code || name == ">" + code || (row.size_bytes == 1 && name == "|" + code)) return row.dtype;
     }
   }
-  fail(Errc::invalid_argument, "the dtype {} is not supported", shown(given));
+  fail(Errc::invalid_argument, "the dtype {} is not supported", shown(name.empty() ? given : Json(name)));
 }
 
 Dims parse_cell(const Json& holder, std::string_view name, const Dims& shape) {
