@@ -271,6 +271,27 @@ def test_a_failed_write_leaves_no_array_that_opens_and_can_be_repeated(server, p
     assert np.array_equal(read(f"s3://{place}"), np.vstack([-VALUES[:1], VALUES[1:3], -VALUES[3:]]))
 
 
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_an_array_in_a_consolidated_group_is_written_onto_itself(server, proxy, tmp_path, zarr_format):
+    place = f"data/{uuid.uuid4()}"
+    url = f"s3://{place}/inner/a"
+
+    def members():
+        group = zarr.open_consolidated(server.download(place, tmp_path / str(uuid.uuid4())))
+        return {name: each[:] for name, each in group["inner"].arrays()}
+
+    da.write_zarr_group(f"s3://{place}", zarr_format=zarr_format, consolidate=True)
+    da.to_zarr(VALUES, url, chunks=(4, 6))
+    da.to_zarr(da.from_zarr(url, chunks=(4, 6)).T, url, overwrite=True)
+    da.to_zarr(da.from_zarr(url, chunks=(6, 4))[:0:-1], url, region=slice(0, 11))
+    assert np.array_equal(members()["a"], np.vstack([VALUES.T[:0:-1], VALUES.T[-1:]]))
+    assert not [key for key in server.objects(place) if ".shoal-" in key]
+
+    proxy.rule = lambda each: refusal(403, "AccessDenied") if each.method == "PUT" and each.path.endswith("1") else None
+    assert "cannot write" in failure_of(lambda: da.to_zarr(VALUES, url, overwrite=True, chunks=(4, 6)))
+    assert members() == {}
+
+
 @pytest.mark.parametrize("stalled", ["zarr.json", "c/0/0"])
 def test_ctrl_c_ends_a_stalled_request(proxy, upload, monkeypatch, stalled):
     monkeypatch.setenv("SHOAL_STORE_TIMEOUT", "86400")
