@@ -96,7 +96,9 @@ Expr suited_to(const Grid& result, const Expr& operand) {
     is_nested = is_nested && wanted[axis].refines(operand->grid[axis]);
     ++axis;
   }
-  return is_nested ? operand : rechunk(operand, std::move(wanted), max_operand_overlap);
+  const auto* tailored = operand->as<expr::Tailored>();
+  const bool suits_itself = tailored != nullptr && tailored->build_in;
+  return is_nested && !suits_itself ? operand : rechunk(operand, std::move(wanted), max_operand_overlap);
 }
 
 }  // namespace shoal

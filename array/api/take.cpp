@@ -15,6 +15,9 @@
 namespace shoal {
 namespace {
 
+// With rows this long, another pass over the indexes costs little.
+constexpr std::int64_t min_row_elements = 64;
+
 template <class Index>
 Index* values_in(const Expr& uploaded) {
   return reinterpret_cast<Index*>(uploaded->as<expr::Host>()->memory.get());
@@ -100,6 +103,47 @@ SHOAL_VECTORISED IndexRange<Index> copy_indexes(std::span<const std::int64_t> gi
 }
 
 template <class Index>
+Expr take_from(const Expr& input, int axis, const Expr& indexes, const Sources& sources);
+
+// The same take, in other chunks along its axis.
+template <class Index>
+Expr take_in(const Expr& input, int axis, const Expr& old_indexes, const Cuts& output) {
+  const auto indexes = blank_indexes<Index>(old_indexes->as<expr::Host>()->memory, without_empty_chunks(output));
+  const auto& cuts = indexes->grid[0];
+  Sources sources;
+  for (std::int64_t chunk = 0; chunk < cuts.count(); ++chunk) {
+    const auto [least, most] =
+        std::ranges::minmax(std::span(values_in<Index>(indexes) + cuts.start(chunk), cuts.length(chunk)));
+    sources.push_back(chunks_between(input->grid[axis], least, std::int64_t{most} + 1));
+  }
+  return take_from<Index>(input, axis, indexes, sources);
+}
+
+template <class Index>
+Expr take_from(const Expr& input, int axis, const Expr& indexes, const Sources& sources) {
+  const auto& output = indexes->grid[0];
+  std::int64_t most_sources = 0;
+  for (const auto [first, end] : sources) most_sources = std::max(most_sources, end - first);
+  // Rows of a small table, such as monthly means for each day, are best made in the chunks of whatever they meet.
+  const bool repeats_rows = output.length() / 2 >= input->grid[axis].length() &&
+                            largest_chunk(with_cuts(input->grid, axis, Cuts::whole(1))) >= min_row_elements;
+  if (most_sources <= few_sources && !repeats_rows) return gather(input, axis, indexes, sources);
+  expr::Tailored tailored{[=](const expr::Inputs& inputs, const Capacity& capacity) {
+    const auto bounds = gather_bounds(*inputs[0], axis, capacity);
+    return most_sources <= few_sources ||
+                   gathers_directly(inputs[0]->grid[axis], most_sources, output, bounds, capacity)
+               ? gather(inputs[0], axis, inputs[1], sources)
+               : take_by_exchange<Index>(inputs[0], axis, inputs[1], bounds);
+  }};
+  if (repeats_rows) {
+    tailored.build_in = [axis](const expr::Inputs& inputs, const Grid& wanted) {
+      return take_in<Index>(inputs[0], axis, inputs[1], wanted[axis]);
+    };
+  }
+  return make_expression(std::move(tailored), input->dtype, with_cuts(input->grid, axis, output), {input, indexes});
+}
+
+template <class Index>
 Expr take_as(const Expr& input, int axis, std::span<const std::int64_t> given) {
   const auto& cuts = input->grid[axis];
   const auto length = static_cast<std::uint64_t>(cuts.length());
@@ -107,7 +151,6 @@ Expr take_as(const Expr& input, int axis, std::span<const std::int64_t> given) {
   const auto indexes = blank_indexes<Index>(allocate_host(std::ssize(given) * std::int64_t{sizeof(Index)}), output);
   auto* wanted = values_in<Index>(indexes);
   Sources sources;
-  std::int64_t most_sources = 0;
   for (std::int64_t chunk = 0; chunk < output.count(); ++chunk) {
     const auto first = output.start(chunk);
     const auto [least, most, is_valid] =
@@ -116,17 +159,9 @@ Expr take_as(const Expr& input, int axis, std::span<const std::int64_t> given) {
       for (const auto index : given) checked_index(index, axis, cuts.length());
     }
     sources.push_back({cuts.find(least), cuts.find(most) + 1});
-    most_sources = std::max(most_sources, sources.back()[1] - sources.back()[0]);
   }
   checked_dims(shape_of(with_cuts(input->grid, axis, output)));
-  if (most_sources <= few_sources) return gather(input, axis, indexes, sources);
-  const auto build = [=](const expr::Inputs& inputs, const Capacity& capacity) {
-    const auto bounds = gather_bounds(*inputs[0], axis, capacity);
-    return gathers_directly(inputs[0]->grid[axis], most_sources, output, bounds, capacity)
-               ? gather(inputs[0], axis, inputs[1], sources)
-               : take_by_exchange<Index>(inputs[0], axis, inputs[1], bounds);
-  };
-  return make_expression(expr::Tailored{build}, input->dtype, with_cuts(input->grid, axis, output), {input, indexes});
+  return take_from<Index>(input, axis, indexes, sources);
 }
 
 }  // namespace

@@ -131,6 +131,10 @@ Expr rechunk(const Expr& input, Grid grid, double max_overlap) {
   if (input->grid == grid) return input;
   const auto* base = input->as<expr::View>() != nullptr ? input->inputs[0].get() : input.get();
   if (const auto* same = base->as<expr::Constant>()) return constant(same->bits, input->dtype, std::move(grid));
+  if (const auto* tailored = input->as<expr::Tailored>(); tailored != nullptr && tailored->build_in) {
+    if (const auto nearer = tailored->build_in(input->inputs, grid); nearer->grid != input->grid)
+      return rechunk(nearer, std::move(grid), max_overlap);
+  }
   const auto usual = static_cast<double>(std::max(largest_chunk(grid), largest_chunk(input->grid)));
   if (largest_overlap(grid, input->grid) > max_overlap * usual) return exchange(input, std::move(grid));
   return make_expression(expr::Rechunk{}, input->dtype, std::move(grid), {input});

@@ -125,6 +125,9 @@ struct Tailored {
   std::function<Expr(const Inputs& inputs, const Capacity& capacity)> build;
   // If it is set, a view of a part gets this array instead. Axis i of `ranges` maps to axis i, with a positive step.
   std::function<Expr(const Inputs& inputs, const IndexMap& ranges, const Dims& shape)> build_part{};
+  // If it is set, the array can be made in other chunks as cheaply, and a rechunk gets this one instead. Its grid may
+  // still differ from the wanted one.
+  std::function<Expr(const Inputs& inputs, const Grid& wanted)> build_in{};
 };
 // Stands for arrays whose tasks depend on values, which a first run finds (array/lower/deferred.hpp). Only its
 // DeferredResult nodes read it. `wanted` has a bit for each of those that the call needs, and the others may be null.

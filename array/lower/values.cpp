@@ -15,6 +15,7 @@ constexpr double min_transient_size = 1 << 16;
 constexpr double parameter_ratio = 8;
 // Each axis with a seam at least doubles the boxes of a task.
 constexpr int max_seams = 6;
+constexpr std::size_t max_searched_for_seams = 16;
 
 constexpr std::uint64_t bit(std::size_t index) { return std::uint64_t{1} << index; }
 
@@ -160,13 +161,49 @@ class ValueFinder {
     value.is_stage = value.is_stage || !value.line_reduction;
   }
 
+  // Whether its seams are only those of its inputs, which have its shape.
+  bool passes_seams_on(const Value& value) const {
+    const auto& node = *value.node;
+    return (node.as<expr::Apply>() != nullptr || node.as<expr::Cast>() != nullptr) &&
+           std::ranges::all_of(value.inputs, [&](ValueId input) {
+             return all_[input].is_free() || all_[input].node->grid == node.grid;
+           });
+  }
+
+  // Stores the value, or else those that its seams come from if they are smaller, as they are under a widening cast.
+  void remove_seams(ValueId id) {
+    std::vector<ValueId> found{id};
+    std::int64_t origin_bytes = 0;
+    for (std::size_t next = 0; next < found.size() && found.size() <= max_searched_for_seams; ++next) {
+      const auto& value = all_[found[next]];
+      if (!passes_seams_on(value)) {
+        origin_bytes += item_bytes(value.node->dtype);
+        continue;
+      }
+      for (const auto input : value.inputs) {
+        if (all_[input].seams != 0 && !all_[input].is_stage && std::ranges::count(found, input) == 0)
+          found.push_back(input);
+      }
+    }
+    if (all_[id].is_stage || found.size() > max_searched_for_seams ||
+        origin_bytes >= item_bytes(all_[id].node->dtype)) {
+      all_[id].is_stage = true;
+      return;
+    }
+    for (const auto each : found) {
+      auto& value = all_[each];
+      passes_seams_on(value) ? void(value.seams = 0) : void(value.is_stage = true);
+    }
+  }
+
   void inherit(Value& value, ValueId id) {
     auto& input = all_[id];
     const auto& node = *value.node;
     const auto* reduce = node.as<expr::Reduce>();
     const bool is_parameter = node.as<expr::Apply>() != nullptr && input.size * parameter_ratio <= value.size;
     // A line must be one run of one piece. Storing a parameter, where that is enough, spares storing what reads it.
-    if (reduce != nullptr ? (input.seams & reduce->axes) != 0 : is_parameter && input.seams != 0) input.is_stage = true;
+    if (reduce != nullptr && (input.seams & reduce->axes) != 0) remove_seams(id);
+    if (is_parameter && input.seams != 0) input.is_stage = true;
     const auto map = axes_map(node, *input.node);
     const auto seams = own_seams(node, input, map);
     if (input.seams != 0 && std::popcount(input.seams | seams) > max_seams) input.is_stage = true;
