@@ -5,6 +5,9 @@
 #include "storage/zarr/json_text.hpp"
 #include "storage/zarr/node_documents.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 namespace shoal {
 namespace {
 
@@ -82,10 +85,10 @@ int EnclosingGroups::format_for(std::optional<int> asked) const {
 }
 
 void EnclosingGroups::make_missing() const {
-  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-    if (!level->is_missing) continue;
-    const GroupLock lock(*level->store);
-    if (NodeDocuments::read(*level->store).format == 0) NodeDocuments::new_group(format_).write(*level->store);
+  for (const auto& level : std::views::reverse(levels_)) {
+    if (!level.is_missing) continue;
+    const GroupLock lock(*level.store);
+    if (NodeDocuments::read(*level.store).format == 0) NodeDocuments::new_group(format_).write(*level.store);
   }
 }
 
@@ -108,9 +111,11 @@ void EnclosingGroups::list() const {
         const auto path = path_from(*level->store, store);
         if (!node.is_group()) take_entries(entries, path);
         if (node.format == format_) entries.update(node.entries_at(path));
+        return node.format == format_;
       };
-      for (auto between = levels_.begin(); between != level; ++between) add(*between->store);
-      add(*node_);
+      // From the top down, because zarr-python fails on an entry whose group has none.
+      const auto add_level = [&](const Level& between) { return add(*between.store); };
+      if (std::all_of(std::make_reverse_iterator(level), levels_.rend(), add_level)) add(*node_);
       return format_json(entries) != before;
     });
   }
