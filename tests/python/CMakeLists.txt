@@ -16,4 +16,5 @@ foreach(script ${scripts})
 endforeach()
 
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
-  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md)
+  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md
+  ${PROJECT_SOURCE_DIR}/docs/zarr.md)

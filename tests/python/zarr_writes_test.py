@@ -1,0 +1,98 @@
+"""What a write leaves when a process dies, and what other readers make of groups."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+import shoal
+import shoal.array as da
+
+zarr = pytest.importorskip("zarr")
+xr = pytest.importorskip("xarray")
+
+pytestmark = pytest.mark.filterwarnings("ignore:Consolidated metadata is currently not part")
+
+
+@pytest.fixture(scope="module")
+def client():
+    """On CPUs, since a function over a GPU's blocks needs CuPy."""
+    with shoal.Client(n_workers=2, device="cpu") as started:
+        yield started
+
+
+@pytest.mark.filterwarnings("ignore:Object at .shoal-")
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_a_killed_client_leaves_the_old_array_whole(client, run_program, tmp_path, zarr_format):
+    group = tmp_path / "group"
+    da.write_zarr_group(group, zarr_format=zarr_format)
+    da.arange(1, 9, chunks=2).to_zarr(group / "a", dimension_names=["x"])
+    source = f"""
+        import os, signal
+        import shoal, shoal.array as da
+
+        def add_one(block, client=os.getpid()):
+            if 8 in block:
+                os.kill(client, signal.SIGKILL)
+            return block + 1
+
+        with shoal.Client(n_workers=1, device="cpu"):
+            a = da.from_zarr({str(group / "a")!r}, chunks=2)
+            a.map_blocks(add_one, dtype=a.dtype).to_zarr({str(group / "a")!r}, overwrite=True)
+    """
+    run_program(source, status=-signal.SIGKILL)
+
+    assert len(list(group.glob(".shoal-*"))) == 1
+    assert [name for name, _ in zarr.open_group(group).members(max_depth=None)] == ["a"]
+    dataset = xr.open_zarr(group, chunks=None, consolidated=False)
+    assert {name: list(each.values) for name, each in dataset.items()} == {"a": list(range(1, 9))}
+
+    (da.from_zarr(group / "a") * 2).to_zarr(group / "a", overwrite=True)
+    assert list(zarr.open_array(group / "a")[:]) == list(range(2, 18, 2))
+    assert not list(group.rglob(".shoal-*"))
+
+
+@pytest.mark.parametrize("region", [None, slice(3, 43)])
+def test_a_write_outlasts_a_killed_worker(client, tmp_path, region):
+    path, killed = tmp_path / "a", tmp_path / "killed"
+    expected = np.arange(50)
+    da.from_array(expected).to_zarr(path, chunks=2, shards=4)
+
+    def negated(block):
+        if 38 in block and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return -block
+
+    values = da.from_zarr(path, chunks=4) if region is None else da.arange(3, 43, chunks=5)
+    values.map_blocks(negated, dtype=values.dtype).to_zarr(path, overwrite=True, region=region)
+
+    assert killed.exists()
+    expected[region] *= -1
+    assert np.array_equal(zarr.open_array(path)[:], expected)
+    assert not list(tmp_path.glob(".shoal-*"))
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+@pytest.mark.parametrize("consolidated_by", ["shoal", "zarr"])
+def test_xarray_finds_later_writes_in_consolidated_metadata(client, tmp_path, zarr_format, consolidated_by):
+    named = {"dimension_names": ["x"], "fill_value": np.nan, "overwrite": True}
+    da.write_zarr_group(tmp_path, zarr_format=zarr_format, attributes={"gap": np.inf})
+    da.zeros(2).to_zarr(tmp_path, "t", **named)
+    if consolidated_by == "shoal":
+        da.write_zarr_group(tmp_path, consolidate=True)
+    else:
+        zarr.consolidate_metadata(tmp_path)
+
+    da.arange(3.0).to_zarr(tmp_path, "t", attributes={"units": "K"}, **named)
+    da.asarray(5.0).to_zarr(tmp_path, "level")
+    da.ones(3).to_zarr(tmp_path, "inner/deep/u", **named)
+    da.write_zarr_group(tmp_path, "inner", attributes={"run": 2})
+
+    expected = {
+        "/": xr.Dataset({"t": ("x", [0.0, 1, 2], {"units": "K"}), "level": 5.0}, attrs={"gap": np.inf}),
+        "/inner": xr.Dataset(attrs={"run": 2}),
+        "/inner/deep": xr.Dataset({"u": ("x", np.ones(3))}),
+    }
+    tree = xr.open_datatree(tmp_path, engine="zarr", chunks=None, consolidated=True)
+    xr.testing.assert_identical(tree, xr.DataTree.from_dict(expected))
