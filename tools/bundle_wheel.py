@@ -16,7 +16,6 @@ CUDA_RUNTIME = "libcudart.so.13"
 # One header of each library that is compiled in, so that its licence goes along.
 COMPILED_IN = ["boost/asio.hpp", "CLI/CLI.hpp", "dlpack/dlpack.h", "flatbuffers/flatbuffers.h", "nlohmann/json.hpp"]
 LIBSTDCXX = "libstdc++.so.6"
-PRIVATE_LIBSTDCXX = "libshoal_stdc++.so.6"
 
 
 def weaken_unique_symbols(library: Path) -> None:
@@ -34,16 +33,6 @@ def weaken_unique_symbols(library: Path) -> None:
     library.write_bytes(elf)
 
 
-def make_libstdcxx_private(folder: Path) -> None:
-    """A process loads one library of each name, and NumPy has usually loaded the system's older libstdc++ already."""
-    library = (folder / "lib" / LIBSTDCXX).rename(folder / "lib" / PRIVATE_LIBSTDCXX)
-    weaken_unique_symbols(library)
-    package.output("patchelf", "--set-soname", PRIVATE_LIBSTDCXX, library)
-    for binary in package.binaries(folder):
-        if any(each.name == LIBSTDCXX for each in package.needed(binary)):
-            package.output("patchelf", "--replace-needed", LIBSTDCXX, PRIVATE_LIBSTDCXX, binary)
-
-
 def share_cuda_runtime(folder: Path) -> None:
     """UCX's modules load it. A bundled copy would stand in for the one that CuPy or torch was built for."""
     (folder / "lib" / CUDA_RUNTIME).unlink()
@@ -57,12 +46,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="the package's folder, with its module, bin/ and lib/")
     folder = parser.parse_args().folder
     headers = {package.ENVIRONMENT / "include" / header for header in COMPILED_IN}
-    package.bundle_licences(folder, package.bundle_libraries(folder, package.OPENED) | headers)
+    package.bundle_licences(folder, package.bundle_libraries(folder, package.OPENED + package.FORMATS) | headers)
     package.make_relocatable(folder)
     (libshoal,) = folder.glob("lib/libshoal.so.*")
     package.set_run_path(libshoal, ".", NVIDIA_FOLDER, MKL_FOLDER)
     share_cuda_runtime(folder)
-    make_libstdcxx_private(folder)
+    # NumPy has usually loaded the system's older libstdc++ already.
+    weaken_unique_symbols(folder / "lib" / LIBSTDCXX)
+    package.make_private(folder, package.format_libraries() | {LIBSTDCXX})
 
 
 if __name__ == "__main__":

@@ -19,6 +19,18 @@ BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
 ENVIRONMENT = Path(sys.prefix)
 # Opened by name at run time, so no NEEDED entry leads to them. Patterns under lib/.
 OPENED = ["ucx/libuc[mt]_*.so.0", "libopenblas.so.0"]
+# These read and write the formats, and reach object stores. They and all that they need get private names.
+FORMATS = [
+    "libblosc.so.1",
+    "libcrc32c.so.1",
+    "libcurl.so.4",
+    "libdeflate.so.0",
+    "libhdf5.so.320",
+    "libnetcdf.so.22",
+    "libzip.so.5",
+    "libzstd.so.1",
+]
+COMPILER_RUNTIME = {"libgcc_s.so.1", "libstdc++.so.6"}
 NVRTC = ["libnvrtc.so.13", "libnvrtc-builtins.so.13.?"]
 # Where the bundled libraries look for their settings, in place of the environment.
 NEUTRAL_PREFIX = b"/opt/shoal"
@@ -48,6 +60,17 @@ def without_environment_path(library: bytes) -> bytes:
     return re.sub(re.escape(old) + rb"[^\0]*", shorten, library)
 
 
+def with_dependencies(libraries: list[Path]) -> set[Path]:
+    pending = list(libraries)
+    found: set[Path] = set()
+    while pending:
+        library = pending.pop()
+        if library not in found:
+            found.add(library)
+            pending += needed(library)
+    return found
+
+
 def bundle_libraries(prefix: Path, opened: list[str]) -> set[Path]:
     pending = [library for binary in binaries(prefix) for library in needed(binary)]
     for pattern in opened:
@@ -55,18 +78,35 @@ def bundle_libraries(prefix: Path, opened: list[str]) -> set[Path]:
         if not found:
             sys.exit(f"package: the environment has no lib/{pattern}")
         pending += found
-    bundled: set[Path] = set()
-    while pending:
-        library = pending.pop()
-        if library in bundled:
-            continue
-        bundled.add(library)
-        pending += needed(library)
+    bundled = with_dependencies(pending)
+    for library in bundled:
         copy = prefix / library.relative_to(ENVIRONMENT)
         copy.parent.mkdir(exist_ok=True)
         copy.write_bytes(without_environment_path(library.read_bytes()))
     shutil.copytree(ENVIRONMENT / "etc/ucx", prefix / "etc/ucx")
     return bundled
+
+
+def private_name(name: str) -> str:
+    """core/os/shared_library.cpp looks for a library under this name first."""
+    return "libshoal_" + name.removeprefix("lib")
+
+
+def make_private(prefix: Path, names: set[str]) -> None:
+    """A process loads one library of each name, and a program may bring another build of these."""
+    for name in names:
+        library = (prefix / "lib" / name).rename(prefix / "lib" / private_name(name))
+        output("patchelf", "--set-soname", library.name, library)
+    for binary in binaries(prefix):
+        renamed = [library.name for library in needed(binary) if library.name in names]
+        if renamed:
+            pairs = (word for name in renamed for word in ("--replace-needed", name, private_name(name)))
+            output("patchelf", *pairs, binary)
+
+
+def format_libraries() -> set[str]:
+    libraries = with_dependencies([ENVIRONMENT / "lib" / name for name in FORMATS])
+    return {library.name for library in libraries} - COMPILER_RUNTIME
 
 
 def set_run_path(binary: Path, *folders: str) -> None:
@@ -123,8 +163,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         prefix = Path(staging) / name
         output("cmake", "--install", BUILD, "--prefix", prefix)
-        bundle_licences(prefix, bundle_libraries(prefix, OPENED + NVRTC) | bundle_headers(prefix))
+        bundle_licences(prefix, bundle_libraries(prefix, OPENED + FORMATS + NVRTC) | bundle_headers(prefix))
         make_relocatable(prefix)
+        make_private(prefix, format_libraries())
         (prefix / "lib/cmake/shoal/shoal-built-with.cmake").unlink()
         partial = Path(staging) / archive.name
         output("tar", "--create", "--gzip", "--owner=0", "--group=0", "--file", partial, "--directory", staging, name)

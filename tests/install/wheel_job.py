@@ -1,11 +1,17 @@
 """What wheel.sh runs in the installed package: the main job, a Python task, and the libraries that load late."""
 
 import ctypes
+import functools
+import http.server
 import importlib.metadata
 import os
+import ssl  # noqa: F401  # the system's OpenSSL, before the bundled one
 import sys
+import threading
 
-import numpy as np  # first, so that the system's libstdc++ is loaded before the bundled one
+import h5py
+import netCDF4
+import numpy as np  # before shoal, so that the system's libstdc++ is loaded before the bundled one
 import shoal
 import shoal.array as da
 
@@ -29,6 +35,32 @@ def check_cpu_libraries():
         assert "mkl" not in EXTRAS and "libmkl_rt" in str(error), error
 
 
+def check_files():
+    values = np.arange(600.0).reshape(20, 30)
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("x", data=values, compression="gzip")
+    for format in ("NETCDF4", "NETCDF3_CLASSIC"):
+        with netCDF4.Dataset(format, "w", format=format) as file:
+            axes = [file.createDimension("row", 20), file.createDimension("column", 30)]
+            file.createVariable("x", "f8", axes, compression="zstd")[:] = values
+    np.savez_compressed("a.npz", x=values)
+    opened = [da.from_hdf5("a.h5", "x"), da.from_npz("a.npz", "x")]
+    opened += [da.from_netcdf("NETCDF4", "x"), da.from_netcdf("NETCDF3_CLASSIC", "x")]
+    for compressor in ("zstd", "gzip", "blosc"):
+        da.to_zarr(da.asarray(values), f"stores/{compressor}", compressor=compressor, checksum=True)
+        opened.append(da.from_zarr(f"stores/{compressor}"))
+
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=".")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        opened.append(da.from_zarr(f"http://127.0.0.1:{server.server_port}/stores/zstd"))
+        for array in opened:
+            np.testing.assert_array_equal(array.compute(), values)
+        server.shutdown()
+    with h5py.File("a.h5") as file:
+        np.testing.assert_array_equal(file["x"], values)
+
+
 def check_nvidia_libraries():
     """Without a GPU no worker opens them, so this looks where libshoal's run path leads."""
     folder = os.path.join(os.path.dirname(shoal.__file__), "lib", "../../nvidia/cu13/lib")
@@ -47,6 +79,7 @@ def main():
             check_main_job(client)
         with shoal.Client(n_workers=1, device="cpu"):
             check_cpu_libraries()
+            check_files()
         if "cuda" in EXTRAS:
             check_nvidia_libraries()
     print("ok")
