@@ -9,19 +9,24 @@ compile="clang++-22 --target=x86_64-conda-linux-gnu -std=c++20 -O1 -gline-tables
 compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuild/release/comm/generated"
 
 sources=(core/{base,os,ir}/*.cpp comm/protocol/*.cpp storage/npy/npy_header.cpp device/tiling.cpp
-  device/cpu/{evaluator,interpreter,loops,moves,reducer,tile_access,walk}.cpp
+  device/cpu/{accumulators,complex_loops,evaluator,fold_loops,interpreter,line_folder,loops,moves,square_folder}.cpp
+  device/cpu/{steps,tile_access,vector_maths,walk}.cpp device/cpu/maths/*.cpp
   storage/base/host_box.cpp storage/zarr/{json_text,zarr_array,fill_value,codec_metadata,byte_codec_metadata}.cpp
   storage/zarr/{cell_codec,chunk_codec,shard_index,axis_order,byte_codecs,compressors,scratch_bytes}.cpp
   storage/netcdf/classic_header.cpp storage/objects/*.cpp tests/support/sample_messages.cpp)
 fuzzers=(classic_header message program npy_header zarr_metadata zarr_chunk object_stores)
 for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do
   mkdir -p "$out/$(dirname "$source")"
+  case $source in
+    */avx2.cpp) echo -n "-mavx2 -mfma " ;;
+    */avx512.cpp) echo -n "-mavx512f " ;;
+  esac
   echo "-c $source -o $out/$source.o"
 done | xargs -L1 -P"$(nproc)" ccache $compile -isystem "$prefix/include" -DSPDLOG_COMPILED_LIB -DSPDLOG_FMT_EXTERNAL
 
 for fuzzer in "${fuzzers[@]}"; do
   $compile -fsanitize=fuzzer -o "$out/$fuzzer" "$out/tests/fuzz/$fuzzer.cpp.o" $(printf "$out/%s.o " "${sources[@]}") \
-    -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lspdlog -lfmt
+    -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lspdlog -lfmt -lsleef
   mkdir -p "$out/corpus/$fuzzer"
 done
 python -c "import numpy; numpy.save('$out/corpus/npy_header/seed.npy', numpy.zeros((0, 3)))"
