@@ -18,3 +18,11 @@ endforeach()
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
   ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md
   ${PROJECT_SOURCE_DIR}/docs/zarr.md)
+
+# Each checks its own result.
+foreach(example monthly_anomaly rechunk_to_series)
+  shoal_add_python_test("example ${example}" ${PROJECT_SOURCE_DIR}/examples/${example}.py)
+endforeach()
+shoal_add_python_test("the comparison on Zarr data finds the right results"
+  ${PROJECT_SOURCE_DIR}/benchmarks/compare_storage.py --days 70 --compressors blosc --stored-days 10 --task-days 30
+  --peers threads --seconds 0)

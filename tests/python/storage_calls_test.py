@@ -36,7 +36,9 @@ def test_an_array_is_named_by_a_path_a_url_a_store_or_itself(stored, tmp_path):
         da.from_zarr(root, "g/../g/a")
 
 
-def test_chunks_have_dasks_forms(stored):
+def test_chunks_have_dasks_forms(stored, tmp_path):
+    da.arange(5).to_zarr(tmp_path / "line")
+    assert da.from_zarr(tmp_path / "line", chunks=(2, 3)).chunks == ((2, 3),)
     assert da.from_zarr(stored, chunks=(8, -1)).chunks == ((8, 4), (10,))
     assert da.from_zarr(stored, chunks={1: 5}).chunks == ((12,), (5, 5))
     assert da.from_zarr(stored, chunks=((1, 11), (10,))).chunks == ((1, 11), (10,))

@@ -1,5 +1,6 @@
 """Arrays in files and stores, which the workers read when they need them. Opening reads only metadata."""
 
+import contextlib
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import Any, Self
 from shoal import _native
 from shoal._client import current
 from shoal._contents import inspect
-from shoal._errors import Cancelled, Error
+from shoal._errors import Cancelled, Error, InvalidArgument
 from shoal._locations import is_a, is_zarr_array, locate
 from shoal.array._chunks import native_chunks
 from shoal.array._ndarray import asarray, ndarray
@@ -35,16 +36,22 @@ def open_stored(form: str, paths: Any, name: str, chunks: Any, **options: Any) -
     """`options` are those of the library."""
     paths = list(paths) if isinstance(paths, list | tuple) else [paths]
     client, options = current(), {"store": {}, **options}
-    if isinstance(chunks, str) and chunks == "auto":
-        chunks = None
-    is_explicit = type(chunks) is tuple and all(type(cut) is tuple for cut in chunks)
-    if chunks is not None and type(chunks) is not int and not is_explicit:
-        first = _native.open_stored(client, form, paths[:1], name, None, options)
-        if len(paths) > 1:
-            chunks = _chunks_of_each(chunks, first, options["axis"])
-        else:
-            chunks = native_chunks(chunks, first.shape, first.dtype)
-    return asarray(_native.open_stored(client, form, paths, name, None if chunks == () else chunks, options)).copy()
+
+    def opened(paths: list[Any], chunks: Any) -> ndarray:
+        return asarray(_native.open_stored(client, form, paths, name, chunks, options)).copy()
+
+    if chunks is None or (isinstance(chunks, str | tuple) and chunks in ("auto", ())):
+        return opened(paths, None)
+    # Opening lists the stored chunks, so a second one, for the shape, is spared where the library knows the form.
+    if type(chunks) is int or (type(chunks) is tuple and set(map(type, chunks)) == {tuple}):
+        return opened(paths, chunks)
+    if type(chunks) is tuple and set(map(type, chunks)) == {int}:
+        with contextlib.suppress(InvalidArgument):  # for an array with one axis, several lengths are its cuts
+            return opened(paths, chunks)
+    first = opened(paths[:1], None)
+    if len(paths) > 1:
+        return opened(paths, _chunks_of_each(chunks, first, options["axis"]))
+    return opened(paths, native_chunks(chunks, first.shape, first.dtype))
 
 
 def from_zarr(
