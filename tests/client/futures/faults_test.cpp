@@ -1,10 +1,11 @@
 #include "tests/client/futures/gate.hpp"
 
+#include <boost/asio/use_future.hpp>
+
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
-#include <future>
 
 namespace shoal::test {
 namespace {
@@ -53,13 +54,14 @@ TEST_CASE("scattered data that is lost fails only its dependents") {
 TEST_CASE("a broadcast is sent again if its first holder is lost before anyone has a copy") {
   const TestCluster on(DeviceKind::cpu, 2);
   const auto& client = on.client;
+  // With this on the second worker, the broadcast goes to the first.
   const auto ballast = client.scatter(count_to(many), {.workers = {"worker-1"}});
   const auto workers = client.info().workers;
   kill(workers[1].pid, SIGSTOP);
-  auto scattering = std::async([&] { return client.scatter(count_to(many), {.broadcast = true}); });
-  CHECK(eventually([&] { return client.info().workers[0].memory.value_bytes > 0; }));
+  auto scattering = client.async_scatter(count_to(many), {.broadcast = true}, boost::asio::use_future);
+  const auto sent_after_it = client.scatter(count_to(many), {.workers = {"worker-0"}});
   kill(workers[0].pid, SIGKILL);
-  CHECK(eventually([&] { return client.info().workers[0].name != "worker-0"; }));
+  CHECK_FAILS(data_lost, "scattered data", sent_after_it.get());
   kill(workers[1].pid, SIGCONT);
   CHECK(client.submit(total, scattering.get()).get() == many_total);
 }
