@@ -158,6 +158,7 @@ void write_zarr_arrays(const Client& client, const std::vector<ZarrWrite>& write
   const auto session = detail::Connection::of(client).session(stop, options.timeout);
   ClusterRuns runs(*session, stop,
                    {.progress = options.progress, .timeout = options.timeout, .priority = options.priority});
+  Withdrawals withdrawals;
   std::vector<PlannedWrite> plans;
   std::vector<PlannedWrite*> readers;
   supervise(stop, is_late, [&] {
@@ -170,14 +171,16 @@ void write_zarr_arrays(const Client& client, const std::vector<ZarrWrite>& write
   if (const auto loss = session->loss()) throw Error(*loss);
   supervise(stop, is_late, [&] {
     for (const auto& plan : plans) {
-      const auto routine = plan.target->begin();
+      const auto routine = plan.target->begin(withdrawals);
       if (plan.values) rounds[plan.round].push_back(tasks_of(plan, routine));
     }
   });
   for (auto& tasks : rounds) {
     if (!tasks.empty()) runs.run(std::move(tasks), {});
   }
-  for (const auto& plan : plans) plan.target->commit();
+  supervise(stop, is_late, [&] {
+    for (const auto& plan : plans) plan.target->commit();
+  });
 }
 
 void detail::StorageCalls::to_zarr(const Array& array, const std::filesystem::path& location,

@@ -11,6 +11,7 @@ namespace shoal {
 namespace {
 
 constexpr std::int64_t max_default_chunk_bytes = 8 << 20;
+constexpr std::int64_t max_blosc_bytes = INT32_MAX - 16;
 
 struct Compressor {
   std::string_view name;
@@ -167,6 +168,11 @@ ZarrArray zarr_layout(DType dtype, const Grid& grid, int format, const ZarrOptio
   const auto shard = options.shards.empty() ? Dims() : given_lengths("shards", options.shards, array.shape);
   array.cell =
       options.chunks.empty() ? default_chunk(dtype, grid, shard) : given_lengths("chunks", options.chunks, array.shape);
+  // A worker would find this out only after the old array in an object store is gone.
+  if (options.compressor.starts_with("blosc") &&
+      elements_in(array.cell) * static_cast<double>(item_bytes(dtype)) > max_blosc_bytes) {
+    fail(Errc::invalid_argument, "blosc takes less than 2 GiB, and chunks {} have more", to_string(array.cell));
+  }
   if (shard.empty()) return array;
 
   if (format != 3) fail(Errc::invalid_argument, "shards need format 3");

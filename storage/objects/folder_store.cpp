@@ -66,6 +66,24 @@ bool write_all(const Descriptor& file, std::span<const std::byte> bytes) {
   return close(fcntl(file.get(), F_DUPFD_CLOEXEC, 0)) == 0;
 }
 
+void replace_file(const std::string& path, std::span<const std::byte> bytes) {
+  const auto holder = path.substr(0, path.rfind('/'));
+  const auto temporary = temporary_path_in(holder);
+  auto file = create_temporary_file(temporary, 0666);
+  if (!file && errno == ENOENT) {
+    std::error_code error;
+    std::filesystem::create_directories(holder, error);
+    errno = error.value();
+    if (error) fail_to("make the folder", holder);
+    file = create_temporary_file(temporary, 0666);
+  }
+  const bool is_written = file && write_all(file, bytes) && rename(temporary.c_str(), path.c_str()) == 0;
+  const int cause = errno;
+  remove_temporary_file(temporary);
+  errno = cause;
+  if (!is_written) fail_to("write", path);
+}
+
 class FolderStore final : public ObjectStore {
  public:
   explicit FolderStore(std::string path) : path_(std::move(path)) {}
@@ -105,23 +123,8 @@ class FolderStore final : public ObjectStore {
     }
   }
 
-  void put(std::string_view key, std::span<const std::byte> bytes) const override {
-    const auto path = path_of(key);
-    const auto holder = path.substr(0, path.rfind('/'));
-    const auto temporary = temporary_path_in(holder);
-    auto file = create_temporary_file(temporary, 0666);
-    if (!file && errno == ENOENT) {
-      std::error_code error;
-      std::filesystem::create_directories(holder, error);
-      errno = error.value();
-      if (error) fail_to("make the folder", holder);
-      file = create_temporary_file(temporary, 0666);
-    }
-    const bool is_written = file && write_all(file, bytes) && rename(temporary.c_str(), path.c_str()) == 0;
-    const int cause = errno;
-    remove_temporary_file(temporary);
-    errno = cause;
-    if (!is_written) fail_to("write", path);
+  void put_all(std::span<const NewObject> objects) const override {
+    for (const auto& [key, bytes] : objects) replace_file(path_of(key), bytes);
   }
 
   void erase(std::span<const std::string> keys) const override {
@@ -133,7 +136,7 @@ class FolderStore final : public ObjectStore {
 
   std::optional<std::vector<ListedObject>> list(std::size_t limit) const override { return files_under(path_, limit); }
   std::optional<std::vector<std::string>> list_folders() const override { return folders_in(path_); }
-  std::int64_t mark_time() const override { return mark_file_time(path_); }
+  std::int64_t mark_time(std::int64_t /*known_change_ns*/) const override { return mark_file_time(path_); }
 
  private:
   std::string path_of(std::string_view key) const {

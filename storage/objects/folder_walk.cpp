@@ -116,7 +116,9 @@ std::vector<std::string> folders_in(const std::string& folder) {
 }
 
 std::int64_t mark_file_time(const std::string& folder) {
-  if (const auto remote = has_remote_clock(folder) ? mark_remote_time(folder) : std::nullopt) return *remote;
+  // A probe in the folder itself would look like a change to it.
+  const auto above = folder + "/..";
+  if (const auto remote = has_remote_clock(above) ? mark_remote_time(above) : std::nullopt) return *remote;
   // A file gets a time between the kernel's coarse clock and its fine one. Some file systems keep only the seconds.
   struct stat facts{};
   const auto tick_ns = stat(folder.c_str(), &facts) == 0 && facts.st_ctim.tv_nsec == 0 ? second_ns : 1;
@@ -126,6 +128,14 @@ std::int64_t mark_file_time(const std::string& folder) {
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
   return mark;
+}
+
+std::int64_t nearest_folder_changed_ns(std::string file) {
+  for (auto slash = file.rfind('/'); slash != std::string::npos; slash = file.rfind('/')) {
+    file.resize(slash);
+    if (struct stat facts{}; stat(file.c_str(), &facts) == 0) return ns_of(facts.st_ctim);
+  }
+  return 0;
 }
 
 std::string temporary_path_in(std::string_view folder) {

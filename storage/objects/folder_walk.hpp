@@ -16,6 +16,9 @@ std::vector<std::string> folders_in(const std::string& folder);
 // ObjectStore::mark_time, for the file system that holds this folder.
 std::int64_t mark_file_time(const std::string& folder);
 
+// When an entry was last added to or removed from the nearest folder that is there on the way to this absent file.
+std::int64_t nearest_folder_changed_ns(std::string file);
+
 // A new name in this folder, which the listings leave out.
 std::string temporary_path_in(std::string_view folder);
 

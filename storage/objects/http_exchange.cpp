@@ -23,10 +23,11 @@ constexpr milliseconds longest_pause(20'000);
 constexpr int max_region_changes = 2;
 
 [[noreturn]] void fail_request(Errc code, const Site& site, const HttpRequest& request, std::string_view cause) {
-  const auto* verb = request.method == HttpMethod::put     ? "write"
-                     : request.method == HttpMethod::erase ? "remove"
-                     : request.query.empty()               ? "read"
-                                                           : "list";
+  const auto* verb = request.method == HttpMethod::put          ? "write"
+                     : request.method == HttpMethod::erase      ? "remove"
+                     : request.method == HttpMethod::erase_many ? "remove objects of"
+                     : request.query.empty()                    ? "read"
+                                                                : "list";
   const auto place = site.is_bucket() && !site.endpoint.empty() ? " at " + site.endpoint : "";
   fail(code, "cannot {} {:?}{}: {}", verb, request.name, place, cause);
 }

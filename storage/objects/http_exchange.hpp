@@ -6,7 +6,7 @@
 
 namespace shoal {
 
-enum class HttpMethod { get, head, put, erase };
+enum class HttpMethod { get, head, put, erase, erase_many };
 
 struct HttpRequest {
   HttpMethod method = HttpMethod::get;
@@ -16,6 +16,7 @@ struct HttpRequest {
   // Which bytes of the answer are wanted, and how many there may be.
   ObjectRequest part{.limit_bytes = 1 << 20};
   std::span<const std::byte> body{};
+  std::string checksum{};  // of the body, for erase_many
 };
 
 using MakeRequest = std::function<HttpRequest(std::size_t index)>;

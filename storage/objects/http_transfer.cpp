@@ -100,6 +100,12 @@ void HttpTransfer::set_identity(const Site& site) {
   if (!site.session_token.empty()) add_header("x-amz-security-token: " + site.session_token);
 }
 
+// Unlike an upload, posted fields can be sent again if a kept connection turns out to be closed.
+void HttpTransfer::set_body(std::span<const std::byte> body) {
+  set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  set(CURLOPT_POSTFIELDS, body.empty() ? "" : reinterpret_cast<const char*>(body.data()));
+}
+
 void HttpTransfer::set_content(const HttpRequest& request, bool asks_for_range) {
   switch (request.method) {
     case HttpMethod::get:
@@ -110,14 +116,18 @@ void HttpTransfer::set_content(const HttpRequest& request, bool asks_for_range) 
       set(CURLOPT_NOBODY, 1L);
       break;
     case HttpMethod::put:
-      // Unlike an upload, posted fields can be sent again if a kept connection turns out to be closed.
-      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
-      set(CURLOPT_POSTFIELDS, request.body.empty() ? "" : reinterpret_cast<const char*>(request.body.data()));
+      set_body(request.body);
       set(CURLOPT_CUSTOMREQUEST, "PUT");
       add_header("Content-Type: application/octet-stream");
       break;
     case HttpMethod::erase:
       set(CURLOPT_CUSTOMREQUEST, "DELETE");
+      break;
+    case HttpMethod::erase_many:
+      set_body(request.body);
+      add_header("Content-Type: application/xml");
+      add_header("x-amz-checksum-crc32: " + request.checksum);
+      add_header("x-amz-sdk-checksum-algorithm: CRC32");
       break;
   }
 }

@@ -32,6 +32,7 @@ class HttpTransfer {
   void add_header(const std::string& line);
   void set_route(const Site& site, const HttpRequest& request);
   void set_identity(const Site& site);
+  void set_body(std::span<const std::byte> body);
   void set_content(const HttpRequest& request, bool asks_for_range);
 
   CURLM* multi_;

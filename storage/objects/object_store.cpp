@@ -1,6 +1,7 @@
 #include "storage/objects/object_store.hpp"
 
 #include "core/base/fail.hpp"
+#include "core/os/system.hpp"
 #include "storage/objects/folder_store.hpp"
 #include "storage/objects/names.hpp"
 #include "storage/objects/remote_store.hpp"
@@ -15,12 +16,29 @@ std::string path_in_file_url(std::string_view url) {
   return percent_decoded(url);
 }
 
+std::string with_home_folder(const std::string& path) {
+  if (path != "~" && !path.starts_with("~/")) return path;
+  const auto home = environment_variable("HOME").value_or("");
+  if (home.empty()) fail(Errc::invalid_argument, "cannot find {:?}: HOME is not set", path);
+  return home + path.substr(1);
+}
+
+// Otherwise an array that is meant for a bucket would go to a folder named "s3:". The rest may hold a password.
+void refuse_shortened_url(std::string_view path) {
+  for (const std::string_view start : {"s3:/", "https:/", "http:/"}) {
+    if (!path.starts_with(start)) continue;
+    fail(Errc::invalid_argument,
+         "a URL begins with {0}/ and not {0}; give it as text, since pathlib drops one of the slashes", start);
+  }
+}
+
 }  // namespace
 
 std::optional<std::filesystem::path> path_on_disk(const std::string& location) {
   const auto scheme = scheme_of(location);
   if (!scheme.empty() && scheme != "file") return {};
-  const auto text = scheme.empty() ? location : path_in_file_url(location);
+  if (scheme.empty()) refuse_shortened_url(location);
+  const auto text = scheme.empty() ? with_home_folder(location) : path_in_file_url(location);
   if (text.empty() || text.find('\0') != std::string::npos) {
     fail(Errc::invalid_argument, "{:?} is not a path", location);
   }
@@ -58,6 +76,11 @@ std::string without_secrets(std::string_view location) {
 std::shared_ptr<ObjectStore> ObjectStore::open(const std::string& location, const StoreOptions& options) {
   if (const auto path = path_on_disk(location)) return open_folder_store(path->string());
   return open_remote_store(resolve_url(location, options));
+}
+
+void ObjectStore::put(std::string_view key, std::span<const std::byte> bytes) const {
+  const NewObject object{std::string(key), bytes};
+  put_all({&object, 1});
 }
 
 std::shared_ptr<ObjectStore> ObjectStore::described(const std::string& description) {

@@ -32,6 +32,11 @@ struct Object {
   ObjectStamp stamp{};
 };
 
+struct NewObject {
+  std::string key{};
+  std::span<const std::byte> bytes{};
+};
+
 struct ListedObject {
   std::string key{};
   ObjectStamp stamp{};
@@ -69,9 +74,10 @@ class ObjectStore {
   // Answers each request once, on this thread, in any order. Over a network several are in flight. `take` may use the
   // store too.
   virtual void get(std::span<const ObjectRequest> requests, const Take& take) const = 0;
-  // A reader sees the old object or the new one, whole.
-  virtual void put(std::string_view key, std::span<const std::byte> bytes) const = 0;
-  // It is no error if an object is absent.
+  // A reader sees the old object or the new one, whole. Over a network several are in flight.
+  virtual void put_all(std::span<const NewObject> objects) const = 0;
+  void put(std::string_view key, std::span<const std::byte> bytes) const;
+  // In any order. It is no error if an object is absent.
   virtual void erase(std::span<const std::string> keys) const = 0;
 
   // Every object at any depth, in any order. Nothing if there are more than `limit`, or if the store gives no listings.
@@ -79,11 +85,14 @@ class ObjectStore {
   // The names of the folders directly under it. Nothing if the store gives no listings.
   virtual std::optional<std::vector<std::string>> list_folders() const = 0;
   // A time by the store's clock. No object that is there now has a later `changed_ns`, and every object that is written
-  // after this returns has. It may wait for that clock's next tick.
-  virtual std::int64_t mark_time() const = 0;
+  // after this returns has. It may wait for that clock's next tick. A store that is read anonymously or from a web
+  // server does not wait if `known_change_ns`, of one of its objects, is long ago. An object of the current tick then
+  // counts as a later one.
+  virtual std::int64_t mark_time(std::int64_t known_change_ns) const = 0;
 };
 
-// The path that a location names, also as a file:// URL. It is absolute, and ends in no slash. Nothing for other URLs.
+// The path that a location names, also as a file:// URL or with "~" for the home folder. It is absolute, and ends in no
+// slash. Nothing for other URLs.
 std::optional<std::filesystem::path> path_on_disk(const std::string& location);
 // For messages: a location without the user, the password and the query that a URL may have.
 std::string without_secrets(std::string_view location);

@@ -16,6 +16,11 @@ constexpr std::int64_t max_page_bytes = 32 << 20;
 constexpr std::size_t max_entries_in_folder = 1'000'000;
 // S3 gives pages without keys where many objects have been deleted.
 constexpr int max_empty_pages = 10'000;
+constexpr std::size_t max_keys_erased_singly = 16;      // so many requests are in flight together
+constexpr std::size_t max_keys_erased_together = 1000;  // S3's limit
+constexpr std::int64_t second_ns = 1'000'000'000;
+// An array whose metadata is this old is taken for an archive, which nobody has written to in the last second.
+constexpr std::int64_t archive_age_ns = 3600 * second_ns;
 
 // What a store shares with those above and below it, so that they learn a bucket's region once.
 struct SharedSite {
@@ -68,18 +73,27 @@ class RemoteStore final : public ObjectStore {
     });
   }
 
-  void put(std::string_view key, std::span<const std::byte> bytes) const override {
-    require_bucket(key);
-    auto made = request_for(HttpMethod::put, key);
-    if (std::ssize(bytes) > max_put_bytes) refuse_large_object(fmt::format("{:?}", made.name), max_put_bytes);
-    made.body = bytes;
-    exchange_one(made, [&](const HttpResponse& response) {
-      if (!response.is_success()) fail_on_status(site_->first, made, response);
+  void put_all(std::span<const NewObject> objects) const override {
+    const auto make = [&](std::size_t index) {
+      const auto& [key, bytes] = objects[index];
+      require_bucket(key);
+      auto request = request_for(HttpMethod::put, key);
+      if (std::ssize(bytes) > max_put_bytes) refuse_large_object(fmt::format("{:?}", request.name), max_put_bytes);
+      request.body = bytes;
+      return request;
+    };
+    exchange(objects.size(), make, [&](std::size_t, const HttpRequest& request, const HttpResponse& response) {
+      if (!response.is_success()) fail_on_status(site_->first, request, response);
     });
   }
 
   void erase(std::span<const std::string> keys) const override {
     require_bucket("");
+    while (keys.size() > max_keys_erased_singly) {
+      const auto batch = keys.first(std::min(keys.size(), max_keys_erased_together));
+      if (!erase_together(batch)) break;
+      keys = keys.subspan(batch.size());
+    }
     const auto make = [&](std::size_t index) { return request_for(HttpMethod::erase, keys[index]); };
     exchange(keys.size(), make, [&](std::size_t, const HttpRequest& request, const HttpResponse& response) {
       if (!response.is_success() && !is_absent(response)) fail_on_status(site_->first, request, response);
@@ -116,8 +130,11 @@ class RemoteStore final : public ObjectStore {
   }
 
   // A server tells its time in whole seconds, so this waits until it tells another, or for a second.
-  std::int64_t mark_time() const override {
+  std::int64_t mark_time(std::int64_t known_change_ns) const override {
     const auto mark = server_time_ns();
+    // With keys for a bucket, this program may have written a region of an old array just now.
+    const bool is_only_read = !is_bucket() || site_->first.user.empty();
+    if (is_only_read && known_change_ns > 0 && mark - known_change_ns > archive_age_ns) return mark - second_ns;
     const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(1);
     do {
       std::this_thread::sleep_until(std::min(end, std::chrono::steady_clock::now() + std::chrono::milliseconds(100)));
@@ -169,6 +186,27 @@ class RemoteStore final : public ObjectStore {
     exchange(
         1, [&](std::size_t) { return request; },
         [&](std::size_t, const HttpRequest&, const HttpResponse& response) { take(response); });
+  }
+
+  // False if the server lacks DeleteObjects, or has kept an object. Single requests then show which, and why.
+  bool erase_together(std::span<const std::string> keys) const {
+    std::vector<std::string> places;
+    for (const auto& key : keys) {
+      require_key(key, name_of(""));
+      places.push_back(place_of(key));
+    }
+    const auto document = erase_document(places);
+    const HttpRequest request{.method = HttpMethod::erase_many,
+                              .name = name_of(""),
+                              .query = "?delete=",
+                              .part = {.limit_bytes = max_page_bytes},
+                              .body = std::as_bytes(std::span(document.xml)),
+                              .checksum = document.checksum};
+    bool is_done = false;
+    exchange_one(request, [&](const HttpResponse& response) {
+      is_done = response.is_success() && confirms_erasure(response.body());
+    });
+    return is_done;
   }
 
   std::string listed_prefix() const { return prefix_.empty() ? "" : prefix_ + "/"; }

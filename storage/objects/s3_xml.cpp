@@ -1,7 +1,12 @@
 #include "storage/objects/s3_xml.hpp"
 
+#include "core/os/shared_library.hpp"
 #include "storage/objects/http_dates.hpp"
 #include "storage/objects/names.hpp"
+
+#include <fmt/format.h>
+
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <array>
@@ -99,6 +104,16 @@ void unescape(std::string& key) {
   key = percent_decoded(key);
 }
 
+// The CRC-32 in base64.
+std::string checksum_of(std::string_view text) {
+  static auto* const crc32 = SharedLibrary("libdeflate.so.0").find<decltype(libdeflate_crc32)>("libdeflate_crc32");
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  const auto bits = std::uint64_t{crc32(0, text.data(), text.size())} << 4;
+  std::string encoded;
+  for (int shift = 30; shift >= 0; shift -= 6) encoded += digits[bits >> shift & 63];
+  return encoded + "==";
+}
+
 }  // namespace
 
 std::optional<ListingPage> parse_listing_page(std::string_view xml) {
@@ -143,6 +158,32 @@ S3Error parse_s3_error(std::string_view xml) {
     if (is_word && path == "/Error/Region") error.region = text;
   });
   return error;
+}
+
+EraseDocument erase_document(std::span<const std::string> keys) {
+  std::string xml = R"(<Delete xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><Quiet>true</Quiet>)";
+  for (const auto& key : keys) {
+    xml += "<Object><Key>";
+    for (const unsigned char c : key) {
+      if (c <= ' ' || c == '&' || c == '<' || c == '>') {
+        xml += fmt::format("&#{:d};", c);
+      } else {
+        xml += static_cast<char>(c);
+      }
+    }
+    xml += "</Key></Object>";
+  }
+  xml += "</Delete>";
+  auto checksum = checksum_of(xml);
+  return {std::move(xml), std::move(checksum)};
+}
+
+bool confirms_erasure(std::string_view xml) {
+  bool has_failed = false;
+  const bool is_whole = visit_elements(xml, [&](std::string_view path, std::string& /*text*/) {
+    has_failed = has_failed || (path != "/DeleteResult" && !path.starts_with("/DeleteResult/Deleted"));
+  });
+  return is_whole && !has_failed;
 }
 
 std::int64_t version_of_tag(std::string_view entity_tag) {

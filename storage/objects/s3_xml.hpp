@@ -1,4 +1,4 @@
-// The two documents that an S3 server answers with: a page of a listing, and an error.
+// The documents of S3: a page of a listing, an error, and the request and the answer of DeleteObjects.
 #pragma once
 
 #include "storage/objects/object_store.hpp"
@@ -23,6 +23,16 @@ struct S3Error {
 
 // What the text does not say is empty.
 S3Error parse_s3_error(std::string_view xml);
+
+struct EraseDocument {
+  std::string xml{};
+  std::string checksum{};  // the value of x-amz-checksum-crc32
+};
+
+// The keys are from the root of the bucket.
+EraseDocument erase_document(std::span<const std::string> keys);
+// Whether the text is the whole answer to such a document, and reports no failure.
+bool confirms_erasure(std::string_view xml);
 
 // The same for a tag in a header as in a listing.
 std::int64_t version_of_tag(std::string_view entity_tag);

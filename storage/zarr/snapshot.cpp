@@ -1,5 +1,6 @@
 #include "storage/zarr/snapshot.hpp"
 
+#include "storage/objects/folder_walk.hpp"
 #include "storage/zarr/cell_grid.hpp"
 #include "storage/zarr/json_text.hpp"
 #include "storage/zarr/zarr_node.hpp"
@@ -42,6 +43,18 @@ std::optional<Dims> index_of(const ZarrArray& array, const Dims& grid, const std
   return array.key_at(index) == key ? std::optional(index) : std::nullopt;
 }
 
+// Old writers of format 2 put chunks in nested folders without saying so. All of them would pass for absent.
+void refuse_other_separator(const ObjectStore& store, ZarrArray array, const std::vector<ListedObject>& objects) {
+  array.key_separator = array.key_separator == '.' ? '/' : '.';
+  const auto grid = grid_of(array);
+  for (const auto& object : objects) {
+    if (!index_of(array, grid, object.key)) continue;
+    fail(Errc::invalid_argument,
+         R"(cannot read {}: its chunks have keys such as {:?}, so its .zarray needs "dimension_separator": "{}")",
+         store.name_of(""), object.key, array.key_separator);
+  }
+}
+
 // In the order of their places.
 std::optional<std::vector<Listed>> list_cells(const ObjectStore& store, const ZarrArray& array, std::size_t limit) {
   const auto objects = store.list(limit);
@@ -55,6 +68,7 @@ std::optional<std::vector<Listed>> list_cells(const ObjectStore& store, const Za
       cells.emplace_back(offset_of(*index, strides), object.stamp.version);
     }
   }
+  if (cells.empty() && array.format == 2) refuse_other_separator(store, array, *objects);
   std::ranges::sort(cells);
   return cells;
 }
@@ -99,7 +113,7 @@ std::vector<Listed> listed_within(const std::vector<Listed>& listed, const Dims&
 void take_snapshot(const ObjectStore& store, const ZarrArray& array, const ObjectStamp& metadata,
                    std::size_t max_listed, StoredSource& source) {
   auto cells = list_cells(store, array, max_listed);
-  const Words head{metadata.version, cells ? 1 : 0, cells ? 0 : store.mark_time()};
+  const Words head{metadata.version, cells ? 1 : 0, cells ? 0 : store.mark_time(metadata.changed_ns)};
 
   // If the array was replaced meanwhile, the snapshot may be of two arrays.
   const auto now = stamp_of(store, metadata_key(array));
@@ -132,6 +146,12 @@ SnapshotView::SnapshotView(const ObjectStore& store, const ZarrArray& array, std
 void SnapshotView::check_object(const Dims& cell, const Object* object) const {
   if (!is_listed_) {
     if (object != nullptr && object->stamp.changed_ns > marked_ns_) refuse_change(array_.key_at(cell), "written");
+    // A file that is removed leaves only a new time on its folder.
+    if (object == nullptr && store_.folder() &&
+        nearest_folder_changed_ns(store_.name_of(array_.key_at(cell))) > marked_ns_) {
+      check_metadata({});
+      refuse_change(array_.key_at(cell), "removed, or something else in its folder was changed");
+    }
     return;
   }
   const auto place = offset_of(cell, grid_strides_);

@@ -26,19 +26,24 @@ bool is_there(const ObjectStore& store, const std::string& key) {
 
 }  // namespace
 
-WritePermit::WritePermit(std::shared_ptr<ObjectStore> store)
-    : store_(std::move(store)), key_(fmt::format(".shoal-{:016x}.permit", random_word())) {
+Withdrawals::~Withdrawals() { std::this_thread::sleep_until(trusted_until); }
+
+WritePermit::WritePermit(std::shared_ptr<ObjectStore> store, Withdrawals& withdrawals)
+    : store_(std::move(store)), withdrawals_(withdrawals), key_(fmt::format(".shoal-{:016x}.permit", random_word())) {
   store_->put(key_, {});
 }
 
 WritePermit::~WritePermit() {
-  if (is_closed_) return;
+  const bool is_remote = !store_->folder();
+  if (is_closed_ || (is_remote && withdrawals_.is_store_down)) return;
   // This takes the place of the caller's supervisor, which may be the reason for stopping.
   const Supervisor bounded([deadline = Clock::now() + max_withdrawal_time] { return Clock::now() > deadline; });
   try {
     withdraw();
-    if (!store_->folder()) std::this_thread::sleep_for(trusted_time);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the caller hears of the first failure
+    if (is_remote) withdrawals_.trusted_until = Clock::now() + trusted_time;
+  } catch (const std::exception&) {
+    // The caller hears of the first failure, and not of this one.
+    if (is_remote) withdrawals_.is_store_down = true;
   }
 }
 

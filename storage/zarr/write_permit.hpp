@@ -10,10 +10,24 @@
 
 namespace shoal {
 
+// What the permits of one call share, so that a failed call ends as soon with many arrays as with one. It outlives
+// them.
+struct Withdrawals {
+  Withdrawals() = default;
+  Withdrawals(const Withdrawals&) = delete;
+  Withdrawals& operator=(const Withdrawals&) = delete;
+  // Waits until `trusted_until`.
+  ~Withdrawals();
+
+  // After this time, no task relies on a permit that was withdrawn from an object store.
+  std::chrono::steady_clock::time_point trusted_until{};
+  bool is_store_down = false;
+};
+
 // The client's side. Dropping it withdraws the permit, as far as the store can be reached.
 class WritePermit {
  public:
-  explicit WritePermit(std::shared_ptr<ObjectStore> store);
+  WritePermit(std::shared_ptr<ObjectStore> store, Withdrawals& withdrawals);
   WritePermit(const WritePermit&) = delete;
   WritePermit& operator=(const WritePermit&) = delete;
   ~WritePermit();
@@ -26,6 +40,7 @@ class WritePermit {
   void withdraw() const;
 
   std::shared_ptr<ObjectStore> store_;
+  Withdrawals& withdrawals_;
   std::string key_;
   bool is_closed_ = false;
 };

@@ -5,7 +5,6 @@
 #include "storage/zarr/json_text.hpp"
 #include "storage/zarr/node_documents.hpp"
 #include "storage/zarr/replacement_folder.hpp"
-#include "storage/zarr/write_permit.hpp"
 #include "storage/zarr/write_task.hpp"
 #include "storage/zarr/zarr_node.hpp"
 
@@ -66,13 +65,13 @@ class FolderTarget final : public WriteTarget {
 
   bool is_in_place() const override { return false; }
 
-  Routine begin() override {
+  Routine begin(Withdrawals& withdrawals) override {
     plan_.groups.make_missing();
     std::error_code error;
     fs::create_directories(real_.parent_path(), error);
     if (error) fail(Errc::io, "cannot write {:?}: {}", real_.string(), error.message());
     staged_ = ObjectStore::open(folder_.emplace(real_).path(), {});
-    return routine_for(array(), plan_.documents, *staged_, permit_.emplace(staged_), *plan_.store);
+    return routine_for(array(), plan_.documents, *staged_, permit_.emplace(staged_, withdrawals), *plan_.store);
   }
 
   void commit() override {
@@ -137,7 +136,7 @@ class ObjectsTarget final : public WriteTarget {
 
   bool is_in_place() const override { return true; }
 
-  Routine begin() override {
+  Routine begin(Withdrawals& withdrawals) override {
     const auto& store = *plan_.store;
     plan_.groups.make_missing();
     store.put(unfinished_key, {});
@@ -148,7 +147,7 @@ class ObjectsTarget final : public WriteTarget {
     if (chunks.begin() != old_keys_.begin()) store.erase({old_keys_.begin(), chunks.begin()});
     if (!chunks.empty()) store.erase(chunks);
     old_keys_ = std::vector<std::string>();
-    return routine_for(array(), plan_.documents, store, permit_.emplace(plan_.store), store);
+    return routine_for(array(), plan_.documents, store, permit_.emplace(plan_.store, withdrawals), store);
   }
 
   void commit() override {
@@ -172,8 +171,8 @@ class RegionTarget final : public WriteTarget {
 
   bool is_in_place() const override { return true; }
 
-  Routine begin() override {
-    permit_.emplace(store_);
+  Routine begin(Withdrawals& withdrawals) override {
+    permit_.emplace(store_, withdrawals);
     // From here on, a replacement takes the permit with it.
     if (layout_text(NodeDocuments::read(*store_).metadata) != layout_text(documents_.metadata)) {
       fail(Errc::data_lost, "{:?} has changed since the write began", store_->name_of(""));

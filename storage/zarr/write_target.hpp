@@ -3,6 +3,7 @@
 
 #include "core/ir/routine.hpp"
 #include "storage/objects/object_store.hpp"
+#include "storage/zarr/write_permit.hpp"
 #include "storage/zarr/zarr_array.hpp"
 
 namespace shoal {
@@ -26,7 +27,7 @@ class WriteTarget {
   // Whether the old values may be gone before the tasks have ended.
   virtual bool is_in_place() const = 0;
   // Makes the first change, and returns the routine of the tasks.
-  virtual Routine begin() = 0;
+  virtual Routine begin(Withdrawals& withdrawals) = 0;
   virtual void commit() = 0;
 
  private:

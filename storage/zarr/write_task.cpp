@@ -6,6 +6,8 @@
 #include "storage/zarr/write_permit.hpp"
 #include "storage/zarr/zarr.hpp"
 
+#include <algorithm>
+
 namespace shoal {
 namespace {
 
@@ -13,6 +15,9 @@ enum Text { store_text, metadata_text, permit_text, name_text, text_count };
 
 // One request to an object store erases so many.
 constexpr std::size_t keys_erased_together = 1000;
+// So many are in flight at once, and wait in memory that no limit counts. The bytes are those before compression.
+constexpr std::int64_t max_objects_put_together = 16;
+constexpr std::int64_t max_bytes_put_together = 64 << 20;
 
 // Encodes the stored values of a cell, with the new ones in place of some. Doing that twice gives the same.
 std::optional<ScratchBytes> encode_merged(const ZarrArray& array, const ObjectStore& store, const std::string& key,
@@ -32,28 +37,70 @@ std::optional<ScratchBytes> encode_merged(const ZarrArray& array, const ObjectSt
   return encode_cell(array, cell, merged);
 }
 
+// Gathers a task's changes, because an object store takes several in the time of one.
+class Changes {
+ public:
+  Changes(const ZarrArray& array, const ObjectStore& store, PermitCheck& permit)
+      : store_(store),
+        permit_(permit),
+        put_together_(store.folder() ? 1
+                                     : std::clamp<std::int64_t>(
+                                           max_bytes_put_together / item_bytes(array.dtype) / product(array.cell), 1,
+                                           max_objects_put_together)) {}
+
+  void put(std::string key, ScratchBytes bytes) {
+    objects_.push_back({std::move(key), bytes.bytes()});
+    memory_.push_back(std::move(bytes));
+    if (objects_.size() == put_together_) finish_puts();
+  }
+
+  void erase(std::string key) {
+    unwanted_.push_back(std::move(key));
+    if (unwanted_.size() == keys_erased_together) finish_erasing();
+  }
+
+  void finish() {
+    if (!objects_.empty()) finish_puts();
+    if (!unwanted_.empty()) finish_erasing();
+  }
+
+ private:
+  void finish_puts() {
+    permit_.while_permitted([&] { store_.put_all(objects_); });
+    objects_.clear();
+    memory_.clear();
+  }
+
+  void finish_erasing() {
+    permit_.while_permitted([&] { store_.erase(unwanted_); });
+    unwanted_.clear();
+  }
+
+  const ObjectStore& store_;
+  PermitCheck& permit_;
+  std::size_t put_together_;
+  std::vector<NewObject> objects_;
+  std::vector<ScratchBytes> memory_;  // of `objects_`
+  std::vector<std::string> unwanted_;
+};
+
 void write_cells(const ZarrArray& array, const ObjectStore& store, PermitCheck& permit, const HostBox& values) {
   const Box whole{Dims(array.shape.size()), array.shape};
-  std::vector<std::string> unwanted;
-  const auto erase_unwanted = [&] {
-    permit.while_permitted([&] { store.erase(unwanted); });
-    unwanted.clear();
-  };
+  Changes changes(array, store, permit);
   for_each_cell_index(values.box, array.cell, [&](const Dims& index) {
     const auto cell = array.cell_at(index);
     const auto within_array = intersection(cell, whole);
     auto key = array.key_at(index);
-    const auto encoded = intersection(cell, values.box).shape == within_array.shape
-                             ? encode_cell(array, cell, values)
-                             : encode_merged(array, store, key, cell, within_array, values);
+    auto encoded = intersection(cell, values.box).shape == within_array.shape
+                       ? encode_cell(array, cell, values)
+                       : encode_merged(array, store, key, cell, within_array, values);
     if (encoded) {
-      permit.while_permitted([&] { store.put(key, encoded->bytes()); });
+      changes.put(std::move(key), std::move(*encoded));
     } else {
-      unwanted.push_back(std::move(key));
-      if (unwanted.size() == keys_erased_together) erase_unwanted();
+      changes.erase(std::move(key));
     }
   });
-  if (!unwanted.empty()) erase_unwanted();
+  changes.finish();
 }
 
 }  // namespace

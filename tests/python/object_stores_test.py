@@ -1,6 +1,7 @@
 """Zarr in a real S3 server on loopback, reached through a proxy that can misbehave."""
 
 import base64
+import binascii
 import dataclasses
 import json
 import os
@@ -15,6 +16,8 @@ import numpy as np
 import pytest
 import shoal
 import shoal.array as da
+from shoal._locations import locate
+from shoal.array._writing import ZarrWrite, write_together
 from store_servers import ACCESS_KEY, SECRET_KEY, Answer, Proxy, S3Server, refusal
 
 zarr = pytest.importorskip("zarr")
@@ -121,6 +124,70 @@ def test_the_chunks_of_one_task_are_in_flight_together(proxy, upload):
     together = threading.Barrier(4, timeout=20)
     proxy.rule = lambda request: together.wait() and None if request.is_for_chunk else None
     assert np.array_equal(opened.compute(), VALUES)
+
+
+def test_the_objects_of_one_task_are_written_together(proxy):
+    url, together = f"s3://data/{uuid.uuid4()}", threading.Barrier(4, timeout=20)
+    proxy.rule = lambda each: together.wait() and None if each.method == "PUT" and each.is_for_chunk else None
+    da.to_zarr(da.from_array(VALUES, chunks=VALUES.shape), url, chunks=(4, 6))
+    assert np.array_equal(read(url), VALUES)
+
+
+BATCH_ANSWERS = {
+    "erases": None,
+    "lacks the call": refusal(501, "NotImplemented"),
+    "ignores the call": Answer(200),
+    "keeps an object": Answer(200, body=b"<DeleteResult><Error><Code>InternalError</Code></Error></DeleteResult>"),
+}
+
+
+@pytest.mark.parametrize("behaviour", BATCH_ANSWERS)
+def test_many_objects_are_erased_in_one_request_or_else_singly(server, proxy, behaviour):
+    place = f"data/{uuid.uuid4()}/a b+&<é>"
+    da.to_zarr(VALUES, f"s3://{place}", chunks=(2, 2))
+    proxy.requests.clear()
+    proxy.rule = lambda request: BATCH_ANSWERS[behaviour] if request.method == "POST" else None
+    da.to_zarr(VALUES[:1], f"s3://{place}", overwrite=True)
+    assert sorted(server.objects(place)) == ["c/0/0", "zarr.json"]
+    assert sum(each.method == "DELETE" and each.is_for_chunk for each in proxy.requests) == 24 * (behaviour != "erases")
+    (batch,) = [each for each in proxy.requests if each.method == "POST"]
+    assert base64.b64decode(batch.headers["x-amz-checksum-crc32"]) == binascii.crc32(batch.body).to_bytes(4)
+
+
+def test_a_failed_write_of_many_arrays_waits_for_a_dead_server_only_once(proxy, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    group = f"s3://data/{uuid.uuid4()}"
+    proxy.rule = lambda each: refusal(500, "InternalError") if each.is_for_chunk or each.method == "DELETE" else None
+    writes = [ZarrWrite(da.asarray(VALUES), locate(group, name), {}) for name in "wxyz"]
+    assert "cannot write" in failure_of(lambda: write_together(writes))
+    assert sum(each.method == "DELETE" for each in proxy.requests) == 1
+
+
+def test_a_timeout_ends_a_write_whose_metadata_stalls(proxy, monkeypatch):
+    monkeypatch.setenv("SHOAL_STORE_TIMEOUT", "86400")
+    proxy.rule = lambda each: STALL if each.method == "PUT" and each.path.endswith("zarr.json") else None
+    assert failure_of(lambda: da.to_zarr(VALUES, f"s3://data/{uuid.uuid4()}", timeout=1)).startswith("cancelled")
+
+
+def test_options_that_blosc_cannot_take_are_refused_before_the_old_array_is_erased(upload):
+    url = f"s3://{upload()}"
+    assert "2 GiB" in failure_of(lambda: da.to_zarr(VALUES, url, overwrite=True, chunks=1 << 14, compressor="blosc"))
+    assert np.array_equal(read(url), VALUES)
+
+
+def test_an_old_array_on_a_web_server_opens_without_waiting_and_a_change_is_noticed(proxy, upload):
+    def aged(request):
+        answer = proxy.forward(request)
+        answer.headers["last-modified"] = "Sun, 06 Nov 1994 08:49:37 GMT"
+        return answer
+
+    place, proxy.rule = upload(), aged
+    opened = da.from_zarr(f"{proxy.url}/{place}")
+    assert sum(each.method == "HEAD" for each in proxy.requests) == 1
+    assert np.array_equal(opened.compute(), VALUES)
+    upload(-VALUES, place)
+    proxy.rule = lambda request: None if request.is_for_chunk else aged(request)
+    assert failure_of(opened.compute).startswith("data_lost")
 
 
 def test_options_and_profiles_take_the_place_of_the_variables(proxy, upload, monkeypatch, tmp_path):

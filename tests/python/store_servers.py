@@ -206,7 +206,7 @@ class ProxyHandler(http.server.BaseHTTPRequestHandler):
             self.connection.close()
         self.close_connection = answer.then is not None
 
-    do_GET = do_HEAD = do_PUT = do_DELETE = respond
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = respond
 
     def send(self, answer):
         self.send_response_only(answer.status)

@@ -1,6 +1,7 @@
 """The rarer layouts of Zarr against zarr-python, and what reading asks of a web server that gives no listings."""
 
 import http.server
+import json
 import os
 import random
 import threading
@@ -70,6 +71,22 @@ def test_the_filters_of_format_2_are_undone_in_order(order, tmp_path):
     zarr.create_array(
         tmp_path, data=VALUES.astype(">i4"), chunks=(4, 5, 3), zarr_format=2, order=order, filters=filters
     )
+    np.testing.assert_array_equal(da.from_zarr(tmp_path).compute(), VALUES)
+
+
+def test_nested_chunks_that_the_metadata_does_not_announce_are_not_fill_values(tmp_path):
+    zarr.create_array(tmp_path, data=VALUES, zarr_format=2, chunk_key_encoding={"name": "v2", "separator": "/"})
+    metadata = json.loads((tmp_path / ".zarray").read_text())
+    del metadata["dimension_separator"]
+    (tmp_path / ".zarray").write_text(json.dumps(metadata))
+    with pytest.raises(shoal.Error, match='needs "dimension_separator": "/"'):
+        da.from_zarr(tmp_path)
+
+
+def test_metadata_is_read_as_editors_save_it(tmp_path):
+    zarr.create_array(tmp_path, data=VALUES)
+    file = tmp_path / "zarr.json"
+    file.write_text(file.read_text() + "\n", encoding="utf-8-sig", newline="\r\n")
     np.testing.assert_array_equal(da.from_zarr(tmp_path).compute(), VALUES)
 
 

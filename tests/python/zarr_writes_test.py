@@ -1,6 +1,7 @@
 """What a write leaves when a process dies, and what other readers make of groups."""
 
 import os
+import pathlib
 import signal
 
 import numpy as np
@@ -50,6 +51,22 @@ def test_a_killed_client_leaves_the_old_array_whole(client, run_program, tmp_pat
     (da.from_zarr(group / "a") * 2).to_zarr(group / "a", overwrite=True)
     assert list(zarr.open_array(group / "a")[:]) == list(range(2, 18, 2))
     assert not list(group.rglob(".shoal-*"))
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("~/a", "home/a"), ("~a", "~a"), ("./é %20//b/", "é %20/b")])
+def test_a_path_means_what_it_does_in_a_shell(client, tmp_path, monkeypatch, typed, meant):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    da.arange(3).to_zarr(typed)
+    assert list(zarr.open_array(tmp_path / meant)[:]) == list(da.from_zarr(typed).compute()) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/a", "https://me:hidden@127.0.0.1/a"])
+def test_a_url_that_went_through_pathlib_is_not_taken_for_a_folder(client, tmp_path, monkeypatch, url):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(shoal.Error, match="pathlib") as caught:
+        da.arange(3).to_zarr(pathlib.Path(url))
+    assert "hidden" not in str(caught.value) and not os.listdir()
 
 
 @pytest.mark.parametrize("region", [None, slice(3, 43)])

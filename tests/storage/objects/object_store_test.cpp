@@ -162,7 +162,7 @@ TEST_CASE("a marked time lies between the files written before it and those writ
   for (int round = 0; round < 3; ++round) {
     put(*store, "a", "old");
     const auto old = stamp_of(*store, "a");
-    const auto mark = store->mark_time();
+    const auto mark = store->mark_time(0);
     std::ofstream(folder.path() / "a") << "new";
     CHECK(old.changed_ns <= mark);
     CHECK(stamp_of(*store, "a").changed_ns > mark);

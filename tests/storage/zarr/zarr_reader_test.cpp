@@ -104,6 +104,15 @@ TEST_CASE("a Zarr array that is rewritten, replaced or erased after it was opene
     stored.put("c/0/2", "new");
     CHECK_FAILS(data_lost, "c/0/2 was written", read(source, absent));
   }
+  SECTION("a chunk is removed") {
+    std::filesystem::remove(stored.path + "/c/1/0");
+    CHECK_FAILS(data_lost, "c/1/0 was removed", read(source));
+    CHECK(read(source, absent) == Items(8, 0));
+  }
+  SECTION("a folder of chunks is removed") {
+    std::filesystem::remove_all(stored.path + "/c/1");
+    CHECK_FAILS(data_lost, "c/1/0 was removed", read(source));
+  }
   SECTION("it is erased") {
     std::filesystem::remove_all(stored.path);
     CHECK_FAILS(data_lost, "was removed", read(source));
