@@ -105,10 +105,19 @@ SHOAL_VECTORISED IndexRange<Index> copy_indexes(std::span<const std::int64_t> gi
 template <class Index>
 Expr take_from(const Expr& input, int axis, const Expr& indexes, const Sources& sources);
 
-// The same take, in other chunks along its axis.
+// The table, cut like `wanted` along the other axes, and along its own if its chunks would otherwise outgrow both.
+Expr cut_like(const Expr& table, int axis, const Grid& wanted) {
+  const auto& cuts = table->grid[axis];
+  const auto row_elements = largest_chunk(with_cuts(wanted, axis, Cuts::whole(1)));
+  const auto rows = std::max(largest_chunk(wanted), largest_chunk(table->grid)) / row_elements;
+  return rechunk(table, with_cuts(wanted, axis, cuts.longest() <= rows ? cuts : Cuts::regular(cuts.length(), rows)));
+}
+
+// The same take, in other chunks.
 template <class Index>
-Expr take_in(const Expr& input, int axis, const Expr& old_indexes, const Cuts& output) {
-  const auto indexes = blank_indexes<Index>(old_indexes->as<expr::Host>()->memory, without_empty_chunks(output));
+Expr take_in(const Expr& table, int axis, const Expr& old_indexes, const Grid& wanted) {
+  const auto input = cut_like(table, axis, wanted);
+  const auto indexes = blank_indexes<Index>(old_indexes->as<expr::Host>()->memory, without_empty_chunks(wanted[axis]));
   const auto& cuts = indexes->grid[0];
   Sources sources;
   for (std::int64_t chunk = 0; chunk < cuts.count(); ++chunk) {
@@ -137,7 +146,7 @@ Expr take_from(const Expr& input, int axis, const Expr& indexes, const Sources& 
   }};
   if (repeats_rows) {
     tailored.build_in = [axis](const expr::Inputs& inputs, const Grid& wanted) {
-      return take_in<Index>(inputs[0], axis, inputs[1], wanted[axis]);
+      return take_in<Index>(inputs[0], axis, inputs[1], wanted);
     };
   }
   return make_expression(std::move(tailored), input->dtype, with_cuts(input->grid, axis, output), {input, indexes});
