@@ -20,8 +20,10 @@ namespace fs = std::filesystem;
 
 // Reading and decoding a byte takes about as long as writing this many.
 constexpr std::int64_t cost_of_a_byte = 8;
+// A slice is small if the array is this many times its size. Larger ones share the exchange of the whole array.
+constexpr std::int64_t small_slice_ratio = 4;
 
-Array read_in(const StoredSource& source, Grid grid) {
+Expr read_in(const StoredSource& source, Grid grid) {
   const auto dtype = source.routine.dtype;
   const auto cell = cell_of(source);
   auto task_for = [cell, dtype, own = source.arguments](std::int64_t /*chunk*/, const Box& box) {
@@ -30,18 +32,36 @@ Array read_in(const StoredSource& source, Grid grid) {
         .cost = cost_of_a_byte * std::min(product(box.shape) * item_bytes(dtype), max_elements / cost_of_a_byte)};
   };
   const ReplayKey key(source.routine.name, source.key, cell);
-  return array_of(
-      make_expression(expr::Blocks{encode(source.routine), key, std::move(task_for), cell}, dtype, std::move(grid)));
+  return make_expression(expr::Blocks{encode(source.routine), key, std::move(task_for), cell}, dtype, std::move(grid));
 }
 
-Array stored_values(const StoredSource& source, const Chunks& chunks) {
+// `convert` of what was read, in the wanted chunks. An exchange reads whole chunks, so a small slice gets its own.
+Expr arranged(const Expr& read, const Grid& wanted, const std::function<Expr(const Expr&)>& convert) {
+  const auto moved = rechunk(read, wanted);
+  auto whole = convert(moved);
+  if (moved->as<expr::Tailored>() == nullptr) return whole;
+  const auto build = [](const expr::Inputs& inputs, const Capacity& /*capacity*/) { return inputs[0]; };
+  const auto build_part = [convert](const expr::Inputs& inputs, const IndexMap& ranges, const Dims& shape) {
+    const auto part = view(inputs[0], ranges, shape);
+    const bool is_small = product(shape) <= product(inputs[0]->shape()) / small_slice_ratio;
+    return is_small ? convert(rechunk(view(inputs[1], ranges, shape), part->grid)) : part;
+  };
+  return make_sibling(expr::Tailored{build, build_part}, whole->dtype, whole->shared_grid, {whole, read});
+}
+
+Array values_of(const StoredSource& source, const OpenOptions& options) {
+  const auto& chunks = options.chunks;
   const auto as_given = [&](auto each_axis) {
     if (source.is_transposed) std::ranges::reverse(each_axis);
     return each_axis;
   };
   const bool is_automatic = std::holds_alternative<std::monostate>(Access::lengths(chunks));
   const auto wanted = is_automatic ? automatic_grid(source) : as_given(make_grid(as_given(source.shape), chunks));
-  const auto values = array_of(rechunk(expression_of(read_in(source, grid_for_reading(source, wanted))), wanted));
+  const auto convert = [source, unpacks = options.mask_and_scale, dtype = options.dtype](const Expr& stored) {
+    const auto values = unpacks ? unpacked(array_of(stored), source) : array_of(stored);
+    return Expr(expression_of(values.astype(dtype.value_or(values.dtype()))));
+  };
+  const auto values = array_of(arranged(read_in(source, grid_for_reading(source, wanted)), wanted, convert));
   return source.is_transposed ? values.T() : values;
 }
 
@@ -77,10 +97,9 @@ Array open_each(const StorageCalls& client, const Paths& paths, const OpenOption
       fail(Errc::cancelled, "the call was cancelled");
     const auto source = open(path);
     arrays.push_back(naming(path, [&] {
-      const auto stored = stored_values(source, options.chunks);
-      if (!arrays.empty()) require_joinable(arrays[0], stored, options.axis, paths.all()[0]);
-      const auto values = options.mask_and_scale ? unpacked(stored, source) : stored;
-      return values.astype(options.dtype.value_or(values.dtype()));
+      auto values = values_of(source, options);
+      if (!arrays.empty()) require_joinable(arrays[0], values, options.axis, paths.all()[0]);
+      return values;
     }));
   }
   return arrays.size() == 1 ? arrays[0] : concat(arrays, options.axis);

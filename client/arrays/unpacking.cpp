@@ -1,4 +1,5 @@
 #include "client/arrays/unpacking.hpp"
+
 #include "core/ir/dtype_table.hpp"
 #include "storage/zarr/json_text.hpp"
 
@@ -67,9 +68,9 @@ DType unpacked_dtype(DType packed, const StoredSource& source, bool has_scale, b
   return is_single("scale_factor") && !needs_double ? DType::float32 : DType::float64;
 }
 
-// Comparing with a number that the dtype lacks would be an error.
+// Whether the number is within the dtype's range. Comparing with an integer that is not would be an error.
 bool can_hold(DType dtype, const Scalar& number) {
-  if (!is_integer_dtype(dtype) || number.dtype() == DType::float64) return true;
+  if (!is_integer_dtype(dtype)) return true;
   const auto bits = static_cast<int>(8 * item_bytes(dtype));
   const auto value = number.as<long double>();
   return info(dtype).kind == DTypeKind::unsigned_integer
@@ -82,7 +83,7 @@ bool can_hold(DType dtype, const Scalar& number) {
 Array unpacked(const Array& stored, const StoredSource& source) {
   const auto attributes = parse_json(source.attributes);
   if (stored.dtype() == DType::boolean || !attributes.is_object()) return stored;
-  const auto packed = stored.astype(meant_dtype(stored.dtype(), attributes));
+  auto packed = stored.astype(meant_dtype(stored.dtype(), attributes));
   const auto scale = number_of(attributes, "scale_factor");
   const auto offset = number_of(attributes, "add_offset");
   auto fills = numbers_of(attributes, "_FillValue");
@@ -92,6 +93,7 @@ Array unpacked(const Array& stored, const StoredSource& source) {
 
   auto values = packed.astype(unpacked_dtype(packed.dtype(), source, scale.has_value(), offset.has_value()));
   for (const auto& fill : fills) {
+    // With _Unsigned, a file may give the fill value as it is stored or as it is meant.
     const auto& compared = can_hold(stored.dtype(), fill) ? stored : packed;
     if (can_hold(compared.dtype(), fill)) values = where(compared == fill, not_a_number, values);
   }
