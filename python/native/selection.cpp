@@ -103,8 +103,17 @@ Array extracted(const Expr& mask, const Expr& values) {
   return waiting([&] { return keeper.client.extract(ready[1], ready[0]); });
 }
 
+// If that fails, the error is for whoever uses the selection, and comes again then.
+void count_oldest() try {
+  const auto oldest = uncounted.front().lock();
+  uncounted.erase(uncounted.begin());
+  oldest->counted();
+} catch (const Error& error) {
+  if (error.code() == Errc::cancelled) throw;
+}
+
 nb::object selected(const Array& array, const Array& mask) {
-  if (has_selections() && uncounted.size() >= max_uncounted) uncounted.front().lock()->counted();
+  if (has_selections() && uncounted.size() >= max_uncounted) count_oldest();
   const auto& values = expression_of(array);
   auto selection = std::make_shared<Selection>(expression_of(mask), values,
                                                std::bind_front(extracted, expression_of(mask), values), 0);

@@ -128,3 +128,12 @@ def test_a_selection_keeps_the_casting_rule_in_place(client):
     whole = da.arange(10)
     with pytest.raises(TypeError, match="same_kind"):
         whole[whole > 3] *= 0.5
+
+
+def test_a_mask_that_cannot_be_counted_fails_only_its_own_selection(client):
+    whole = da.arange(10)
+    failing = whole[2 ** (whole - 5) > 0]
+    others = [whole[whole > limit % 10] for limit in range(20)]
+    assert len(others[-2]) == 1
+    with pytest.raises(ValueError, match="negative"):
+        len(failing)
