@@ -4,8 +4,10 @@
 #include "array/api/blocks.hpp"
 #include "client/arrays/zarr_layout.hpp"
 #include "client/arrays/zarr_sources.hpp"
+#include "client/arrays/zarr_turns.hpp"
 #include "client/calling.hpp"
 #include "storage/base/box_tasks.hpp"
+#include "storage/zarr/cell_grid.hpp"
 #include "storage/zarr/write_group.hpp"
 #include "storage/zarr/write_target.hpp"
 
@@ -64,16 +66,21 @@ PlannedWrite plan_write(const ZarrWrite& write) {
   return plan;
 }
 
+// The plan has values.
+TouchedObjects objects_of(const PlannedWrite& plan) {
+  return {plan.place, cells_touching({plan.start, plan.values->shape()}, plan.target->array().cell)};
+}
+
 bool share_an_object(const PlannedWrite& a, const PlannedWrite& b) {
-  if (!a.values || !b.values) return false;
-  const auto& cell = a.target->array().cell;
-  for (std::size_t axis = 0; axis < cell.size(); ++axis) {
-    const auto first = std::max(a.start[axis], b.start[axis]);
-    const auto end =
-        std::min(a.start[axis] + a.values->grid[axis].length(), b.start[axis] + b.values->grid[axis].length());
-    if (first / cell[axis] > (end - 1) / cell[axis]) return false;
+  return a.values && b.values && objects_of(a).meets(objects_of(b));
+}
+
+std::vector<TouchedObjects> objects_of_regions(const std::vector<PlannedWrite>& plans) {
+  std::vector<TouchedObjects> regions;
+  for (const auto& plan : plans) {
+    if (plan.is_region && plan.values) regions.push_back(objects_of(plan));
   }
-  return true;
+  return regions;
 }
 
 std::vector<PlannedWrite> plan_writes(const std::vector<ZarrWrite>& writes) {
@@ -158,6 +165,7 @@ void write_zarr_arrays(const Client& client, const std::vector<ZarrWrite>& write
   const auto session = detail::Connection::of(client).session(stop, options.timeout);
   ClusterRuns runs(*session, stop,
                    {.progress = options.progress, .timeout = options.timeout, .priority = options.priority});
+  std::optional<RegionTurn> turn;  // ends only when no task can write any more
   Withdrawals withdrawals;
   std::vector<PlannedWrite> plans;
   std::vector<PlannedWrite*> readers;
@@ -170,6 +178,7 @@ void write_zarr_arrays(const Client& client, const std::vector<ZarrWrite>& write
   std::vector<std::vector<Expr>> rounds(std::ranges::max_element(plans, {}, &PlannedWrite::round)->round + 1);
   if (const auto loss = session->loss()) throw Error(*loss);
   supervise(stop, is_late, [&] {
+    turn.emplace(objects_of_regions(plans));
     for (const auto& plan : plans) {
       const auto routine = plan.target->begin(withdrawals);
       if (plan.values) rounds[plan.round].push_back(tasks_of(plan, routine));

@@ -38,7 +38,8 @@ StampedFile::StampedFile(std::string path, WordReader& words)
     : path_(std::move(path)), descriptor_(open_to_read(path_)) {
   if (!descriptor_) {
     const auto cause = errno_text();
-    fail(Errc::io, "cannot open {:?} on {}: {}; every worker must see it at that path", path_, host_name(), cause);
+    fail(Errc::io, "cannot open {:?} on the host {}: {}; every worker must see it at that path", path_, host_name(),
+         cause);
   }
   stamp_ = {words.next(), words.next(), words.next()};
   require_unchanged();
@@ -78,7 +79,10 @@ void StampedFile::require_unchanged() const {
   const auto now = open_to_read(path_);
   if (!now && errno != ENOENT) fail(Errc::io, "cannot read {:?}: {}", path_, errno_text());
   if (!now || FileStamp::of(now.get()) != stamp_)
-    fail(Errc::data_lost, "{:?} has changed since it was opened, or is another file on {}", path_, host_name());
+    fail(Errc::data_lost,
+         "{:?} has changed since it was opened, or is another file on the host {}. Open it again, or persist the array "
+         "before its file changes",
+         path_, host_name());
 }
 
 void StampedFile::fail_reading(std::string_view array, const Error& error) const {

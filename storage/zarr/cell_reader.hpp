@@ -16,7 +16,7 @@ struct WantedCell {
 // Fetches and decodes the objects of an array. It borrows what it is given.
 class CellReader {
  public:
-  CellReader(const ObjectStore& store, const ZarrArray& array, const SnapshotView& snapshot)
+  CellReader(const ObjectStore& store, const ZarrArray& array, SnapshotView& snapshot)
       : store_(store), array_(array), snapshot_(snapshot) {}
 
   // How many cells `read` should get at once.
@@ -39,7 +39,7 @@ class CellReader {
 
   const ObjectStore& store_;
   const ZarrArray& array_;
-  const SnapshotView& snapshot_;
+  SnapshotView& snapshot_;
   // The shards of the last batch. A task for a GPU reads in slabs, and the next slab mostly needs the same.
   std::map<Dims, Shard> shards_;
 };

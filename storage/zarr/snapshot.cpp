@@ -5,8 +5,6 @@
 #include "storage/zarr/json_text.hpp"
 #include "storage/zarr/zarr_node.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <charconv>
 
@@ -73,6 +71,19 @@ std::optional<std::vector<Listed>> list_cells(const ObjectStore& store, const Za
   return cells;
 }
 
+std::int64_t folder_inode_of(const ObjectStore& store) {
+  struct stat facts{};
+  return store.folder() && stat(store.folder()->c_str(), &facts) == 0 ? static_cast<std::int64_t>(facts.st_ino) : 0;
+}
+
+// A library that appends writes the metadata in its own words, so this compares what the two mean.
+bool has_at_most_grown(const ZarrArray& old, ZarrArray now) {
+  if (!std::ranges::equal(old.shape, now.shape, std::less_equal())) return false;
+  now.shape = old.shape;
+  now.attributes = old.attributes;
+  return format_zarr_array(now) == format_zarr_array(old);
+}
+
 // The finaliser of SplitMix64.
 std::uint64_t mixed(std::uint64_t bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
@@ -113,7 +124,8 @@ std::vector<Listed> listed_within(const std::vector<Listed>& listed, const Dims&
 void take_snapshot(const ObjectStore& store, const ZarrArray& array, const ObjectStamp& metadata,
                    std::size_t max_listed, StoredSource& source) {
   auto cells = list_cells(store, array, max_listed);
-  const Words head{metadata.version, cells ? 1 : 0, cells ? 0 : store.mark_time(metadata.changed_ns)};
+  const Words head{metadata.version, cells ? 1 : 0, cells ? 0 : store.mark_time(metadata.changed_ns),
+                   folder_inode_of(store)};
 
   // If the array was replaced meanwhile, the snapshot may be of two arrays.
   const auto now = stamp_of(store, metadata_key(array));
@@ -139,20 +151,23 @@ SnapshotView::SnapshotView(const ObjectStore& store, const ZarrArray& array, std
   metadata_version_ = reader.next();
   is_listed_ = reader.next() != 0;
   marked_ns_ = reader.next();
+  folder_inode_ = reader.next();
   places_ = reader.take(reader.next_up_to(arguments.size()));
   versions_ = reader.take(places_.size());
 }
 
-void SnapshotView::check_object(const Dims& cell, const Object* object) const {
+void SnapshotView::check_object(const Dims& cell, const Object* object) {
   if (!is_listed_) {
-    if (object != nullptr && object->stamp.changed_ns > marked_ns_) refuse_change(array_.key_at(cell), "written");
+    const auto key = array_.key_at(cell);
     // A file that is removed leaves only a new time on its folder.
-    if (object == nullptr && store_.folder() &&
-        nearest_folder_changed_ns(store_.name_of(array_.key_at(cell))) > marked_ns_) {
-      check_metadata({});
-      refuse_change(array_.key_at(cell), "removed, or something else in its folder was changed");
-    }
-    return;
+    const auto changed_ns = object != nullptr ? object->stamp.changed_ns
+                            : store_.folder() ? nearest_folder_changed_ns(store_.name_of(key))
+                                              : 0;
+    has_met_undated_ = has_met_undated_ || changed_ns == 0;
+    if (changed_ns <= marked_ns_) return;
+    if (object != nullptr) refuse_change(key, "written");
+    if (!stamp_of(store_, metadata_key(array_))) refuse_change(metadata_key(array_), "removed");
+    refuse_change(key, "removed, or something else in its folder was changed");
   }
   const auto place = offset_of(cell, grid_strides_);
   const auto found = std::ranges::lower_bound(places_, place);
@@ -162,16 +177,17 @@ void SnapshotView::check_object(const Dims& cell, const Object* object) const {
   }
 }
 
-void SnapshotView::check_metadata(std::string_view layout) const {
+void SnapshotView::check_metadata() const {
   const auto* key = metadata_key(array_);
   const auto stamp = stamp_of(store_, key);
   if (!stamp) refuse_change(key, "removed");
   if (stamp->version == metadata_version_ && (is_listed_ || stamp->changed_ns <= marked_ns_)) return;
 
-  // With a listing, each chunk vouches for itself, so new attributes do no harm.
-  if (const auto node = is_listed_ ? fetch_zarr_nodes(store_, std::array{std::string()}).front() : std::nullopt) {
+  // Without a listing, an old time vouches for a chunk, unless an older array was moved into this one's place.
+  const bool are_objects_old = is_listed_ || (!has_met_undated_ && folder_inode_of(store_) == folder_inode_);
+  if (const auto node = are_objects_old ? fetch_zarr_nodes(store_, std::array{std::string()}).front() : std::nullopt) {
     try {
-      if (layout_text(parse_json(node->metadata)) == layout) return;
+      if (has_at_most_grown(array_, parse_zarr_array(node->metadata))) return;
     } catch (const Error&) {
       refuse_change(key, "damaged");
     }
@@ -180,8 +196,9 @@ void SnapshotView::check_metadata(std::string_view layout) const {
 }
 
 void SnapshotView::refuse_change(std::string_view key, std::string_view what_happened) const {
-  fail(Errc::data_lost, "{} has changed since it was opened: {} was {}. Open it again", store_.name_of(""), key,
-       what_happened);
+  fail(Errc::data_lost,
+       "{} has changed since it was opened: {} was {}. Open it again, or persist the array before its source changes",
+       store_.name_of(""), key, what_happened);
 }
 
 }  // namespace shoal

@@ -22,9 +22,9 @@ class SnapshotView {
   SnapshotView(const ObjectStore& store, const ZarrArray& array, std::span<const std::int64_t> arguments);
 
   // These throw Errc::data_lost if it has changed. `object` is null if the cell's object is absent.
-  void check_object(const Dims& cell, const Object* object) const;
-  // `layout` is the layout_text() from when the array was opened.
-  void check_metadata(std::string_view layout) const;
+  void check_object(const Dims& cell, const Object* object);
+  // Comes after the objects. New attributes and a longer shape are no change, if those objects are surely the old ones.
+  void check_metadata() const;
 
   [[noreturn]] void refuse_change(std::string_view key, std::string_view what_happened) const;
 
@@ -35,6 +35,9 @@ class SnapshotView {
   std::int64_t metadata_version_ = 0;
   bool is_listed_ = false;
   std::int64_t marked_ns_ = 0;
+  std::int64_t folder_inode_ = 0;
+  // Whether an object was met whose time is unknown, as is that of an absent one on a server.
+  bool has_met_undated_ = false;
   // The row-major places in the grid of the cells that had an object, ascending, and those objects' versions.
   std::span<const std::int64_t> places_;
   std::span<const std::int64_t> versions_;

@@ -84,7 +84,8 @@ void PermitCheck::while_permitted(const std::function<void()>& change) {
 }
 
 void PermitCheck::refuse() const {
-  fail(Errc::io, "{:?} is not there on {}: the array has been replaced or removed, or that worker sees another place",
+  fail(Errc::io,
+       "{:?} is not there on the host {}: the array has been replaced or removed, or that worker sees another place",
        store_.name_of(key_), host_name());
 }
 

@@ -3,6 +3,7 @@
 #include "routines/base/routine_call.hpp"
 #include "storage/zarr/cell_codec.hpp"
 #include "storage/zarr/cell_grid.hpp"
+#include "storage/zarr/object_lock.hpp"
 #include "storage/zarr/write_permit.hpp"
 #include "storage/zarr/zarr.hpp"
 
@@ -48,14 +49,15 @@ class Changes {
                                            max_bytes_put_together / item_bytes(array.dtype) / product(array.cell), 1,
                                            max_objects_put_together)) {}
 
-  void put(std::string key, ScratchBytes bytes) {
-    objects_.push_back({std::move(key), bytes.bytes()});
-    memory_.push_back(std::move(bytes));
+  // Without bytes, the object is erased.
+  void add(const std::string& key, std::optional<ScratchBytes> bytes) {
+    if (bytes) {
+      objects_.push_back({key, bytes->bytes()});
+      memory_.push_back(std::move(*bytes));
+    } else {
+      unwanted_.push_back(key);
+    }
     if (objects_.size() == put_together_) finish_puts();
-  }
-
-  void erase(std::string key) {
-    unwanted_.push_back(std::move(key));
     if (unwanted_.size() == keys_erased_together) finish_erasing();
   }
 
@@ -90,15 +92,14 @@ void write_cells(const ZarrArray& array, const ObjectStore& store, PermitCheck& 
   for_each_cell_index(values.box, array.cell, [&](const Dims& index) {
     const auto cell = array.cell_at(index);
     const auto within_array = intersection(cell, whole);
-    auto key = array.key_at(index);
-    auto encoded = intersection(cell, values.box).shape == within_array.shape
-                       ? encode_cell(array, cell, values)
-                       : encode_merged(array, store, key, cell, within_array, values);
-    if (encoded) {
-      changes.put(std::move(key), std::move(*encoded));
-    } else {
-      changes.erase(std::move(key));
+    const auto key = array.key_at(index);
+    if (intersection(cell, values.box).shape == within_array.shape) {
+      changes.add(key, encode_cell(array, cell, values));
+      return;
     }
+    const ObjectLock lock(store, key);
+    changes.add(key, encode_merged(array, store, key, cell, within_array, values));
+    if (store.folder()) changes.finish();  // before the lock ends
   });
   changes.finish();
 }

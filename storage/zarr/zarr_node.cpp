@@ -1,5 +1,6 @@
 #include "storage/zarr/zarr_node.hpp"
 
+#include "storage/base/stamped_file.hpp"
 #include "storage/zarr/json_fields.hpp"
 
 namespace shoal {
@@ -7,6 +8,22 @@ namespace {
 
 std::string text_of(const Object& object) {
   return {reinterpret_cast<const char*>(object.bytes.data()), object.bytes.size()};
+}
+
+std::string_view advice_for(FileFormat format) {
+  switch (format) {
+    case FileFormat::npy:
+      return "it is a .npy file";
+    case FileFormat::zip:
+      return "it is a zip file, so unpack it first, or open it as .npz";
+    case FileFormat::netcdf_classic:
+      return "it is a NetCDF file";
+    case FileFormat::hdf5:
+      return "it is an HDF5 or NetCDF file";
+    case FileFormat::unknown:
+      break;
+  }
+  return "it is a file, and not a folder";
 }
 
 }  // namespace
@@ -50,6 +67,9 @@ ZarrNode fetch_zarr_root(const ObjectStore& store) {
   std::error_code unknown;
   if (const auto folder = store.folder(); folder && !std::filesystem::exists(*folder, unknown) && !unknown) {
     fail(Errc::io, "cannot open {}: No such file or directory", store.name_of(""));
+  }
+  if (const auto path = store.folder(); path && std::filesystem::is_regular_file(*path, unknown)) {
+    fail(Errc::io, "{} is no Zarr array or group: {}", store.name_of(""), advice_for(StampedFile(*path).format()));
   }
   fail(Errc::io, "{} is no Zarr array or group: it has no zarr.json, .zarray or .zgroup", store.name_of(""));
 }

@@ -7,10 +7,9 @@ namespace {
 
 class ZarrReader final : public BoxReader {
  public:
-  ZarrReader(const std::string& store, std::string layout, std::span<const std::int64_t> arguments)
+  ZarrReader(const std::string& store, std::string_view layout, std::span<const std::int64_t> arguments)
       : store_(ObjectStore::described(store)),
-        layout_(std::move(layout)),
-        array_(parse_zarr_array(layout_)),
+        array_(parse_zarr_array(layout)),
         arguments_(arguments.begin(), arguments.end()),
         snapshot_(*store_, array_, arguments_),
         cells_(*store_, array_, snapshot_) {}
@@ -22,12 +21,12 @@ class ZarrReader final : public BoxReader {
       read_in_batches(parts, into);
     } catch (const Error& error) {
       // The chunks of another array, which has taken this one's place, look damaged.
-      if (error.code() == Errc::io || error.code() == Errc::invalid_argument) snapshot_.check_metadata(layout_);
+      if (error.code() == Errc::io || error.code() == Errc::invalid_argument) snapshot_.check_metadata();
       throw;
     }
   }
 
-  void finish() override { snapshot_.check_metadata(layout_); }
+  void finish() override { snapshot_.check_metadata(); }
 
  private:
   void read_in_batches(std::span<const Box> parts, const HostBox& into) {
@@ -51,7 +50,6 @@ class ZarrReader final : public BoxReader {
   }
 
   std::shared_ptr<ObjectStore> store_;
-  std::string layout_;
   ZarrArray array_;
   Words arguments_;
   SnapshotView snapshot_;

@@ -183,7 +183,8 @@ TEST_CASE("a failed or cancelled write leaves the old array whole") {
 TEST_CASE("a task that outlives its call changes nothing") {
   const TempFolder folder;
   const auto store = ObjectStore::open(folder.path(), {});
-  std::optional<WritePermit> permit(store);
+  Withdrawals withdrawals;
+  std::optional<WritePermit> permit(std::in_place, store, withdrawals);
   const auto key = permit->key();
   PermitCheck running(*store, key);
   int changes = 0;

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import concurrent.futures
 import dataclasses
 import json
 import os
@@ -131,6 +132,42 @@ def test_the_objects_of_one_task_are_written_together(proxy):
     proxy.rule = lambda each: together.wait() and None if each.method == "PUT" and each.is_for_chunk else None
     da.to_zarr(da.from_array(VALUES, chunks=VALUES.shape), url, chunks=(4, 6))
     assert np.array_equal(read(url), VALUES)
+
+
+def test_regions_of_one_process_take_turns_at_an_object(upload):
+    url = f"s3://{upload(chunks=VALUES.shape)}"
+    with concurrent.futures.ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda row: da.to_zarr(-VALUES[row], url, region=row), range(8)))
+    assert np.array_equal(read(url), -VALUES)
+
+
+def test_a_region_that_waits_for_its_turn_times_out(proxy, upload):
+    url, has_begun, may_end = f"s3://{upload()}", threading.Event(), threading.Event()
+
+    def hold(request):
+        if request.method == "PUT" and request.is_for_chunk:
+            has_begun.set()
+            may_end.wait(60)
+
+    proxy.rule = hold
+    with concurrent.futures.ThreadPoolExecutor(1) as thread:
+        first = thread.submit(da.to_zarr, -VALUES[0], url, region=0)
+        assert has_begun.wait(60)
+        message = failure_of(lambda: da.to_zarr(-VALUES[1], url, region=1, timeout=0.3))
+        may_end.set()
+        first.result()
+    assert message.startswith("cancelled")
+    assert np.array_equal(read(url), np.vstack([-VALUES[:1], VALUES[1:]]))
+
+
+def test_without_listings_an_append_is_no_change_but_a_longer_array_that_lacks_a_chunk_is(server, upload):
+    place = upload()
+    opened = da.from_zarr(f"s3://{place}", storage_options={"anon": True, "endpoint_url": server.url})
+    metadata = json.loads(server.objects(place)["zarr.json"])
+    server.request("PUT", f"/{place}/zarr.json", body=json.dumps({**metadata, "shape": [9, 12]}).encode())
+    assert np.array_equal(opened.compute(), VALUES)
+    server.request("DELETE", f"/{place}/c/0/1")
+    assert failure_of(opened.compute).startswith("data_lost")
 
 
 BATCH_ANSWERS = {

@@ -83,6 +83,15 @@ def test_nested_chunks_that_the_metadata_does_not_announce_are_not_fill_values(t
         da.from_zarr(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("start", "kind"), [(b"PK\3\4", "a zip file"), (b"\x89HDF\r\n\x1a\n", "an HDF5"), (b"{}", "not a folder")]
+)
+def test_a_file_of_another_format_is_named_as_such(tmp_path, start, kind):
+    (tmp_path / "a.zarr").write_bytes(start)
+    with pytest.raises(shoal.Error, match=kind):
+        da.from_zarr(tmp_path / "a.zarr")
+
+
 def test_metadata_is_read_as_editors_save_it(tmp_path):
     zarr.create_array(tmp_path, data=VALUES)
     file = tmp_path / "zarr.json"

@@ -1,5 +1,6 @@
 """What a write leaves when a process dies, and what other readers make of groups."""
 
+import concurrent.futures
 import os
 import pathlib
 import signal
@@ -67,6 +68,51 @@ def test_a_url_that_went_through_pathlib_is_not_taken_for_a_folder(client, tmp_p
     with pytest.raises(shoal.Error, match="pathlib") as caught:
         da.arange(3).to_zarr(pathlib.Path(url))
     assert "hidden" not in str(caught.value) and not os.listdir()
+
+
+@pytest.mark.parametrize("shards", [None, (24, 1 << 12)])
+def test_regions_that_are_written_at_once_may_share_a_file(client, tmp_path, shards):
+    values = np.random.default_rng(1).random((24, 1 << 12))
+    da.to_zarr(da.zeros(values.shape), tmp_path, chunks=(1 if shards else 24, -1), shards=shards)
+    with concurrent.futures.ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda row: da.to_zarr(values[row], tmp_path, region=row), range(24)))
+    assert np.array_equal(zarr.open_array(tmp_path)[:], values)
+    assert not list(tmp_path.glob(".shoal-*"))
+
+
+def test_regions_of_several_processes_may_share_a_file(client, run_program, tmp_path):
+    da.zeros((30, 1 << 13)).to_zarr(tmp_path / "a", chunks=-1)
+    run_program(f"""
+        import multiprocessing
+        import numpy as np, shoal, shoal.array as da
+
+        def write_rows(first, together):
+            with shoal.Client(n_workers=1, device="cpu"):
+                for row in range(first, 30, 2):
+                    together.wait(60)
+                    da.to_zarr(np.random.default_rng(row).random(1 << 13), {str(tmp_path / "a")!r}, region=row)
+
+        if __name__ == "__main__":
+            together = multiprocessing.Barrier(2)
+            writers = [multiprocessing.Process(target=write_rows, args=(first, together)) for first in range(2)]
+            for each in writers:
+                each.start()
+            for each in writers:
+                each.join()
+    """)
+    assert zarr.open_array(tmp_path / "a")[:].all()
+    assert not list(tmp_path.rglob(".shoal-*"))
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+@pytest.mark.parametrize("stored_chunk", [1, 2])
+def test_xarray_appends_values_that_come_from_the_same_store(client, tmp_path, zarr_format, stored_chunk):
+    da.write_zarr_group(tmp_path, zarr_format=zarr_format, consolidate=True)
+    da.arange(1.0, 4.0).to_zarr(tmp_path, "t", chunks=stored_chunk, dimension_names=["time"], fill_value=np.nan)
+    opened = xr.open_zarr(tmp_path, chunked_array_type="shoal")
+    (opened.isel(time=[-1]) + 1).to_zarr(tmp_path, append_dim="time")
+    assert list(zarr.open_array(tmp_path / "t")[:]) == [1, 2, 3, 4]
+    assert list(opened.t[:2].values) == [1, 2]
 
 
 @pytest.mark.parametrize("region", [None, slice(3, 43)])

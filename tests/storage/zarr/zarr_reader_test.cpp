@@ -118,6 +118,15 @@ TEST_CASE("a Zarr array that is rewritten, replaced or erased after it was opene
     CHECK_FAILS(data_lost, "was removed", read(source));
     CHECK_FAILS(data_lost, "zarr.json was removed", read(source, absent));
   }
+  SECTION("it is lengthened, and then shortened") {
+    stored.array.shape[0] += 5;
+    stored.put("zarr.json", format_zarr_array(stored.array));
+    stored.put("c/2/0", "new");
+    CHECK(read(source) == stored.items);
+    stored.array.shape[1] -= 1;
+    stored.put("zarr.json", format_zarr_array(stored.array));
+    CHECK_FAILS(data_lost, "zarr.json was written", read(source));
+  }
   SECTION("its fill value changes") {
     stored.array.fill[0] = std::byte{1};
     stored.put("zarr.json", format_zarr_array(stored.array));
@@ -132,6 +141,15 @@ TEST_CASE("an older Zarr array that is moved into an open one's place is lost da
   std::filesystem::remove_all(stored.path);
   std::filesystem::rename(older.path, stored.path);
   CHECK_FAILS(data_lost, "has changed since it was opened", read(source));
+}
+
+TEST_CASE("an older Zarr array of the same layout is lost data, if it takes the place of one that is not listed") {
+  const StoredArray older(false);
+  const StoredArray stored(false);
+  const auto source = stored.open(false);
+  std::filesystem::remove_all(stored.path);
+  std::filesystem::rename(older.path, stored.path);
+  CHECK_FAILS(data_lost, "zarr.json was written", read(source));
 }
 
 TEST_CASE("a listed Zarr array may get new attributes and strange objects, but may not lose a chunk") {
