@@ -146,14 +146,14 @@ def cluster_of(setup: str, arguments: argparse.Namespace) -> Iterator[None]:
             yield
 
 
-def time_all(stores: list[Store], small: Store, arguments: argparse.Namespace) -> dict[tuple[str, ...], list[Timing]]:
-    """By case, layout and library. On each cluster, a run on the `small` store first loads and compiles the code."""
+def time_all(stores: list[Store], arguments: argparse.Namespace) -> dict[tuple[str, ...], list[Timing]]:
+    """By case, layout and library. On each cluster, a first run that does not count loads the code and maps memory."""
     timings: dict[tuple[str, ...], list[Timing]] = {}
     for setup in ["shoal", *arguments.peers]:
         library = "shoal" if setup == "shoal" else "dask"
         with cluster_of(setup, arguments):
             for case in arguments.cases:
-                small.check(case, CASES[case](small, library, small.days))
+                stores[-1].check(case, CASES[case](stores[-1], library, max(arguments.task_days)))
             # dask.distributed pays the most for each task, so it tries only the largest.
             sizes = [max(arguments.task_days)] if setup == "processes" else arguments.task_days
             for case, store, days in itertools.product(arguments.cases, stores, sizes):
@@ -170,7 +170,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=["sum", "anomaly"], help="what is timed")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda gives shoal one GPU worker")
     parser.add_argument("--workers", type=int, default=2, help="CPU workers, or Dask's threads")
-    parser.add_argument("--days", type=int, default=730, help="of 180 by 360 values each")
+    parser.add_argument("--days", type=int, default=480, help="of 180 by 360 values each")
     parser.add_argument(
         "--compressors", nargs="+", choices=list(COMPRESSORS), default=list(COMPRESSORS), help="layouts"
     )
@@ -194,7 +194,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
         layouts = itertools.product(arguments.compressors, arguments.stored_days)
         stores = [Store(weather, Path(folder), compressor, days) for compressor, days in layouts]
-        timings = time_all(stores, Store(Weather(40), Path(folder, "small"), "zstd", 10), arguments)
+        timings = time_all(stores, arguments)
     print(
         "\n| Case | Stored chunks | Codec CPU s | shoal s | CPU s | Dask's best | s | CPU s | Times faster | Target |"
     )

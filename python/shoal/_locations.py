@@ -74,7 +74,7 @@ def _of_store(store: Any) -> tuple[str, dict[str, Any]]:
     if isinstance(store, str | bytes | os.PathLike):
         return os.fsdecode(store), {}
     if is_a(store, "zarr", "LocalStore"):
-        return os.fspath(store.root), {}
+        return os.fspath(store.root.absolute()), {}
     if is_a(store, "zarr", "FsspecStore"):
         return _in_file_system(store.fs, store.path)
     if is_a(store, "fsspec", "FSMap"):
@@ -82,13 +82,17 @@ def _of_store(store: Any) -> tuple[str, dict[str, Any]]:
     raise NoLocation(f"shoal's workers cannot open a {type(store).__name__}; give a path, or an s3:// or https:// URL")
 
 
-def locate(url: Any, component: str | None = None, storage_options: Mapping[str, Any] | None = None) -> Location:
+def names_in(component: str | int | None) -> list[str]:
+    return [] if component is None else [name for name in str(component).split("/") if name]
+
+
+def locate(url: Any, component: str | int | None = None, storage_options: Mapping[str, Any] | None = None) -> Location:
     """`url` is a path, a URL, a store, or an array or a group of zarr-python."""
     parts = [component]
     if is_zarr_array(url) or is_a(url, "zarr", "Group"):
         url, parts = url.store, [url.path, component]
     root, own_options = _of_store(url)
-    below = [name for part in parts for name in (part or "").split("/") if name]
+    below = [name for part in parts for name in names_in(part)]
     if {".", ".."} & set(below):
         raise ValueError(f"the component {component!r} must not have . or .. in its path")
     if below:

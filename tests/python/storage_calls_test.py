@@ -55,7 +55,7 @@ def test_an_unknown_storage_option_is_refused_by_name_and_no_value_is_shown(stor
 
 def test_an_array_is_replaced_only_on_request(tmp_path):
     da.asarray(VALUES).to_zarr(tmp_path / "a")
-    with pytest.raises(shoal.Error):
+    with pytest.raises(shoal.Error, match="region="):
         da.to_zarr(VALUES + 1, tmp_path / "a")
     da.to_zarr(da.from_zarr(tmp_path / "a") + 1, tmp_path / "a", overwrite=True)
     again = da.to_zarr(da.from_zarr(tmp_path / "a", chunks=6) * 2, tmp_path / "a", mode="w", return_stored=True)
@@ -66,7 +66,9 @@ def test_an_array_is_replaced_only_on_request(tmp_path):
 def test_a_zarr_array_is_written_in_place_and_keeps_its_dtype(stored):
     da.to_zarr(da.ones((12, 10), "i4", chunks=7), stored)
     da.to_zarr(da.arange(3), stored, region=(-1, slice(-4, -1)))
+    da.to_zarr(da.zeros(12), stored, region=(..., 0))
     expected = np.ones((12, 10))
+    expected[:, 0] = 0
     expected[-1, -4:-1] = range(3)
     np.testing.assert_array_equal(stored[...], expected, strict=True)
 
@@ -98,11 +100,61 @@ def test_a_write_that_is_put_off_makes_an_empty_array_and_fills_it_later(client,
         np.testing.assert_array_equal(zarr.open_array(tmp_path / name)[...], VALUES)
 
 
+def test_an_array_stays_until_a_write_that_was_put_off_replaces_it(stored, tmp_path):
+    pending = (da.from_zarr(stored) + 1).to_zarr(tmp_path / "s.zarr/g/a", overwrite=True, compute=False)
+    np.testing.assert_array_equal(stored[...], VALUES)
+    pending.compute()
+    np.testing.assert_array_equal(zarr.open_array(tmp_path / "s.zarr/g/a")[...], VALUES + 1)
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_a_component_gets_the_groups_above_it(zarr_format, tmp_path):
+    values = da.asarray(VALUES, chunks=(5, 4))
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/notes").touch()
+    values.to_zarr(tmp_path / "new", "a/b/c", zarr_format=zarr_format, chunks=values.chunks)
+    (tmp_path / "new/notes").unlink()
+    zarr.open_group(tmp_path / "new").attrs["kept"] = 1
+    values.to_zarr(tmp_path / "new", 0)
+    root = zarr.open_group(tmp_path / "new", mode="r", zarr_format=zarr_format)
+    assert sorted(name for name, _ in root.members(max_depth=None)) == ["0", "a", "a/b", "a/b/c"]
+    assert root["a/b/c"].chunks == (5, 4) and root.attrs["kept"] == 1
+    np.testing.assert_array_equal(da.from_zarr(tmp_path / "new", 0).compute(), VALUES)
+
+
+def test_an_option_that_cannot_be_honoured_is_refused(stored, tmp_path):
+    with pytest.raises(ValueError, match="compressor, attributes cannot"):
+        da.to_zarr(VALUES[0], stored, region=0, attributes={"a": 1}, compressor=None)
+    with pytest.raises(ValueError, match="along axis 0"):
+        da.to_zarr(VALUES, tmp_path / "new", chunks=((1, 11), (10,)))
+    with pytest.raises(NotImplementedError, match="fill value"):
+        da.to_zarr(VALUES, tmp_path / "new", zarr_format=2, fill_value=None)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_search_of_a_folder_is_sorted_and_other_paths_keep_their_order(tmp_path):
+    for number in range(6):
+        write_hdf5(tmp_path / f"{number}.h5", [number])
+    assert da.from_hdf5(tmp_path.glob("*.h5"), "v").tolist() == list(range(6))
+    assert da.from_hdf5((tmp_path / f"{number}.h5" for number in (4, 1)), "v").tolist() == [4, 1]
+    with pytest.raises(shoal.Error, match="does not expand patterns"):
+        da.from_hdf5(tmp_path / "*.h5", "v")
+
+
+def test_a_filter_that_only_h5py_has_is_read_by_from_array(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("v", data=VALUES, compression="lzf")
+    with pytest.raises(shoal.Error, match="from_array"):
+        da.from_hdf5(tmp_path / "a.h5", "v")
+    with h5py.File(tmp_path / "a.h5") as file, pytest.warns(UserWarning, match="lzf"):
+        np.testing.assert_array_equal(da.from_array(file["v"]).compute(), VALUES)
+
+
 def test_attributes_may_hold_numpy_values(tmp_path):
-    da.write_zarr_group(tmp_path / "g", attributes={"n": np.int16(3)})
+    da.write_zarr_group(tmp_path / "g", attributes={"n": np.int16(3), "text": np.bytes_(b"K")})
     da.to_zarr(VALUES, tmp_path / "g", "a", chunks=(5, -1), attributes={"range": np.arange(2.0)})
     contents = shoal.inspect(tmp_path / "g")
-    assert contents.groups[0].attributes == {"n": 3}
+    assert contents.groups[0].attributes == {"n": 3, "text": "K"}
     assert (contents.arrays[0].chunks, contents.arrays[0].attributes) == ((5, 10), {"range": [0.0, 1.0]})
 
 

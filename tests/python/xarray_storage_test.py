@@ -157,6 +157,13 @@ def test_a_store_is_updated_from_its_own_values(source, no_fetching, tmp_path):
     xr.testing.assert_identical(xr.open_zarr(tmp_path / "z", chunks=None), source * 2)
 
 
+def test_a_store_is_lengthened_by_values_that_come_from_it(source, no_fetching, tmp_path):
+    source.to_zarr(tmp_path / "z", encoding={"t": {"chunks": (8, 4, 3)}})
+    later = xr.open_zarr(tmp_path / "z", **SHOAL) + 1
+    later.chunk(time=-1, **SHOAL).to_zarr(tmp_path / "z", append_dim="time")
+    xr.testing.assert_identical(xr.open_zarr(tmp_path / "z", chunks=None), xr.concat([source, source + 1], "time"))
+
+
 def test_a_template_is_written_first_and_its_values_later(source, no_fetching, tmp_path):
     pytest.importorskip("dask")
     delayed = source.chunk(time=10, **SHOAL).to_zarr(tmp_path / "z", compute=False)

@@ -2,9 +2,13 @@
 
 import contextlib
 import os
+import re
+import types
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
+
+import numpy as np
 
 from shoal import _native
 from shoal._client import current
@@ -19,10 +23,33 @@ __all__ = ["from_hdf5", "from_netcdf", "from_npy", "from_npz", "from_zarr", "loa
 Path = str | os.PathLike[str]
 
 
+def _listed(paths: Any) -> list[Any]:
+    """In their own order. A set and a search of a folder, such as `Path.glob`, have none, and so are sorted."""
+    if isinstance(paths, types.GeneratorType):
+        is_search = paths.gi_frame and paths.gi_frame.f_globals.get("__name__") in ("pathlib", "glob")
+        return sorted(paths) if is_search else list(paths)
+    if isinstance(paths, set | frozenset):
+        return sorted(paths)
+    return list(paths) if isinstance(paths, list | tuple | np.ndarray) else [paths]
+
+
+def _advise(error: Error, form: str, paths: list[Any]) -> None:
+    names = [os.fsdecode(path) for path in paths]
+    if any("://" not in name and set(name) & set("*?[") and not os.path.exists(name) for name in names):
+        error.add_note("shoal does not expand patterns; pass sorted(glob.glob(pattern))")
+    if form == "hdf5" and re.search("not supported|need the filter", str(error)):
+        error.add_note("from_array of an h5py dataset reads it through h5py, all at once")
+
+
+def is_regular(cut: Any) -> bool:
+    """Whether the lengths are equal, but for a shorter last one."""
+    return len(set(cut[:-1])) <= 1 and bool(cut[-1] <= cut[0])
+
+
 def _chunks_of_each(chunks: Any, first: ndarray, axis: int) -> Any:
     """For files that differ in their lengths along the axis. There, a length is kept as a rule, and not as cuts."""
     cuts = native_chunks(chunks, first.shape, first.dtype)
-    if not isinstance(cuts, tuple) or any(len(set(cut[:-1])) > 1 or cut[-1] > cut[0] for cut in cuts):
+    if not isinstance(cuts, tuple) or not all(map(is_regular, cuts)):
         return cuts
     lengths = [max(cut[0], 1) if len(cut) > 1 else -1 for cut in cuts]
     if isinstance(chunks, dict):
@@ -34,11 +61,15 @@ def _chunks_of_each(chunks: Any, first: ndarray, axis: int) -> Any:
 
 def open_stored(form: str, paths: Any, name: str, chunks: Any, **options: Any) -> ndarray:
     """`options` are those of the library."""
-    paths = list(paths) if isinstance(paths, list | tuple) else [paths]
+    paths = _listed(paths)
     client, options = current(), {"store": {}, **options}
 
     def opened(paths: list[Any], chunks: Any) -> ndarray:
-        return asarray(_native.open_stored(client, form, paths, name, chunks, options)).copy()
+        try:
+            return asarray(_native.open_stored(client, form, paths, name, chunks, options)).copy()
+        except Error as error:
+            _advise(error, form, paths)
+            raise
 
     if chunks is None or (isinstance(chunks, str | tuple) and chunks in ("auto", ())):
         return opened(paths, None)
@@ -56,7 +87,7 @@ def open_stored(form: str, paths: Any, name: str, chunks: Any, **options: Any) -
 
 def from_zarr(
     url: Any,
-    component: str | None = None,
+    component: str | int | None = None,
     storage_options: Mapping[str, Any] | None = None,
     chunks: Any = None,
     name: object = None,
@@ -72,7 +103,7 @@ def from_zarr(
     of the stored ones. `mask_and_scale` applies `_FillValue`, `missing_value`, `scale_factor` and `add_offset`.
     `name` and `inline_array` change nothing.
     """
-    locations = [locate(each, component, storage_options) for each in (url if isinstance(url, list | tuple) else [url])]
+    locations = [locate(each, component, storage_options) for each in _listed(url)]
     store = locations[0].store if locations else {}
     if any(each.store != store for each in locations):
         raise ValueError("from_zarr: the stores of a list must have the same options")
@@ -81,7 +112,7 @@ def from_zarr(
 
 
 def from_hdf5(
-    path: Path | Sequence[Path],
+    path: Path | Iterable[Path],
     name: str,
     chunks: Any = None,
     *,
@@ -94,7 +125,7 @@ def from_hdf5(
 
 
 def from_netcdf(
-    path: Path | Sequence[Path],
+    path: Path | Iterable[Path],
     name: str,
     chunks: Any = None,
     *,
@@ -107,7 +138,7 @@ def from_netcdf(
 
 
 def from_npz(
-    path: Path | Sequence[Path], name: str, chunks: Any = None, *, dtype: Any = None, axis: int = 0
+    path: Path | Iterable[Path], name: str, chunks: Any = None, *, dtype: Any = None, axis: int = 0
 ) -> ndarray:
     """A member of a .npz file, or of a list of them, by the name that NumPy gives it."""
     return open_stored("npz", path, name, chunks, dtype=dtype, axis=axis)
