@@ -1,12 +1,14 @@
 """A cluster of GPU workers for chunked arrays and Python functions, with Dask's names. `shoal.array` has NumPy's."""
 
-from shoal import _native, array
+from typing import TYPE_CHECKING
+
+from shoal import _errors, _native, array
 from shoal._client import Client, compute, default_client, get_client, persist
 from shoal._cluster import LocalCluster, LocalCUDACluster
 from shoal._contents import inspect
 from shoal._errors import Error
 from shoal._futures import Future
-from shoal._waiting import as_completed, progress, wait
+from shoal._waiting import as_completed, fire_and_forget, progress, wait
 from shoal._worker import get_worker, stop_requested
 
 __version__ = _native.version
@@ -20,6 +22,7 @@ __all__ = [
     "as_completed",
     "compute",
     "default_client",
+    "fire_and_forget",
     "get_client",
     "get_worker",
     "inspect",
@@ -28,3 +31,6 @@ __all__ = [
     "stop_requested",
     "wait",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = _errors.lacking(__name__)

@@ -1,7 +1,7 @@
 """A function and its arguments, as they go to a worker.
 
-A Python call is the client's installation, the pickled function, the pickled arguments, the types of its inputs, and
-those inputs. An input is a future or an array, whose value the cluster puts in.
+A Python call is the client's installation, the versions of its modules, the pickled function, the pickled arguments,
+the types of its inputs, and those inputs. An input is a future or an array, whose value the cluster puts in.
 """
 
 import functools
@@ -16,6 +16,7 @@ from typing import Any
 
 from shoal import _native
 from shoal._encoding import PLAIN_TYPES, Reader, counted, encode, pickled, split_types
+from shoal._imports import check_imports, describe_imports
 
 Piece = bytes | _native.Ticket | _native.Handle
 
@@ -84,7 +85,7 @@ class PythonCall:
         own, inputs = _pickled_with_inputs(function)
         # Only arguments can have inputs, so a function that holds an array or a future becomes the first argument.
         self.first_args = (function,) if inputs else ()
-        self.head = installation() + (pickled(operator.call) if inputs else own)
+        self.head = installation() + counted(describe_imports()) + (pickled(operator.call) if inputs else own)
 
     def pieces(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Piece]:
         args = self.first_args + args
@@ -104,6 +105,14 @@ def decode_call(call: bytes) -> tuple[Callable[..., Any], tuple[Any, ...], dict[
     global is_on_worker
     is_on_worker = True
     reader = Reader(call)
+    imports = reader.counted()
+    check_imports(imports)
+    decoded = _decode_function_and_arguments(reader)
+    check_imports(imports)  # Unpickling may have imported more.
+    return decoded
+
+
+def _decode_function_and_arguments(reader: Reader) -> tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]:
     own, arguments, types = reader.counted(), reader.counted(), reader.counted()
     function = _load_function(own) if len(own) <= _MAX_CACHED_FUNCTION_BYTES else pickle.loads(own)
     if not types:

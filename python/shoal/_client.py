@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
@@ -10,6 +11,7 @@ from typing import Any, Self
 from shoal import _calls, _native
 from shoal._background import Threads, in_background
 from shoal._cluster import LocalCluster, Path
+from shoal._durations import Duration, seconds_of
 from shoal._encoding import decode, pickled
 from shoal._futures import ArrayFuture, Computation, Future, TaskFuture
 from shoal._lifetime import Service
@@ -56,6 +58,12 @@ def _names(workers: Workers) -> list[str]:
     return [workers] if isinstance(workers, str) else list(workers or ())
 
 
+def _without_failures(nested: Any) -> Any:
+    if isinstance(nested, list):
+        nested = [each for each in nested if not isinstance(each, Future) or each._error() is None]
+    return replaced(nested, Future, lambda found: [each._value() if each._error() is None else None for each in found])
+
+
 class Client(Service):
     """Connects to a `LocalCluster`, to an address such as "ucx://host:port", or to the cluster of a `scheduler_file`.
 
@@ -69,12 +77,14 @@ class Client(Service):
         *,
         scheduler_file: Path | None = None,
         token: str = "",
-        timeout: float = 30,
+        timeout: Duration = 30,
         reconnect: bool = False,
         asynchronous: bool = False,
         set_as_default: bool = True,
         **cluster_options: Any,
     ) -> None:
+        if isinstance(address, os.PathLike) or (isinstance(address, str) and re.search(r"^[/.~]|\.json$", address)):
+            raise ValueError(f"{str(address)!r} is a path and not an address; give it as scheduler_file=")
         self._owns_cluster = address is None and scheduler_file is None
         if cluster_options and not self._owns_cluster:
             raise TypeError(
@@ -91,7 +101,7 @@ class Client(Service):
         def connect() -> _native.Client:
             if isinstance(address, LocalCluster):
                 return _native.connect_local(address._handle)
-            return _native.connect(scheduler_file or "", address or "", token, timeout, reconnect)
+            return _native.connect(scheduler_file or "", address or "", token, seconds_of(timeout), reconnect)
 
         super().__init__(connect, asynchronous)
         if set_as_default:
@@ -201,8 +211,15 @@ class Client(Service):
             futures += [TaskFuture(self, ticket, call.result_type) for ticket in tickets]
         return futures
 
-    def gather(self, futures: Any) -> Any:
-        """The values of a future, or of those in lists, tuples and dicts. Raises as soon as one has failed."""
+    def gather(self, futures: Any, errors: str = "raise") -> Any:
+        """The values of a future, or of those in lists, tuples and dicts. Raises as soon as one has failed.
+
+        With `errors="skip"`, a future that fails or is cancelled is left out of an outermost list, or else is None.
+        """
+        if errors not in ("raise", "skip"):
+            raise ValueError(f'errors is "raise" or "skip", not {errors!r}')
+        if errors == "skip":
+            return self._sync(lambda: _without_failures(futures))
 
         def values(found: list[Future]) -> list[Any]:
             encoded = iter(_native.gather(self._handle, [each._ticket for each in found if type(each) is TaskFuture]))
@@ -254,9 +271,20 @@ class Client(Service):
         """Under "workers", the memory and the counters of each worker, by its name."""
         return {"workers": {worker["name"]: worker for worker in _native.workers(self._handle)}}
 
-    def wait_for_workers(self, n_workers: int, timeout: float = 120) -> Any:
+    def nthreads(self) -> Any:
+        """How many of this client's tasks each worker runs at a time, by its name. That is always 1."""
+        return self._sync(lambda: dict.fromkeys(self.scheduler_info()["workers"], 1))
+
+    def shutdown(self) -> Any:
+        """Closes the client and its `LocalCluster`."""
+        if self.cluster is None:
+            raise NotImplementedError("a client can shut down only a LocalCluster; run `shoal cluster stop`")
+        self._owns_cluster = True
+        return self.close()
+
+    def wait_for_workers(self, n_workers: int, timeout: Duration = 120) -> Any:
         """Waits until so many workers have joined, for at most `timeout` seconds."""
-        return self._sync(lambda: _native.wait_for_workers(self._handle, n_workers, timeout))
+        return self._sync(lambda: _native.wait_for_workers(self._handle, n_workers, seconds_of(timeout)))
 
     def who_has(self, array: Any) -> Any:
         """The name of a worker for each chunk of a persisted array, row-major."""
@@ -329,14 +357,29 @@ def with_bar(work: Callable[[], Any]) -> Any:
         return _native.supervised(work, tick, True)
 
 
-def compute(*args: Any, progress: bool = False, timeout: float | None = None) -> tuple[Any, ...]:
+def _client_for(scheduler: object) -> Client:
+    if isinstance(scheduler, Client):
+        return scheduler
+    if scheduler not in (None, "distributed", "threads", "threading", "processes", "multiprocessing"):
+        raise NotImplementedError(
+            f"shoal lacks the scheduler {scheduler!r}, because it computes only in its workers' processes; "
+            "to run one task at a time, use Client(n_workers=1)"
+        )
+    return default_client()
+
+
+def compute(
+    *args: Any, progress: bool = False, timeout: Duration | None = None, scheduler: Client | str | None = None
+) -> tuple[Any, ...]:
     """The arguments, with each array among them replaced by its values. They are computed together.
 
-    `progress` shows a tqdm bar. After `timeout` seconds, the work stops with a `TimeoutError`.
+    `progress` shows a tqdm bar. After `timeout` seconds, the work stops with a `TimeoutError`. `scheduler` may be
+    the client that computes the arrays. The names of Dask's parallel schedulers change nothing.
     """
+    seconds = seconds_of(timeout)
 
     def work() -> Any:
-        return replaced(_written(args), _native.Handle, lambda arrays: default_client()._values(arrays, timeout))
+        return replaced(_written(args), _native.Handle, lambda arrays: _client_for(scheduler)._values(arrays, seconds))
 
     results: tuple[Any, ...] = with_bar(work) if progress else work()
     return results

@@ -5,7 +5,11 @@ import concurrent.futures
 import contextlib
 import pickle
 import re
+import sys
 import traceback
+from collections.abc import Callable
+from types import TracebackType
+from typing import NoReturn
 
 import cloudpickle
 import numpy as np
@@ -92,6 +96,27 @@ _MAX_TRACEBACK_BYTES = 6000
 _MAX_PICKLE_BYTES = 6000
 _PICKLE_MARK = "\npickled: "
 _REMOTE = re.compile(r"python_(?:task|block) failed on (.*?): (.*)" + _PICKLE_MARK + r"([\w+/=]*)", re.DOTALL)
+
+
+def lacking(module: str) -> Callable[[str], NoReturn]:
+    """The `__getattr__` of a module. Type checkers must not see it, or they would accept any name."""
+
+    def refuse(name: str) -> NoReturn:
+        raise AttributeError(f'shoal lacks {module}.{name}; see "What is not supported" in its manual for Python')
+
+    return refuse
+
+
+def traceback_of(error: BaseException) -> TracebackType | None:
+    """The worker's if the error comes from there. Its frames have only their files, lines and names."""
+    if not isinstance(error.__cause__, RemoteTraceback):
+        return error.__traceback__
+    text = str(error.__cause__).rpartition("\nTraceback (most recent call last):")[2]
+    rebuilt = None
+    for file, line, name in reversed(re.findall(r'^  File "(.*)", line (\d+), in (.*)$', text, re.MULTILINE)):
+        frame = eval(compile("frame()", file, "eval").replace(co_name=name), {"frame": sys._getframe})
+        rebuilt = TracebackType(rebuilt, frame, -1, int(line))
+    return rebuilt
 
 
 def _instance_of(kind: type[BaseException], text: str) -> BaseException:

@@ -8,12 +8,15 @@ import os
 import traceback
 import weakref
 from collections.abc import Callable, Generator
+from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from shoal import _native
 from shoal._background import Pending, Threads, result_of, settle, when_ended
 from shoal._calls import Piece, reduce_to_input
+from shoal._durations import Duration, seconds_of
 from shoal._encoding import decode
+from shoal._errors import traceback_of
 
 if TYPE_CHECKING:
     from shoal._client import Client
@@ -30,19 +33,29 @@ class Future(abc.ABC):
     __slots__ = ("__weakref__", "client")
     client: "Client"
 
-    def result(self, timeout: float | None = None) -> Any:
+    def result(self, timeout: Duration | None = None) -> Any:
         """Waits for the value, or raises the error. With an asynchronous client, await this."""
         if self.client.asynchronous:
-            return asyncio.wait_for(self._awaited(), timeout)
+            return asyncio.wait_for(self._awaited(), seconds_of(timeout))
         self._require_end(timeout)
         return self._value()
 
-    def exception(self, timeout: float | None = None) -> Any:
+    def exception(self, timeout: Duration | None = None) -> Any:
         """Waits for the end, and gives the error or None. With an asynchronous client, await this."""
 
         def wait() -> BaseException | None:
             self._require_end(timeout)
             return self._error()
+
+        return self.client._sync(wait)
+
+    def traceback(self, timeout: Duration | None = None) -> Any:
+        """As `exception`, but gives the error's traceback on the worker, or None."""
+
+        def wait() -> TracebackType | None:
+            self._require_end(timeout)
+            error = self._error()
+            return None if error is None else traceback_of(error)
 
         return self.client._sync(wait)
 
@@ -91,9 +104,9 @@ class Future(abc.ABC):
     def __repr__(self) -> str:
         return f"<Future: {self.status}>"
 
-    def _require_end(self, timeout: float | None) -> None:
-        if timeout is not None and not self._wait(timeout):
-            raise TimeoutError(f"the future is not done after {timeout} s")
+    def _require_end(self, timeout: Duration | None) -> None:
+        if timeout is not None and not self._wait(seconds := seconds_of(timeout)):
+            raise TimeoutError(f"the future is not done after {seconds} s")
 
     @abc.abstractmethod
     def _wait(self, seconds: float) -> bool: ...

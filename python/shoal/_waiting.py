@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import itertools
 import math
 import queue
 import time
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, Self
 from shoal import _native
 from shoal._background import waker
 from shoal._client import default_client, has_default_client
+from shoal._durations import Duration, seconds_of
 from shoal._futures import Future
 from shoal._nesting import leaves_of
 
@@ -29,24 +31,25 @@ def _one_ends(futures: list[Future], timeout: float | None) -> bool:
             ending.cancel()
 
 
-def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETED") -> Any:
+def wait(fs: Any, timeout: Duration | None = None, return_when: str = "ALL_COMPLETED") -> Any:
     """Waits until futures have ended, or with "FIRST_COMPLETED" until one has, and until arrays are on the workers.
 
-    Gives the sets of the futures that are done and of those that are not. With an asynchronous client, await this.
+    Gives the sets of the futures that are done and of those that are not. An array has no futures, so it is in neither.
+    With an asynchronous client, await this.
     """
     if return_when not in ("ALL_COMPLETED", "FIRST_COMPLETED"):
         raise ValueError(f"return_when is ALL_COMPLETED or FIRST_COMPLETED, not {return_when!r}")
-    given = leaves_of(fs)
+    seconds, given = seconds_of(timeout), leaves_of(fs)
     futures = [each for each in given if isinstance(each, Future)]
     arrays = [each for each in given if isinstance(each, _native.Handle)]
     if not (futures or arrays or has_default_client()):
         return DoneAndNotDone(set(), set())
     client = futures[0].client if futures else default_client()
-    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    deadline = time.monotonic() + (math.inf if seconds is None else seconds)
 
     def require(has_ended: bool) -> None:
         if not has_ended:
-            raise TimeoutError(f"the futures are not done after {timeout} s")
+            raise TimeoutError(f"the futures are not done after {seconds} s")
 
     def check_time(_done: int, _total: int) -> None:
         require(time.monotonic() < deadline)
@@ -61,11 +64,18 @@ def wait(fs: Any, timeout: float | None = None, return_when: str = "ALL_COMPLETE
         if return_when == "ALL_COMPLETED":
             require(all(future._wait(deadline - time.monotonic()) for future in futures))
         elif futures and not any(future.done() for future in futures):
-            require(_one_ends(futures, timeout))
+            require(_one_ends(futures, seconds))
         done = {future for future in futures if future.done()}
         return DoneAndNotDone(done, set(futures) - done)
 
     return client._sync(work)
+
+
+def fire_and_forget(obj: Any) -> None:
+    """Lets a future, or those in a list, run to the end without a reference. Closing the client still cancels them."""
+    for future in leaves_of(obj):
+        if isinstance(future, Future):
+            future.add_done_callback(lambda _: None)
 
 
 class as_completed:
@@ -102,6 +112,11 @@ class as_completed:
     def is_empty(self) -> bool:
         """Whether it has given them all."""
         return self._left == 0
+
+    def batches(self) -> Iterator[list[Any]]:
+        """Waits for a future, gives it in a list with all others that have ended, and so on."""
+        for first in self:
+            yield [first, *itertools.islice(self, self._ended.qsize())]
 
     def __iter__(self) -> Iterator[Any]:
         return self

@@ -72,6 +72,8 @@ def _run_block(call: bytes, inputs: list[Described], outputs: list[Described], s
         with _on_stream(stream):
             function([block(each, False) for each in inputs], [block(each, True) for each in outputs], *args, **kwargs)
     except BaseException as error:
+        if isinstance(error, ValueError) and "read-only" in str(error):
+            error.add_note("A function must not change its block b, so begin with b = b.copy().")
         return describe_failure(error)
     return None
 

@@ -50,7 +50,13 @@ def _widest_chunks(all_chunks: Sequence[Chunks], rank: int) -> list[Lengths]:
 
 def _lengths(given: Any, count: int | None, axis: int) -> Lengths:
     """From an item of `chunks=`. A new axis has no `count`."""
-    lengths = tuple(map(operator.index, given if isinstance(given, Iterable) else [given] * (count or 1)))
+    listed = list(given) if isinstance(given, Iterable) else [given] * (count or 1)
+    if np.isnan(listed).any():
+        raise NotImplementedError(
+            "map_blocks: chunks= cannot hold NaN, because a shoal array always knows its shape; to drop elements, "
+            "have the function make a mask, and select with a[mask]"
+        )
+    lengths = tuple(map(operator.index, listed))
     if count not in (None, len(lengths)):
         raise ValueError(f"map_blocks: axis {axis} has {count} blocks, but chunks= lists {len(lengths)}")
     return lengths

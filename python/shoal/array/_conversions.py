@@ -7,16 +7,17 @@ import numpy as np
 
 from shoal import _native
 from shoal._client import compute, current
+from shoal._durations import Duration
 
 
 class Convertible(_native.Handle):
     __slots__ = ()
 
-    def compute(self, *, progress: bool = False, timeout: float | None = None) -> Any:
-        """Its values, as a NumPy array, or without axes as a NumPy scalar."""
-        if progress:
-            return compute(self, progress=True, timeout=timeout)[0]
-        values = _native.values(current(), (self,), False, timeout, 0)[0]
+    def compute(self, *, progress: bool = False, timeout: Duration | None = None, scheduler: Any = None) -> Any:
+        """Its values, as a NumPy array, or without axes as a NumPy scalar. The options are `shoal.compute`'s."""
+        if progress or timeout is not None or scheduler is not None:
+            return compute(self, progress=progress, timeout=timeout, scheduler=scheduler)[0]
+        values = _native.values(current(), (self,), False, None, 0)[0]
         return values if values.ndim else values[()]
 
     def tolist(self) -> Any:

@@ -34,13 +34,23 @@ def array(
     return made[(None,) * (ndmin - made.ndim)] if ndmin > made.ndim else made
 
 
-def from_array(x: Any, chunks: Any = "auto", name: object = None, lock: object = None) -> ndarray:
-    """A copy of an array, in these chunks. `name` and `lock` change nothing.
+def from_array(
+    x: Any,
+    chunks: Any = "auto",
+    name: object = None,
+    lock: object = None,
+    asarray: bool | None = None,
+    fancy: bool = True,
+    *,
+    meta: object = None,
+    inline_array: bool = False,
+) -> ndarray:
+    """A copy of an array, in these chunks. Dask's other options change nothing.
 
     The workers read a `zarr.Array` or an h5py dataset when they need it. Anything else is read at once.
     """
     stored = open_foreign(x, chunks)
-    return asarray(x, copy=True, chunks=chunks) if stored is None else stored
+    return array(x, chunks=chunks) if stored is None else stored
 
 
 def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None, chunks: Any = None) -> ndarray:

@@ -156,6 +156,10 @@ class ndarray(Convertible):
         """Gives views of whole chunks, by integers and slices that count chunks."""
         return shoal.array._indexing.Blocks(self)
 
+    def compute_chunk_sizes(self) -> Self:
+        """The array itself, since its chunks are always known."""
+        return self
+
     def reshape(self, *shape: Any, **options: Any) -> "ndarray":
         """As the function `reshape`. The lengths may be separate arguments."""
         return shoal.array.reshape(self, shape[0] if len(shape) == 1 else options.pop("shape", shape), **options)

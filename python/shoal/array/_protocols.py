@@ -8,13 +8,22 @@ import numpy as np
 import shoal
 from shoal import _native
 from shoal._client import current
-from shoal.array._ndarray import ndarray
+from shoal.array._gufunc import apply_gufunc
+from shoal.array._ndarray import asarray, deliver, ndarray
 
 # DLPack's numbers for the kinds of device.
 _CPU, _CUDA = 1, 2
 _SUBMODULES = {"numpy.linalg": "linalg", "numpy.fft": "fft"}
 # These are SciPy's.
 _SPECIAL_UFUNCS = ("erf", "erfc", "expm1", "log1p", "exp2", "cbrt")
+
+
+def _on_blocks(ufunc: np.ufunc, inputs: Any) -> Any:
+    """Another library's elementwise function, which the workers call on each chunk."""
+    operands = [each if type(each) in (int, float, complex) else asarray(each) for each in inputs]
+    dtypes = ufunc.resolve_dtypes((*(getattr(each, "dtype", type(each)) for each in operands), *[None] * ufunc.nout))
+    signature = "->".join(",".join(["()"] * count) for count in (ufunc.nin, ufunc.nout))
+    return apply_gufunc(ufunc, signature, *map(asarray, operands, dtypes), output_dtypes=dtypes[ufunc.nin :])
 
 
 def array_ufunc(_: ndarray, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
@@ -24,6 +33,10 @@ def array_ufunc(_: ndarray, ufunc: np.ufunc, method: str, /, *inputs: Any, **opt
             return NotImplemented
     name = ufunc.__name__
     is_known = getattr(np, name, None) is ufunc or name in _SPECIAL_UFUNCS
+    if not is_known and method == "__call__" and ufunc.signature is None:
+        if options.keys() - {"out"} or (options and ufunc.nout > 1):
+            raise TypeError(f"on shoal arrays, {name} takes no option but one array as out=")
+        return deliver(_on_blocks(ufunc, inputs), options.get("out"))
     own = getattr(shoal.array, name, None) if is_known else None
     if own is None or not hasattr(own, method):
         return NotImplemented
@@ -40,6 +53,9 @@ def array_function(_: ndarray, function: Any, types: Any, args: Any, options: An
         return NotImplemented
     namespace = getattr(shoal.array, _SUBMODULES[module]) if module in _SUBMODULES else shoal.array
     own = getattr(namespace, function.__name__, None)
+    # A subclass of NumPy's array may still have the function.
+    if own is None and set(types) <= {ndarray, np.ndarray}:
+        raise TypeError(f"shoal lacks {module}.{function.__name__}; compute the array first, as in a.compute()")
     return NotImplemented if own is None else own(*args, **options)
 
 

@@ -14,6 +14,7 @@ __all__ = [
     "corrcoef",
     "cov",
     "histogram",
+    "histogram2d",
     "histogram_bin_edges",
     "max_by_key",
     "median",
@@ -159,6 +160,11 @@ def _edges(a: ndarray, bins: Any, limits: Any) -> np.ndarray[Any, Any]:
     return np.histogram_bin_edges(sample, bins if bins.ndim else operator.index(bins), limits)
 
 
+def _bin_keys(a: ndarray, edges: np.ndarray[Any, Any]) -> ndarray:
+    """Each element's bin, counted from 1. The first key and the last collect what lies outside the edges."""
+    return _native.where(a == edges[-1], len(edges) - 1, _native.searchsorted(edges, a, True, None))
+
+
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> ndarray:
     """The edges that `histogram` uses."""
     return asarray(_edges(asarray(a), bins, range))
@@ -179,13 +185,29 @@ def histogram(
         weights = asarray(weights)
         if weights.shape != a.shape:
             raise ValueError(f"the weights have shape {weights.shape}, but the array has shape {a.shape}")
-        # The first key and the last collect what lies outside the edges.
-        keys = _native.where(a == edges[-1], len(edges) - 1, _native.searchsorted(edges, a, True, None))
+        keys = _bin_keys(a, edges)
         sums = _native.sum_by_key(_native.reshape(weights, -1), _native.reshape(keys, -1), len(edges) + 1)
         totals = _native.astype(sums[1:-1], weights.dtype)
     if density:
         totals = totals / np.diff(edges).astype(float) / _native.sum(totals, None, False)
     return totals, asarray(edges)
+
+
+def histogram2d(
+    x: Any, y: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+) -> tuple[ndarray, ndarray, ndarray]:
+    """As `histogram`, for pairs of values. `bins` serves both, or is a pair. The totals are floats."""
+    x, y = asarray(x), asarray(y)
+    if x.ndim != 1 or x.shape != y.shape:
+        raise ValueError(f"histogram2d takes two vectors of one length, not shapes {x.shape} and {y.shape}")
+    each_bins = bins if np.iterable(bins) and operator.length_hint(bins) == 2 else (bins, bins)
+    edges = [_edges(*each) for each in zip((x, y), each_bins, (None, None) if range is None else range, strict=True)]
+    rows, columns = (len(each) + 1 for each in edges)
+    keys = _bin_keys(x, edges[0]) * columns + _bin_keys(y, edges[1])
+    totals = _native.bincount(keys, rows * columns, weights).reshape(rows, columns)[1:-1, 1:-1].astype(float)
+    if density:
+        totals = totals / np.outer(*map(np.diff, edges)) / totals.sum()
+    return totals, asarray(edges[0]), asarray(edges[1])
 
 
 def sum_by_key(values: Any, keys: Any, length: int | None = None) -> ndarray:

@@ -5,11 +5,11 @@ The values are not those that NumPy or Dask give for the same seed. Without a si
 
 import copy
 import operator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from shoal import _native
+from shoal import _errors, _native
 from shoal.array._chunks import native_chunks, shape_of
 from shoal.array._ndarray import asarray, ndarray
 
@@ -274,3 +274,6 @@ shuffle = _shared.shuffle
 standard_exponential = _shared.standard_exponential
 standard_normal = _shared.standard_normal
 uniform = _shared.uniform
+
+if not TYPE_CHECKING:
+    __getattr__ = _errors.lacking(__name__)
