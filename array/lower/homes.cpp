@@ -16,15 +16,28 @@ class HomeFinder {
  public:
   explicit HomeFinder(const Grid& grid)
       : grid_(grid),
-        homes_(chunk_count(grid)),
         first_(grid.size()),
         end_(chunk_counts(grid)),
         strides_(row_major_strides(end_)),
         size_(static_cast<double>(product(shape_of(grid)))) {}
 
   std::vector<Home> find() && {
+    homes_.resize(chunk_count(grid_));
     if (homes_.size() > 1 && size_ > 0) halve();
     return std::move(homes_);
+  }
+
+  Home find_one(std::int64_t chunk) && {
+    if (product(end_) == 1 || size_ == 0) return no_home;
+    while (const auto axis = longest_axis()) {
+      const auto middle = (first_[*axis] + end_[*axis]) / 2;
+      const auto end = std::exchange(end_[*axis], middle);
+      if (chunk / strides_[*axis] % grid_[*axis].count() < middle) continue;
+      passed_ += elements();
+      first_[*axis] = middle;
+      end_[*axis] = end;
+    }
+    return home_at((passed_ + elements() / 2) / size_);
   }
 
  private:
@@ -32,16 +45,27 @@ class HomeFinder {
     return grid_[axis].start(end_[axis]) - grid_[axis].start(first_[axis]);
   }
 
-  void halve() {
+  double elements() const {
+    double count = 1;
+    for (std::size_t axis = 0; axis < grid_.size(); ++axis) count *= static_cast<double>(length(axis));
+    return count;
+  }
+
+  // Of those along which the present part has several chunks.
+  std::optional<std::size_t> longest_axis() const {
     std::optional<std::size_t> longest;
-    double elements = 1;
     for (std::size_t axis = 0; axis < grid_.size(); ++axis) {
-      elements *= static_cast<double>(length(axis));
       if (end_[axis] - first_[axis] > 1 && (!longest || length(axis) > length(*longest))) longest = axis;
     }
+    return longest;
+  }
+
+  void halve() {
+    const auto longest = longest_axis();
     if (!longest) {
-      homes_[offset_of(first_, strides_)] = home_at((passed_ + elements / 2) / size_);
-      passed_ += elements;
+      const auto own = elements();
+      homes_[offset_of(first_, strides_)] = home_at((passed_ + own / 2) / size_);
+      passed_ += own;
       return;
     }
     const auto middle = (first_[*longest] + end_[*longest]) / 2;
@@ -97,6 +121,7 @@ bool are_within(std::span<const AxisGroups> axes, const GroupBounds& bounds) {
 }  // namespace
 
 std::vector<Home> homes_of(const Grid& grid) { return HomeFinder(grid).find(); }
+Home home_of(const Grid& grid, std::int64_t chunk) { return HomeFinder(grid).find_one(chunk); }
 
 std::vector<Home> contiguous_homes(std::int64_t chunks) {
   std::vector<Home> homes(chunks);

@@ -9,6 +9,8 @@ namespace shoal {
 
 // Row-major. An array of one chunk has no home, so that small arrays spread over the workers.
 std::vector<Home> homes_of(const Grid& grid);
+// The same for one chunk, of a grid with any number of them.
+Home home_of(const Grid& grid, std::int64_t chunk);
 // The same, for an array whose chunks follow each other row-major (Placement::contiguous).
 std::vector<Home> contiguous_homes(std::int64_t chunks);
 

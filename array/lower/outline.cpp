@@ -23,18 +23,26 @@ void for_each_chunk(const Grid& grid, const auto& visit) {
   } while (next_index(at, counts));
 }
 
+// The tasks of so many chunks take about a millisecond to describe.
+constexpr std::int64_t many_chunks = 1024;
+
+bool is_vast_source(const Expression& node) {
+  return node.as<expr::Blocks>() != nullptr && node.inputs.empty() && product(chunk_counts(node.grid)) > many_chunks;
+}
+
 class OutlineBuilder {
  public:
-  explicit OutlineBuilder(const Listing& listing) : values_(find_values(listing)), nodes_(values_.all.size()) {}
+  explicit OutlineBuilder(const Listing& listing) : values_(find_values(listing)), nodes_(values_) {}
 
   Outline build(std::span<const Fate> fates, std::int64_t memory_bytes) && {
     for (const auto& stage : fuse(values_, memory_bytes)) {
       const auto id = stage.results[0].value;
       values_.all[id].is_opaque() ? add_opaque(id) : add_program(stage);
     }
+    for (const auto root : values_.roots) nodes_.all_of(root);
     auto& structure = graph_.edit();
     for (std::size_t root = 0; root < fates.size(); ++root) {
-      const auto& chunks = nodes_[values_.roots[root]];
+      const auto& chunks = nodes_.all_of(values_.roots[root]);
       const auto count = static_cast<std::uint32_t>(chunks.size());
       const auto homes = fates[root] == Fate::keep_contiguous ? contiguous_homes(count)
                                                               : homes_of(values_.all[values_.roots[root]].node->grid);
@@ -60,12 +68,17 @@ class OutlineBuilder {
     const auto& node = *value.node;
     if (const auto* concat = node.as<expr::Concat>()) return join_chunks(id, concat->axis);
     items_.push_back({value.listed_as});
-    auto& nodes = nodes_[id];
+    if (is_vast_source(node)) {
+      return nodes_.make_on_demand(id, [this, &value, kernel = kernel_count_++](std::int64_t chunk) {
+        const auto& grid = value.node->grid;
+        return add_block(value, kernel, chunk, chunk_box(grid, chunk), home_of(grid, chunk));
+      });
+    }
+    auto& nodes = nodes_.all_of(id);
     for_each_chunk(node.grid, [&](const Dims& /*at*/, const Box& box, Home home) {
       const auto bytes = product(box.shape) * item_bytes(node.dtype);
-      if (const auto* blocks = node.as<expr::Blocks>()) {
-        nodes.push_back(add_block(value, blocks->task_for(std::ssize(nodes), box), bytes, home));
-        if (!blocks->cell.empty()) read_cells_.track(nodes.back(), box, blocks->cell);
+      if (node.as<expr::Blocks>() != nullptr) {
+        nodes.push_back(add_block(value, kernel_count_, std::ssize(nodes), box, home));
       } else if (node.as<expr::Random>() != nullptr) {
         nodes.push_back(add_draw(node, box, bytes, home));
       } else if (node.as<expr::Host>() != nullptr) {
@@ -86,17 +99,21 @@ class OutlineBuilder {
     return graph_.add({.size_bytes = bytes, .cost = 2 * bytes, .home = home, .item = kernel_count_}, {}, arguments);
   }
 
-  NodeId add_block(const Value& value, const expr::BlockTask& task, std::int64_t bytes, Home home) {
+  NodeId add_block(const Value& value, std::uint32_t kernel, std::int64_t own_chunk, const Box& box, Home home) {
+    const auto& blocks = *value.node->as<expr::Blocks>();
+    const auto task = blocks.task_for(own_chunk, box);
     std::vector<NodeId> inputs;
     inputs.reserve(task.inputs.size());
     for (const auto& [input, chunk, output] : task.inputs)
-      inputs.push_back(nodes_[value.inputs[input]][chunk] + output);
+      inputs.push_back(nodes_.at(value.inputs[input], chunk) + output);
     if (task.is_its_input) return inputs[0];
     for (const auto input : inputs) read_cells_.note_whole(input);
-    const auto id = graph_.add({.size_bytes = bytes, .cost = task.cost, .home = home, .item = kernel_count_}, inputs,
-                               task.arguments);
+    const auto bytes = product(box.shape) * item_bytes(value.node->dtype);
+    const auto id =
+        graph_.add({.size_bytes = bytes, .cost = task.cost, .home = home, .item = kernel}, inputs, task.arguments);
     for (std::uint32_t output = 0; const auto size_bytes : task.extra_output_bytes)
       graph_.add({.size_bytes = size_bytes, .source = Source::extra, .item = ++output}, {&id, 1});
+    if (!blocks.cell.empty()) read_cells_.track(id, box, blocks.cell);
     return id;
   }
 
@@ -105,11 +122,12 @@ class OutlineBuilder {
     chunk_count(value.node->grid);  // throws if there are too many
     const auto counts = chunk_counts(value.node->grid);
     const auto outer_count = product({counts.begin(), counts.begin() + axis});
+    auto& nodes = nodes_.all_of(id);
     for (std::int64_t outer = 0; outer < outer_count; ++outer) {
       for (const auto input : value.inputs) {
-        const auto run = std::ssize(nodes_[input]) / outer_count;
-        const auto first = nodes_[input].begin() + outer * run;
-        nodes_[id].insert(nodes_[id].end(), first, first + run);
+        const auto& own = nodes_.all_of(input);
+        const auto run = std::ssize(own) / outer_count;
+        nodes.insert(nodes.end(), own.begin() + outer * run, own.begin() + (outer + 1) * run);
       }
     }
   }

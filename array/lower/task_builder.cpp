@@ -42,7 +42,7 @@ TaskBuilder::TaskBuilder(Graph& graph, const Values& values, const Stage& stage,
   piece_.reduced_axes = stage.reduced_axes;
   cost_of_element_ =
       std::max<std::int64_t>(item_bytes(stage.program.result_dtype(0)), weight_of(stage.program) / weight_of_a_byte);
-  for (const auto& result : stage.results) nodes[result.value].resize(chunk_count(node_of(result).grid));
+  for (const auto& result : stage.results) nodes.all_of(result.value).resize(chunk_count(node_of(result).grid));
 }
 
 void TaskBuilder::add_task(const Dims& chunk, const Box& box, Home home) {
@@ -59,7 +59,7 @@ void TaskBuilder::add_task(const Dims& chunk, const Box& box, Home home) {
   for (std::uint32_t index = 0; const auto& result : stage_.results) {
     const auto [place, elements] = written(result, chunk);
     const auto item = item_bytes(node_of(result).dtype);
-    auto& node = nodes_[result.value][place];
+    auto& node = nodes_.all_of(result.value)[place];
     if (index > 0) {
       node = graph_.add({.size_bytes = elements * item, .source = Source::extra, .item = index}, {&task, 1});
     } else if (only_copies_ && inputs_.size() == 1 && graph_.nodes()[inputs_[0]].size_bytes == elements * item) {
@@ -143,7 +143,7 @@ void TaskBuilder::add_piece(const Box& box) {
     auto& view = piece_.views.emplace_back();
     const auto chunk = aim(view, read, box);
     if (node_of(read).as<expr::Position>() != nullptr) continue;
-    const auto node = nodes_[read.value][chunk];
+    const auto node = nodes_.at(read.value, chunk);
     if (read_cells_.is_tracked(node)) note_read(node, read, box);
     view.input =
         std::find(inputs_.end() - std::min(std::ssize(inputs_), recent_inputs), inputs_.end(), node) - inputs_.begin();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "array/lower/chunk_nodes.hpp"
 #include "array/lower/read_cells.hpp"
 #include "array/lower/stage.hpp"
 #include "core/ir/graph.hpp"
@@ -7,9 +8,6 @@
 #include "core/ir/variant.hpp"
 
 namespace shoal {
-
-// For each value that is stored, the node of each of its chunks, row-major.
-using ChunkNodes = std::vector<std::vector<NodeId>>;
 
 // Makes the tasks of one stage that runs a program.
 class TaskBuilder {

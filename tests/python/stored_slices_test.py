@@ -247,3 +247,28 @@ def test_rows_of_a_table_can_be_cut_into_any_chunks(client, chunks):
         rows = da.from_array(means, chunks=own)[month].rechunk(chunks)
         assert rows.chunks == da.empty(rows.shape, chunks=chunks).chunks
         np.testing.assert_array_equal(rows.compute(), means[month])
+
+
+def test_a_slice_of_an_array_with_more_chunks_than_a_graph_may_have_is_read(client, tmp_path):
+    volume = zarr.create_array(tmp_path / "v", shape=(50_000,) * 3, chunks=(64,) * 3, dtype="u2")
+    volume[49_000, 7, 30_000:30_003] = [1, 2, 3]
+    a = da.from_zarr(tmp_path / "v")
+    assert np.prod(a.numblocks) > 4_000_000
+    assert (a + 1)[49_000, 7, 29_999:30_004].compute().tolist() == [1, 2, 3, 4, 1]
+    with pytest.raises(ValueError, match="at most 4000000 chunks"):
+        a.sum().compute()
+
+
+def test_thousands_of_chunks_are_read_in_part_and_whole_by_one_call(client, tmp_path):
+    values = np.arange(160 * 160.0).reshape(160, 160)
+    a = da.from_zarr(stored(tmp_path / "a", values, (8, 8)), chunks=(8, 8))
+    b = da.from_zarr(stored(tmp_path / "b", values, (2, 2)), chunks=(4, 4))
+    wanted = [
+        lambda a, b: b[5:99:7, 3],
+        lambda a, b: b.T - a,
+        lambda a, b: b,
+        lambda a, b: b[:0],
+        lambda a, b: b @ a[0],
+    ]
+    for step, result in zip(wanted, shoal.compute(*(step(a, b) for step in wanted)), strict=True):
+        np.testing.assert_array_equal(result, step(values, values))
