@@ -178,7 +178,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--task-days", nargs="+", type=int, default=[30, 120], help="in a task: multiples of those")
     parser.add_argument("--peers", nargs="*", choices=DASK_SETUPS, default=DASK_SETUPS, help="what Dask runs on")
     parser.add_argument("--seconds", type=float, default=0.3, help="for how long each measure is repeated")
-    parser.add_argument("--folder", type=Path, help="for the data, in place of the usual temporary folder")
+    parser.add_argument("--folder", type=Path, help="for the data; by default /dev/shm, if it has room")
     parser.add_argument("--verbose", action="store_true", help="print every measure")
     return parser.parse_args()
 
@@ -190,8 +190,11 @@ def main() -> None:
     weather = Weather(arguments.days)
     print(f"shoal {shoal.__version__} on {arguments.device}, Dask {importlib.metadata.version('dask')}, ", end="")
     print(f"zarr {zarr.__version__}, xarray {xr.__version__}")
-    print(f"{arguments.workers} workers, {weather.t.nbytes / 1e6:.0f} MB of values", flush=True)
-    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+    print(f"{arguments.workers} workers, {weather.t.nbytes / 1e6:.0f} MB of values", end="")
+    # A disk can take longer to remove the results than the whole comparison takes.
+    has_room = shutil.disk_usage("/dev/shm").free > 10 * weather.t.nbytes
+    with tempfile.TemporaryDirectory(dir=arguments.folder or ("/dev/shm" if has_room else None)) as folder:
+        print(f" in {Path(folder).parent}", flush=True)
         layouts = itertools.product(arguments.compressors, arguments.stored_days)
         stores = [Store(weather, Path(folder), compressor, days) for compressor, days in layouts]
         timings = time_all(stores, arguments)
