@@ -22,7 +22,7 @@ constexpr milliseconds first_pause(200);
 constexpr milliseconds longest_pause(20'000);
 constexpr int max_region_changes = 2;
 
-[[noreturn]] void fail_request(Errc code, const Site& site, const HttpRequest& request, std::string_view cause) {
+[[noreturn]] void fail_request(Errc code, const Site& site, const RemoteRequest& request, std::string_view cause) {
   const auto* verb = request.method == HttpMethod::put          ? "write"
                      : request.method == HttpMethod::erase      ? "remove"
                      : request.method == HttpMethod::erase_many ? "remove objects of"
@@ -32,12 +32,12 @@ constexpr int max_region_changes = 2;
   fail(code, "cannot {} {:?}{}: {}", verb, request.name, place, cause);
 }
 
-std::string status_text(const HttpResponse& response) {
+std::string status_text(const RemoteResponse& response) {
   const auto code = parse_s3_error(response.body()).code;
   return fmt::format("the server answered {}{}{}", response.status(), code.empty() ? "" : " ", code);
 }
 
-bool asks_for_retry(const HttpResponse& response) {
+bool asks_for_retry(const RemoteResponse& response) {
   const auto status = response.status();
   if (status != 400) return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
   const auto code = parse_s3_error(response.body()).code;
@@ -51,7 +51,7 @@ milliseconds pause_after(std::int64_t failures, std::int64_t retry_after_s) {
   return std::max(asked, longest / 2) + milliseconds(random_word() % (longest.count() / 2));
 }
 
-std::int64_t expected_bytes(const HttpRequest& request) {
+std::int64_t expected_bytes(const RemoteRequest& request) {
   const auto& [key, offset, length, limit_bytes] = request.part;
   const auto asked = offset < 0 ? -std::max(offset, -max_bytes_in_flight) : length.value_or(limit_bytes);
   return std::min({asked, limit_bytes, max_bytes_in_flight});
@@ -60,7 +60,7 @@ std::int64_t expected_bytes(const HttpRequest& request) {
 // A request that has no final answer yet.
 struct Pending {
   std::size_t index = 0;
-  HttpRequest request{};
+  RemoteRequest request{};
   std::int64_t failures = 0;
   int region_changes = 0;
   bool asks_for_range = true;
@@ -209,7 +209,7 @@ void exchange_with(Site& site, std::size_t count, const MakeRequest& make, const
   if (count > 0) Exchange(site).run(count, make, take);
 }
 
-void fail_on_status(const Site& site, const HttpRequest& request, const HttpResponse& response) {
+void fail_on_status(const Site& site, const RemoteRequest& request, const RemoteResponse& response) {
   auto cause = status_text(response);
   const auto code = parse_s3_error(response.body()).code;
   const bool is_denied =

@@ -8,7 +8,7 @@ namespace shoal {
 
 enum class HttpMethod { get, head, put, erase, erase_many };
 
-struct HttpRequest {
+struct RemoteRequest {
   HttpMethod method = HttpMethod::get;
   std::string name{};   // for messages
   std::string path{};   // from the site's root, escaped
@@ -19,8 +19,9 @@ struct HttpRequest {
   std::string checksum{};  // of the body, for erase_many
 };
 
-using MakeRequest = std::function<HttpRequest(std::size_t index)>;
-using TakeResponse = std::function<void(std::size_t index, const HttpRequest& request, const HttpResponse& response)>;
+using MakeRequest = std::function<RemoteRequest(std::size_t index)>;
+using TakeResponse =
+    std::function<void(std::size_t index, const RemoteRequest& request, const RemoteResponse& response)>;
 
 // Gives `take` the answer to each of `count` requests, in any order. An answer is whole, and its status is not one that
 // asks for another attempt. Throws if a request gets no such answer. If the bucket turns out to be in another region,
@@ -28,7 +29,7 @@ using TakeResponse = std::function<void(std::size_t index, const HttpRequest& re
 void exchange_with(Site& site, std::size_t count, const MakeRequest& make, const TakeResponse& take);
 
 // Throws for an answer whose status is not the one that was hoped for.
-[[noreturn]] void fail_on_status(const Site& site, const HttpRequest& request, const HttpResponse& response);
+[[noreturn]] void fail_on_status(const Site& site, const RemoteRequest& request, const RemoteResponse& response);
 
 // Throws Errc::cancelled if this thread's Supervisor wants to stop. It asks at most once a period.
 void stop_if_wanted();

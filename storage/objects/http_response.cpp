@@ -21,12 +21,12 @@ std::optional<std::int64_t> count_up_to(std::string_view text, std::int64_t limi
 
 }  // namespace
 
-HttpResponse::HttpResponse(const ObjectRequest& request, std::string memory)
+RemoteResponse::RemoteResponse(const ObjectRequest& request, std::string memory)
     : request_{{}, request.offset, request.length, request.limit_bytes}, body_(std::move(memory)) {
   body_.clear();
 }
 
-void HttpResponse::add_header(std::string_view line) {
+void RemoteResponse::add_header(std::string_view line) {
   if (received_bytes_ > 0) return;  // a trailer
   if (line.starts_with("HTTP/")) {
     take_until(line, ' ');
@@ -50,7 +50,7 @@ void HttpResponse::add_header(std::string_view line) {
   if (name == "x-amz-bucket-region") head_.bucket_region = value;
 }
 
-bool HttpResponse::add_body(std::string_view bytes) {
+bool RemoteResponse::add_body(std::string_view bytes) {
   if (is_success()) {
     has_stopped_ = is_unusable_part() || !keep_wanted(bytes);
   } else {
@@ -61,7 +61,7 @@ bool HttpResponse::add_body(std::string_view bytes) {
   return !has_stopped_;
 }
 
-bool HttpResponse::keep_wanted(std::string_view bytes) {
+bool RemoteResponse::keep_wanted(std::string_view bytes) {
   const auto at = head_.first.value_or(0) + received_bytes_;
   const auto end = at + std::ssize(bytes);
   const auto [first, count] = WantedRange::of(request_, head_.size_bytes.value_or(end));
@@ -80,7 +80,7 @@ bool HttpResponse::keep_wanted(std::string_view bytes) {
   return !head_.size_bytes || end <= first + std::max<std::int64_t>(count, 1);
 }
 
-bool HttpResponse::finish() {
+bool RemoteResponse::finish() {
   if (!is_success()) return true;
   if (is_unusable_part() || is_too_large_) return false;
   const bool has_kept_more = !head_.size_bytes && request_.offset < 0;
@@ -90,7 +90,7 @@ bool HttpResponse::finish() {
   return std::ssize(body_) == count;
 }
 
-ObjectStamp HttpResponse::stamp() const {
+ObjectStamp RemoteResponse::stamp() const {
   ObjectStamp stamp{head_.version, head_.changed_ns, head_.size_bytes.value_or(0)};
   if (stamp.version == 0) stamp.version = version_without_tag(stamp);
   return stamp;

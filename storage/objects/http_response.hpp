@@ -7,10 +7,10 @@ namespace shoal {
 
 // Takes in a response as it arrives. Of a successful one it keeps only the bytes that answer the request, whether the
 // server sends that range or the whole object.
-class HttpResponse {
+class RemoteResponse {
  public:
   // The request's key is not used. The memory is reused for the body.
-  explicit HttpResponse(const ObjectRequest& request, std::string memory = {});
+  explicit RemoteResponse(const ObjectRequest& request, std::string memory = {});
 
   // A status line starts afresh, as it does after a redirect.
   void add_header(std::string_view line);

@@ -14,7 +14,7 @@ constexpr long receive_buffer_bytes = 256 << 10;
 template <bool is_header>
 std::size_t receive(char* data, std::size_t /*one*/, std::size_t count, void* response) noexcept {
   try {
-    auto& into = *static_cast<HttpResponse*>(response);
+    auto& into = *static_cast<RemoteResponse*>(response);
     if constexpr (is_header) into.add_header({data, count});
     return is_header || into.add_body({data, count}) ? count : CURL_WRITEFUNC_ERROR;
   } catch (const std::exception&) {
@@ -44,7 +44,7 @@ void HttpTransfer::set(CURLoption option, Value value) {
   fail(Errc::unavailable, "libcurl refuses its option {}: {}", static_cast<int>(option), curl().easy_strerror(result));
 }
 
-HttpTransfer::HttpTransfer(const Connections& connections, const Site& site, const HttpRequest& request,
+HttpTransfer::HttpTransfer(const Connections& connections, const Site& site, const RemoteRequest& request,
                            bool asks_for_range, std::string memory)
     : multi_(connections.get()), response_(request.part, std::move(memory)), easy_(curl().easy_init()) {
   if (!easy_) throw std::bad_alloc();
@@ -72,7 +72,7 @@ void HttpTransfer::add_header(const std::string& line) {
   if (!headers_) headers_.reset(list);
 }
 
-void HttpTransfer::set_route(const Site& site, const HttpRequest& request) {
+void HttpTransfer::set_route(const Site& site, const RemoteRequest& request) {
   const auto url = site.url_of(request.path) + request.query;
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "https,http");
@@ -106,7 +106,7 @@ void HttpTransfer::set_body(std::span<const std::byte> body) {
   set(CURLOPT_POSTFIELDS, body.empty() ? "" : reinterpret_cast<const char*>(body.data()));
 }
 
-void HttpTransfer::set_content(const HttpRequest& request, bool asks_for_range) {
+void HttpTransfer::set_content(const RemoteRequest& request, bool asks_for_range) {
   switch (request.method) {
     case HttpMethod::get:
       if (const auto range = range_of(request.part); asks_for_range && !range.empty())

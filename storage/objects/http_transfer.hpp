@@ -8,14 +8,14 @@ namespace shoal {
 // One attempt at a request. It runs while its connections are driven, and ends when it is dropped.
 class HttpTransfer {
  public:
-  HttpTransfer(const Connections& connections, const Site& site, const HttpRequest& request, bool asks_for_range,
+  HttpTransfer(const Connections& connections, const Site& site, const RemoteRequest& request, bool asks_for_range,
                std::string memory);
   HttpTransfer(const HttpTransfer&) = delete;
   HttpTransfer& operator=(const HttpTransfer&) = delete;
   ~HttpTransfer();
 
   const CURL* handle() const { return easy_.get(); }
-  HttpResponse& response() { return response_; }
+  RemoteResponse& response() { return response_; }
   // Both ways.
   std::int64_t moved_bytes() const;
   // In words that hold no part of the request.
@@ -30,13 +30,13 @@ class HttpTransfer {
   template <class Value>
   void set(CURLoption option, Value value);
   void add_header(const std::string& line);
-  void set_route(const Site& site, const HttpRequest& request);
+  void set_route(const Site& site, const RemoteRequest& request);
   void set_identity(const Site& site);
   void set_body(std::span<const std::byte> body);
-  void set_content(const HttpRequest& request, bool asks_for_range);
+  void set_content(const RemoteRequest& request, bool asks_for_range);
 
   CURLM* multi_;
-  HttpResponse response_;
+  RemoteResponse response_;
   std::string certificates_;
   std::unique_ptr<curl_slist, Free> headers_;
   std::unique_ptr<CURL, Free> easy_;

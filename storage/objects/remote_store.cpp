@@ -34,7 +34,7 @@ std::string joined(std::string_view prefix, std::string_view key) {
 }
 
 // A bucket that is not there holds no absent chunks.
-bool is_absent(const HttpResponse& response) {
+bool is_absent(const RemoteResponse& response) {
   return response.status() == 404 && parse_s3_error(response.body()).code != "NoSuchBucket";
 }
 
@@ -64,13 +64,14 @@ class RemoteStore final : public ObjectStore {
       request.part = requests[index];
       return request;
     };
-    exchange(requests.size(), make, [&](std::size_t index, const HttpRequest& request, const HttpResponse& response) {
-      if (is_absent(response)) return take(index, nullptr);
-      const auto status = response.status();
-      if (status != 200 && status != 203 && status != 206) fail_on_status(site_->first, request, response);
-      const Object object{std::as_bytes(std::span(response.body())), response.stamp()};
-      take(index, &object);
-    });
+    exchange(requests.size(), make,
+             [&](std::size_t index, const RemoteRequest& request, const RemoteResponse& response) {
+               if (is_absent(response)) return take(index, nullptr);
+               const auto status = response.status();
+               if (status != 200 && status != 203 && status != 206) fail_on_status(site_->first, request, response);
+               const Object object{std::as_bytes(std::span(response.body())), response.stamp()};
+               take(index, &object);
+             });
   }
 
   void put_all(std::span<const NewObject> objects) const override {
@@ -82,7 +83,7 @@ class RemoteStore final : public ObjectStore {
       request.body = bytes;
       return request;
     };
-    exchange(objects.size(), make, [&](std::size_t, const HttpRequest& request, const HttpResponse& response) {
+    exchange(objects.size(), make, [&](std::size_t, const RemoteRequest& request, const RemoteResponse& response) {
       if (!response.is_success()) fail_on_status(site_->first, request, response);
     });
   }
@@ -95,7 +96,7 @@ class RemoteStore final : public ObjectStore {
       keys = keys.subspan(batch.size());
     }
     const auto make = [&](std::size_t index) { return request_for(HttpMethod::erase, keys[index]); };
-    exchange(keys.size(), make, [&](std::size_t, const HttpRequest& request, const HttpResponse& response) {
+    exchange(keys.size(), make, [&](std::size_t, const RemoteRequest& request, const RemoteResponse& response) {
       if (!response.is_success() && !is_absent(response)) fail_on_status(site_->first, request, response);
     });
   }
@@ -166,26 +167,27 @@ class RemoteStore final : public ObjectStore {
     return is_bucket() ? percent_encoded(place_of(key), "/") : place_of(key);
   }
 
-  HttpRequest request_for(HttpMethod method, std::string_view key) const {
+  RemoteRequest request_for(HttpMethod method, std::string_view key) const {
     require_key(key, name_of(""));
     return {method, name_of(key), path_of(key)};
   }
 
   void exchange(std::size_t count, const MakeRequest& make, const TakeResponse& take) const {
     auto site = current_site();
-    exchange_with(site, count, make, [&](std::size_t index, const HttpRequest& request, const HttpResponse& response) {
-      if (site.region != site_->first.region) {
-        const std::scoped_lock lock(site_->mutex);
-        site_->region = site.region;
-      }
-      take(index, request, response);
-    });
+    exchange_with(site, count, make,
+                  [&](std::size_t index, const RemoteRequest& request, const RemoteResponse& response) {
+                    if (site.region != site_->first.region) {
+                      const std::scoped_lock lock(site_->mutex);
+                      site_->region = site.region;
+                    }
+                    take(index, request, response);
+                  });
   }
 
-  void exchange_one(const HttpRequest& request, const std::function<void(const HttpResponse&)>& take) const {
+  void exchange_one(const RemoteRequest& request, const std::function<void(const RemoteResponse&)>& take) const {
     exchange(
         1, [&](std::size_t) { return request; },
-        [&](std::size_t, const HttpRequest&, const HttpResponse& response) { take(response); });
+        [&](std::size_t, const RemoteRequest&, const RemoteResponse& response) { take(response); });
   }
 
   // False if the server lacks DeleteObjects, or has kept an object. Single requests then show which, and why.
@@ -196,14 +198,14 @@ class RemoteStore final : public ObjectStore {
       places.push_back(place_of(key));
     }
     const auto document = erase_document(places);
-    const HttpRequest request{.method = HttpMethod::erase_many,
-                              .name = name_of(""),
-                              .query = "?delete=",
-                              .part = {.limit_bytes = max_page_bytes},
-                              .body = std::as_bytes(std::span(document.xml)),
-                              .checksum = document.checksum};
+    const RemoteRequest request{.method = HttpMethod::erase_many,
+                                .name = name_of(""),
+                                .query = "?delete=",
+                                .part = {.limit_bytes = max_page_bytes},
+                                .body = std::as_bytes(std::span(document.xml)),
+                                .checksum = document.checksum};
     bool is_done = false;
-    exchange_one(request, [&](const HttpResponse& response) {
+    exchange_one(request, [&](const RemoteResponse& response) {
       is_done = response.is_success() && confirms_erasure(response.body());
     });
     return is_done;
@@ -224,9 +226,9 @@ class RemoteStore final : public ObjectStore {
                                    token.empty() ? "" : "continuation-token=" + percent_encoded(token) + "&",
                                    by_folder ? "delimiter=%2F&" : "",
                                    prefix_.empty() ? "" : "&prefix=" + percent_encoded(listed_prefix()));
-    const HttpRequest request{.name = name_of(""), .query = query, .part = {.limit_bytes = max_page_bytes}};
+    const RemoteRequest request{.name = name_of(""), .query = query, .part = {.limit_bytes = max_page_bytes}};
     std::optional<ListingPage> page;
-    exchange_one(request, [&](const HttpResponse& response) {
+    exchange_one(request, [&](const RemoteResponse& response) {
       if (!response.is_success()) {
         const bool is_refused = response.status() == 501 || parse_s3_error(response.body()).code == "AccessDenied";
         if (is_refused && token.empty()) return;
@@ -259,7 +261,7 @@ class RemoteStore final : public ObjectStore {
   std::int64_t server_time_ns() const {
     std::int64_t time_ns = 0;
     exchange_one({HttpMethod::head, name_of(""), path_of("zarr.json")},
-                 [&](const HttpResponse& response) { time_ns = response.date_ns(); });
+                 [&](const RemoteResponse& response) { time_ns = response.date_ns(); });
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     return time_ns != 0 ? time_ns : std::chrono::nanoseconds(now.time_since_epoch()).count();
   }

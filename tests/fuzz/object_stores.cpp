@@ -41,7 +41,7 @@ void try_response(std::string_view text) {
   if (const auto length = static_cast<unsigned char>(text[1]); length < 128) request.length = length;
   const std::size_t piece = static_cast<unsigned char>(text[2]) + 1;
   text.remove_prefix(3);
-  HttpResponse response(request);
+  RemoteResponse response(request);
   for (std::string_view line; !(line = take_until(text, '\n')).empty();) response.add_header(line);
   for (std::size_t at = 0; at < text.size() && response.add_body(text.substr(at, piece));) at += piece;
   invariant(response.date_ns() >= 0, "a date does not overflow");

@@ -297,7 +297,7 @@ TEST_CASE("a listing's keys are unescaped, and no part of a page passes for a pa
 
 TEST_CASE("a response gives the wanted bytes, whether it has that range, the whole object, or no length") {
   const auto answer = [](const ObjectRequest& request, std::initializer_list<const char*> head, std::string_view body) {
-    HttpResponse response(request);
+    RemoteResponse response(request);
     for (const auto* line : {"HTTP/1.1 302 Found\r\n", "Content-Length: 3\r\n"}) response.add_header(line);
     for (const auto* line : head) response.add_header(line);
     for (std::size_t at = 0; at < body.size() && response.add_body(body.substr(at, 3));) at += 3;
