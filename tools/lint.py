@@ -83,8 +83,11 @@ def tidy_all() -> bool:
     def check(entry: dict[str, str]) -> bool:
         return tidy(entry, includes[os.path.relpath(BUILD / entry["output"], BUILD)], str(version))
 
+    # The build also compiles nanobind's own sources.
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    ours = [entry for entry in entries if not Path(entry["file"]).is_relative_to(sys.prefix)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(check, json.loads((BUILD / "compile_commands.json").read_text()))))
+        return all(list(pool.map(check, ours)))
 
 
 def main() -> int:
