@@ -8,7 +8,7 @@ prefix=$(dirname "$(dirname "$(type -P clang++-22)")")
 compile="clang++-22 --target=x86_64-conda-linux-gnu -std=c++20 -O1 -gline-tables-only -fno-sanitize-recover=all"
 compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuild/release/comm/generated"
 
-sources=(core/{base,os,ir}/*.cpp comm/protocol/*.cpp storage/npy/npy_header.cpp device/tiling.cpp
+sources=(core/{base,os,ir}/*.cpp comm/protocol/*.cpp storage/npy/npy_header.cpp device/{axis_group,tiling}.cpp
   device/cpu/{accumulators,complex_loops,evaluator,fold_loops,interpreter,line_folder,loops,moves,square_folder}.cpp
   device/cpu/{steps,tile_access,vector_maths,walk}.cpp device/cpu/maths/*.cpp
   storage/base/host_box.cpp storage/zarr/{json_text,zarr_array,fill_value,codec_metadata,byte_codec_metadata}.cpp
