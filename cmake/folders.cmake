@@ -18,7 +18,7 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
 # Raise this whenever a program that was built with the old public headers would break.
-set(abi_version 2)
+set(abi_version 3)
 set_target_properties(shoal PROPERTIES VERSION ${abi_version}.${PROJECT_VERSION} SOVERSION ${abi_version} LINKER_LANGUAGE CXX)
 target_compile_features(shoal PUBLIC cxx_std_20)
 target_link_libraries(shoal PUBLIC $<BUILD_INTERFACE:Boost::headers> Threads::Threads)

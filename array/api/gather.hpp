@@ -21,6 +21,8 @@ ChunkSpan chunks_between(const Cuts& cuts, std::int64_t first, std::int64_t end)
 
 // `indexes` has one axis, whose chunks the result takes, and valid int32 or int64 values.
 Expr gather(const Expr& input, int axis, const Expr& indexes, const Sources& sources);
+// The same, for indexes that count from the start of their first source.
+Expr gather_within(const Expr& input, int axis, const Expr& indexes, const Sources& sources);
 
 // For the groups of an exchange (array/lower/exchange.hpp), in elements along the axis.
 GroupBounds gather_bounds(const Expression& input, int axis, const Capacity& capacity);

@@ -92,9 +92,9 @@ Array divided(const Array& b, const Array& transposed) {
 }
 
 // The basis, its correction, and R.
-std::vector<Expr> tall_qr(const expr::Inputs& inputs, FirstRuns& runs, std::uint32_t wanted) {
+std::vector<Expr> tall_qr(const expr::Inputs& inputs, FirstRuns& runs, const expr::Deferred::Wanted& wanted) {
   const auto a = array_of(inputs[0]);
-  const bool wants_basis = (wanted & 1U) != 0;
+  const bool wants_basis = wanted[0];
   const auto first = transposed_factor(matmul(adjoint(a), a));
   const auto basis = array_of(rechunk(expression_of(divided(a, first)), inputs[0]->grid));
   const auto gram = matmul(adjoint(basis), basis);

@@ -3,7 +3,7 @@
 #include "core/ir/host_values.hpp"
 
 #include <shoal/array.hpp>
-#include <shoal/data_frame.hpp>
+#include <shoal/host_array.hpp>
 
 namespace shoal {
 
@@ -19,7 +19,6 @@ struct Access : HostAccess {
 
   static const auto& value(const Index& index) { return index.value_; }
   static const auto& values_of(const auto& per_axis) { return per_axis.values_; }
-  static auto& columns(HostFrame& frame) { return frame.columns_; }
 
   static const Expr& expression(const Array& array) {
     if (!array.expression_) fail(Errc::invalid_argument, "this Array is an empty handle");
@@ -36,5 +35,7 @@ struct Access : HostAccess {
 
 inline const Expr& expression_of(const Array& array) { return detail::Access::expression(array); }
 inline Array array_of(Expr expression) { return detail::Access::array(std::move(expression)); }
+std::vector<Expr> expressions_of(std::span<const Array> arrays);
+std::vector<Array> arrays_of(std::span<const Expr> expressions);
 
 }  // namespace shoal

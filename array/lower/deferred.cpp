@@ -34,8 +34,11 @@ class Resolver {
     for (std::size_t next = 0; next < nodes_.size(); ++next) {
       const auto& node = *nodes_[next];
       for (const auto& read : reads_of(node)) note(read);
-      if (const auto* result = node.as<expr::DeferredResult>())
-        needs_[node.inputs[0].get()].results |= 1U << result->index;
+      if (const auto* result = node.as<expr::DeferredResult>()) {
+        auto& wanted = needs_[node.inputs[0].get()].results;
+        wanted.resize(node.inputs[0]->as<expr::Deferred>()->results);
+        wanted[result->index] = true;
+      }
     }
     std::ranges::sort(nodes_, {}, &Expression::serial);
     for (const auto* node : nodes_) advance(*node);
@@ -45,8 +48,8 @@ class Resolver {
 
  private:
   struct Needs {
-    std::int64_t readers = 0;   // that have yet to be built
-    std::uint32_t results = 0;  // a bit for each, if the node is deferred
+    std::int64_t readers = 0;        // that have yet to be built
+    expr::Deferred::Wanted results;  // if the node is deferred
   };
   struct Built {
     std::vector<Expr> arrays;
@@ -132,24 +135,38 @@ std::vector<Expr> FirstRuns::resolve(std::vector<Expr> roots) {
   return roots;
 }
 
+std::shared_ptr<const void>& FirstRuns::place_for(const Expr& subject, const ReplayKey& key) {
+  std::erase_if(shared_, [](const Shared& entry) { return entry.subject.expired(); });
+  for (auto& entry : shared_) {
+    if (entry.subject.lock() == subject && entry.key == key.words()) return entry.value;
+  }
+  return shared_.emplace_back(Shared{subject, key.words(), {}}).value;
+}
+
 std::vector<Expr> rehearsed(std::vector<Expr> roots, const Capacity& capacity) {
   return Rehearsal(capacity).resolve(std::move(roots));
 }
 
 Expr deferred(DType dtype, Grid grid, expr::Inputs inputs,
               const std::function<Expr(const expr::Inputs&, FirstRuns&)>& build) {
-  const auto build_all = [build](const expr::Inputs& ready, FirstRuns& runs, std::uint32_t /*wanted*/) {
+  const auto build_all = [build](const expr::Inputs& ready, FirstRuns& runs, const expr::Deferred::Wanted&) {
     return std::vector{build(ready, runs)};
   };
   return deferred(dtype, std::vector<Grid>{std::move(grid)}, std::move(inputs), build_all)[0];
 }
 
 std::vector<Expr> deferred(DType dtype, std::vector<Grid> grids, expr::Inputs inputs, expr::Deferred::Build build) {
-  const auto all = make_expression(expr::Deferred{std::move(build)}, dtype, {}, std::move(inputs));
+  const std::vector dtypes(grids.size(), dtype);
+  return deferred(dtypes, std::move(grids), std::move(inputs), std::move(build));
+}
+
+std::vector<Expr> deferred(const std::vector<DType>& dtypes, std::vector<Grid> grids, expr::Inputs inputs,
+                           expr::Deferred::Build build) {
+  const auto all = make_expression(expr::Deferred{std::move(build), grids.size()}, dtypes[0], {}, std::move(inputs));
   std::vector<Expr> results;
   results.reserve(grids.size());
-  for (auto& grid : grids)
-    results.push_back(make_expression(expr::DeferredResult{results.size()}, dtype, std::move(grid), {all}));
+  for (std::size_t index = 0; index < grids.size(); ++index)
+    results.push_back(make_expression(expr::DeferredResult{index}, dtypes[index], std::move(grids[index]), {all}));
   return results;
 }
 

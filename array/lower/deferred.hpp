@@ -5,6 +5,8 @@
 
 #include "array/lower/expression.hpp"
 
+#include <list>
+
 namespace shoal {
 
 // A cluster, as a deferred array sees it.
@@ -22,8 +24,27 @@ class FirstRuns {
   // The same arrays, with nothing deferred under them.
   std::vector<Expr> resolve(std::vector<Expr> roots);
 
+  // What `make` returns, made once in this call for each subject and key. So the columns of a frame, which are taken
+  // by the same row numbers, share the runs that route them. It is dropped after the subject.
+  template <class Make>
+  auto shared(const Expr& subject, const ReplayKey& key, const Make& make) {
+    using Value = const decltype(make());
+    auto& place = place_for(subject, key);
+    if (!place) place = std::make_shared<Value>(make());
+    return std::static_pointer_cast<Value>(place);
+  }
+
  private:
+  struct Shared {
+    std::weak_ptr<const Expression> subject;
+    Words key;
+    std::shared_ptr<const void> value;
+  };
+
+  std::shared_ptr<const void>& place_for(const Expr& subject, const ReplayKey& key);
   virtual Outcome evaluate(std::vector<Expr> keep, std::vector<Expr> fetch) = 0;
+
+  std::list<Shared> shared_;
 };
 
 // What the arrays would usually resolve to, without running anything. Its costs are realistic, and its values wrong.
@@ -35,5 +56,7 @@ Expr deferred(DType dtype, Grid grid, expr::Inputs inputs,
               const std::function<Expr(const expr::Inputs& inputs, FirstRuns& runs)>& build);
 // The same for several arrays, of one dtype.
 std::vector<Expr> deferred(DType dtype, std::vector<Grid> grids, expr::Inputs inputs, expr::Deferred::Build build);
+std::vector<Expr> deferred(const std::vector<DType>& dtypes, std::vector<Grid> grids, expr::Inputs inputs,
+                           expr::Deferred::Build build);
 
 }  // namespace shoal

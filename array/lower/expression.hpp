@@ -130,10 +130,12 @@ struct Tailored {
   std::function<Expr(const Inputs& inputs, const Grid& wanted)> build_in{};
 };
 // Stands for arrays whose tasks depend on values, which a first run finds (array/lower/deferred.hpp). Only its
-// DeferredResult nodes read it. `wanted` has a bit for each of those that the call needs, and the others may be null.
+// DeferredResult nodes read it. `wanted` says which of those the call needs, and the others may be null.
 struct Deferred {
-  using Build = std::function<std::vector<Expr>(const Inputs& inputs, FirstRuns& runs, std::uint32_t wanted)>;
+  using Wanted = std::vector<bool>;
+  using Build = std::function<std::vector<Expr>(const Inputs& inputs, FirstRuns& runs, const Wanted& wanted)>;
   Build build;
+  std::size_t results;
 };
 struct DeferredResult {
   std::size_t index;

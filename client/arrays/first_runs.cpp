@@ -5,21 +5,6 @@
 #include <algorithm>
 
 namespace shoal {
-namespace {
-
-std::vector<Expr> expressions_of(const Arrays& arrays) {
-  std::vector<Expr> expressions;
-  std::ranges::transform(arrays, std::back_inserter(expressions), expression_of);
-  return expressions;
-}
-
-Arrays arrays_of(std::span<const Expr> expressions) {
-  Arrays arrays;
-  std::ranges::transform(expressions, std::back_inserter(arrays), array_of);
-  return arrays;
-}
-
-}  // namespace
 
 ClusterRuns::ClusterRuns(detail::Session& session, std::stop_token stop, const ComputeOptions& options)
     : session_(session), stop_(std::move(stop)), options_(options) {}

@@ -49,12 +49,6 @@ bool takes_work(const Expression& node) {
   return !is_free(base) && base.as<expr::Stored>() == nullptr;
 }
 
-std::vector<Expr> expressions_of(const std::vector<Array>& arrays) {
-  std::vector<Expr> all(arrays.size());
-  std::ranges::transform(arrays, all.begin(), expression_of);
-  return all;
-}
-
 std::int64_t room_bytes(const Keeper& keeper) {
   const auto capacity = detail::Connection::of(keeper.client).latest_session()->capacity();
   const auto half = static_cast<double>(capacity.workers) * static_cast<double>(capacity.memory_bytes) / 2;

@@ -6,6 +6,7 @@
 #include <shoal/data_frame.hpp>
 #include <shoal/dlpack.hpp>
 #include <shoal/explanation.hpp>
+#include <shoal/frame_calls.hpp>
 #include <shoal/local_cluster.hpp>
 #include <shoal/selection_calls.hpp>
 #include <shoal/storage_calls.hpp>
@@ -20,8 +21,12 @@ namespace shoal {
 ///
 /// <shoal/task_calls.hpp> has its calls for futures: submit, map, gather, scatter, run and others.
 /// <shoal/selection_calls.hpp> has those whose results' shapes depend on values: extract, nonzero, unique_counts and
-/// others. <shoal/storage_calls.hpp> has those for Zarr, HDF5, NetCDF and .npz.
-class [[nodiscard]] Client : public detail::TaskCalls, public detail::SelectionCalls, public detail::StorageCalls {
+/// others. <shoal/storage_calls.hpp> has those for Zarr, HDF5, NetCDF and .npz. <shoal/frame_calls.hpp> has those for
+/// frames: filter, groupby, merge, read_parquet and others.
+class [[nodiscard]] Client : public detail::TaskCalls,
+                             public detail::SelectionCalls,
+                             public detail::StorageCalls,
+                             public detail::FrameCalls {
  public:
   /// An empty handle. Using it throws.
   Client() noexcept = default;
