@@ -6,8 +6,8 @@ list(FILTER folders EXCLUDE REGEX "[.]|^routines/base$")
 foreach(folder ${folders})
   shoal_folder(${folder} USES routines/base LIBRARIES CUDA::cudart_static)
 endforeach()
-# A GPU combines rows by sorting their keys.
-target_link_libraries(shoal_routines_by_key PRIVATE shoal_routines_sort_headers)
+# A GPU combines rows by sorting their keys, or counts them as it does bins.
+target_link_libraries(shoal_routines_by_key PRIVATE shoal_routines_sort_headers shoal_routines_bins_headers)
 target_link_libraries(shoal_routines_sort PRIVATE hwy::hwy_contrib)
 # MKL, cuFFT and cuSOLVER load on first use, so the build needs only their headers.
 foreach(header cublas_v2.h cufftXt.h cusolverDn.h)

@@ -5,11 +5,13 @@
 #include "routines/fft/fft.hpp"
 #include "routines/gather/gather.hpp"
 #include "routines/gather/gather_along.hpp"
+#include "routines/hash/hash.hpp"
 #include "routines/linalg/factors.hpp"
 #include "routines/linalg/panels.hpp"
 #include "routines/matmul/matmul.hpp"
 #include "routines/nonzero/nonzero.hpp"
 #include "routines/overlay/overlay.hpp"
+#include "routines/partition/partition.hpp"
 #include "routines/running_product/running_product.hpp"
 #include "routines/scan/scan.hpp"
 #include "routines/search/search.hpp"
@@ -67,6 +69,11 @@ constexpr auto table = std::to_array<RoutineRow>({
      {checked<check_argsort, argsort_on_gpu>, argsort_scratch_on_gpu}},
     {"nonzero", {checked<check_nonzero, nonzero_on_cpu>}, {checked<check_nonzero, nonzero_on_gpu>, nonzero_scratch}},
     {"by_key", {checked<check_by_key, by_key_on_cpu>}, {checked<check_by_key, by_key_on_gpu>, by_key_scratch_on_gpu}},
+    {"partition",
+     {checked<check_partition, partition_on_cpu>, partition_scratch_on_cpu},
+     {checked<check_partition, partition_on_gpu>, partition_scratch_on_gpu}},
+    {"hash_build", {checked<check_hash_build, hash_build_on_cpu>}, {checked<check_hash_build, hash_build_on_gpu>}},
+    {"hash_find", {checked<check_hash_find, hash_find_on_cpu>}, {checked<check_hash_find, hash_find_on_gpu>}},
     {"fft", {checked<check_fft, fft_on_cpu>}, {checked<check_fft, fft_on_gpu>, fft_scratch_on_gpu}},
     on_both("cholesky", {run_cholesky, panel_scratch}),
     on_both("cholesky_update", {run_cholesky_update}),

@@ -4,8 +4,8 @@
 // and the bytes of a key (4 or 8). Inputs: the values, the keys, and perhaps a table to start from.
 // Extra output: a bool, which says whether any key is not valid.
 //
-// The values are float32, float64 or int64, and the table has their accumulator's dtype. The order of a sum follows
-// from the keys alone.
+// The values are float32, float64 or int64, and the table has their accumulator's dtype. A table of counts is int64,
+// and the values that it counts may also be int32. The order of a sum follows from the keys and the arguments alone.
 #pragma once
 
 #include "core/ir/dtype_table.hpp"
@@ -16,7 +16,10 @@
 
 namespace shoal {
 
-enum class KeyOp : std::uint8_t { sum, min, max };
+// The last two pass over NaN.
+enum class KeyOp : std::uint8_t { sum, min, max, nansum, count };
+
+SHOAL_BOTH_DEVICES constexpr bool is_additive(KeyOp op) { return op != KeyOp::min && op != KeyOp::max; }
 
 // Of a chunk, and of a table.
 inline constexpr std::int64_t max_keyed_rows = 1 << 30;
@@ -43,12 +46,29 @@ struct ByKey {
   }
 };
 
-template <class Value>
-using KeyedResult = std::conditional_t<std::is_floating_point_v<Value>, double, std::int64_t>;
+// What a value gives to its row of the table. Integers are counted without being read.
+template <class Result, class Value>
+SHOAL_BOTH_DEVICES Result keyed_term(KeyOp op, const Value* values, std::int64_t at) {
+  if constexpr (std::is_integral_v<Value>) {
+    return op == KeyOp::count ? 1 : values[at];
+  } else {
+    const Value value = values[at];
+    const bool is_number = value == value;  // NOLINT(misc-redundant-expression)
+    if constexpr (std::is_integral_v<Result>) {
+      return is_number ? 1 : 0;
+    } else {
+      return is_number || op != KeyOp::nansum ? value : 0;
+    }
+  }
+}
 
+// Of two terms, or of what terms have been combined to.
 template <class T>
 SHOAL_BOTH_DEVICES T combined(KeyOp op, T a, T b) {
-  if (op != KeyOp::sum) return a != a || (op == KeyOp::min ? a < b : a > b) ? a : b;  // NOLINT(misc-redundant-*)
+  if (!is_additive(op)) {
+    const T extreme = (op == KeyOp::min ? a < b : a > b) ? a : b;
+    return a != a ? a : extreme;  // NOLINT(misc-redundant-expression)
+  }
   using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
   return static_cast<T>(static_cast<Wrapping>(a) + static_cast<Wrapping>(b));
 }
@@ -56,15 +76,19 @@ SHOAL_BOTH_DEVICES T combined(KeyOp op, T a, T b) {
 template <class T>
 constexpr T identity_of(KeyOp op) {
   using Limits = std::numeric_limits<T>;
-  if (op == KeyOp::sum) return 0;
+  if (is_additive(op)) return 0;
   if (Limits::has_infinity) return op == KeyOp::min ? Limits::infinity() : -Limits::infinity();
   return op == KeyOp::min ? Limits::max() : Limits::min();
 }
 
+// Calls visitor(Value{}, Result{}) with the types of the values and of the table.
 template <class Visitor>
-void visit_keyed(DType dtype, Visitor visitor) {
-  if (dtype == DType::int64) return visitor(std::int64_t{});
-  dtype == DType::float32 ? visitor(float{}) : visitor(double{});
+void visit_keyed(const ByKey& by_key, Visitor visitor) {
+  if (!is_float(by_key.dtype)) return visitor(std::int64_t{}, std::int64_t{});
+  const auto with_result = [&](auto result) {
+    by_key.dtype == DType::float32 ? visitor(float{}, result) : visitor(double{}, result);
+  };
+  by_key.op == KeyOp::count ? with_result(std::int64_t{}) : with_result(double{});
 }
 
 ByKey check_by_key(const RoutineCall& call);
