@@ -13,26 +13,6 @@ using detail::Handler;
 constexpr auto only_value = [](Evaluated result) { return std::move(result.values[0]); };
 constexpr auto only_kept = [](Evaluated result) { return std::move(result.kept[0]); };
 
-Arrays columns_of(const DataFrame& frame) {
-  Arrays columns;
-  for (const auto& name : frame.columns()) columns.push_back(frame[name]);
-  return columns;
-}
-
-HostFrame as_frame(const std::vector<std::string>& names, const Evaluated& result) {
-  HostFrame frame;
-  for (std::size_t i = 0; i < names.size(); ++i)
-    detail::Access::columns(frame).emplace_back(names[i], result.values[i]);
-  return frame;
-}
-
-DataFrame as_persisted_frame(const std::vector<std::string>& names, const Evaluated& result) {
-  std::vector<std::pair<std::string, Array>> columns;
-  columns.reserve(names.size());
-  for (std::size_t i = 0; i < names.size(); ++i) columns.emplace_back(names[i], result.kept[i]);
-  return columns;
-}
-
 std::shared_ptr<Connection> connect_to(const LocalCluster& cluster, const std::stop_token& stop) {
   auto& running = detail::RunningCluster::of(cluster);
   // A forked child may connect to its parent's cluster, but must not wait for its lock. A closed one refuses anyway.
@@ -65,34 +45,6 @@ HostArray Client::compute(const Array& array, const ComputeOptions& options) con
 void Client::begin_compute(const Handler<HostArray>& handler, const Client& client, const Array& array,
                            const ComputeOptions& options) {
   begin_call<Computation>(handler, client, only_value, Arrays{}, Arrays{array}, options);
-}
-
-HostFrame Client::compute(const DataFrame& frame, const ComputeOptions& options) const {
-  return as_frame(frame.columns(), evaluate({}, columns_of(frame), options));
-}
-
-void Client::begin_compute_frame(const Handler<HostFrame>& handler, const Client& client, const DataFrame& frame,
-                                 const ComputeOptions& options) {
-  try {
-    begin_call<Computation>(handler, client, std::bind_front(as_frame, frame.columns()), Arrays{}, columns_of(frame),
-                            options);
-  } catch (const Error&) {
-    handler->complete(std::current_exception(), {});
-  }
-}
-
-DataFrame Client::persist(const DataFrame& frame, const ComputeOptions& options) const {
-  return as_persisted_frame(frame.columns(), evaluate(columns_of(frame), {}, options));
-}
-
-void Client::begin_persist_frame(const Handler<DataFrame>& handler, const Client& client, const DataFrame& frame,
-                                 const ComputeOptions& options) {
-  try {
-    begin_call<Computation>(handler, client, std::bind_front(as_persisted_frame, frame.columns()), columns_of(frame),
-                            Arrays{}, options);
-  } catch (const Error&) {
-    handler->complete(std::current_exception(), {});
-  }
 }
 
 Array Client::persist(const Array& array, const ComputeOptions& options) const {

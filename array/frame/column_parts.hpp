@@ -16,6 +16,7 @@ struct ColumnParts {
   Array values;                     // of an unsupported column, a deferred array that throws
   std::optional<Array> is_valid{};  // cut like the values
   LazyDictionary dictionary{};
+  std::string refusal{};  // of an unsupported column, the message that it throws
 };
 
 struct HostColumnParts {
@@ -44,6 +45,8 @@ bool may_be_missing(const Column& column);
 
 // Whatever needs its values throws Errc::invalid_argument with this message, which names the column and its type.
 Column unsupported_column(const Cuts& partitions, std::string message);
+// The parts of a column whose values an operation needs. An unsupported column throws its message at once.
+const ColumnParts& supported_parts_of(const Column& column);
 
 // Selects, repeats, reorders or recuts the rows of an array of one axis, whatever its dtype.
 using RowMap = std::function<Array(const Array& rows)>;

@@ -5,15 +5,15 @@
 
 namespace shoal {
 
-struct ColumnTree::Column {
+struct ColumnTree::Named {
   std::string name;
-  Array values;
+  Column values;
   std::size_t position;
 };
 
 struct ColumnTree::Node {
   using Tree = std::shared_ptr<const Node>;
-  using Entry = std::shared_ptr<const Column>;
+  using Entry = std::shared_ptr<const Named>;
 
   Entry column;
   std::array<Tree, 2> children;  // with the earlier names, and with the later
@@ -46,14 +46,14 @@ struct ColumnTree::Node {
     return join_balanced(tree->column, side, insert(tree->children[side], column), tree->children[1 - side]);
   }
 
-  static void collect(const Tree& tree, std::vector<std::pair<std::string, Array>>& columns) {
+  static void collect(const Tree& tree, std::vector<std::pair<std::string, Column>>& columns) {
     if (!tree) return;
     columns[tree->column->position] = {tree->column->name, tree->column->values};
     for (const auto& child : tree->children) collect(child, columns);
   }
 };
 
-const ColumnTree::Column* ColumnTree::find_column(const std::string& name) const {
+const ColumnTree::Named* ColumnTree::find_column(const std::string& name) const {
   for (const auto* node = root_.get(); node != nullptr;) {
     const auto order = name.compare(node->column->name);
     if (order == 0) return node->column.get();
@@ -62,21 +62,21 @@ const ColumnTree::Column* ColumnTree::find_column(const std::string& name) const
   return nullptr;
 }
 
-const Array* ColumnTree::find(const std::string& name) const {
+const Column* ColumnTree::find(const std::string& name) const {
   const auto* column = find_column(name);
   return column != nullptr ? &column->values : nullptr;
 }
 
-ColumnTree ColumnTree::with(const std::string& name, Array values) const {
+ColumnTree ColumnTree::with(const std::string& name, Column values) const {
   const auto* replaced = find_column(name);
   auto changed = *this;
   const auto position = replaced != nullptr ? replaced->position : changed.size_++;
-  changed.root_ = Node::insert(root_, std::make_shared<const Column>(Column{name, std::move(values), position}));
+  changed.root_ = Node::insert(root_, std::make_shared<const Named>(Named{name, std::move(values), position}));
   return changed;
 }
 
-std::vector<std::pair<std::string, Array>> ColumnTree::in_order() const {
-  std::vector<std::pair<std::string, Array>> columns(size_);
+std::vector<std::pair<std::string, Column>> ColumnTree::in_order() const {
+  std::vector<std::pair<std::string, Column>> columns(size_);
   Node::collect(root_, columns);
   return columns;
 }

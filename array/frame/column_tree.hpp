@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/array.hpp>
+#include <shoal/column.hpp>
 
 #include <memory>
 #include <string>
@@ -14,16 +14,16 @@ namespace shoal {
 class ColumnTree {
  public:
   // Null if there is no such column.
-  const Array* find(const std::string& name) const;
+  const Column* find(const std::string& name) const;
   // A new column goes last, and a replaced one keeps its position.
-  ColumnTree with(const std::string& name, Array values) const;
-  std::vector<std::pair<std::string, Array>> in_order() const;
+  ColumnTree with(const std::string& name, Column values) const;
+  std::vector<std::pair<std::string, Column>> in_order() const;
 
  private:
-  struct Column;
+  struct Named;
   struct Node;
 
-  const Column* find_column(const std::string& name) const;
+  const Named* find_column(const std::string& name) const;
 
   std::shared_ptr<const Node> root_;
   std::size_t size_ = 0;

@@ -1,27 +1,23 @@
 #include "array/api/broadcast.hpp"
+#include "array/frame/column_access.hpp"
 #include "array/frame/column_tree.hpp"
+#include "array/frame/missing_values.hpp"
+#include "array/frame/terms.hpp"
 
-#include <shoal/creation.hpp>
-#include <shoal/data_frame.hpp>
-#include <shoal/elementwise.hpp>
 #include <shoal/manipulation.hpp>
-#include <shoal/reductions.hpp>
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
+#include <unordered_map>
 
 namespace shoal {
 namespace {
 
-using Columns = std::vector<std::pair<std::string, Array>>;
+constexpr std::size_t max_listed_columns = 40;
 
-[[noreturn]] void refuse_column(const std::string& name, const std::vector<std::string>& names) {
-  fail(Errc::invalid_argument, "there is no column {:?}; the frame has {}", name, names);
-}
-
-Cuts partitions(std::int64_t rows, std::int64_t count) {
+Cuts even_partitions(std::int64_t rows, std::int64_t count) {
   if (count < 1) fail(Errc::invalid_argument, "npartitions must be positive, not {}", count);
   count = std::clamp<std::int64_t>(rows, 1, count);
   auto bounds = Cuts::regular(count, 1).bounds();
@@ -29,32 +25,72 @@ Cuts partitions(std::int64_t rows, std::int64_t count) {
   return Cuts(std::move(bounds));
 }
 
+void require_rows(const std::string& name, const Array& values, std::int64_t rows) {
+  if (values.ndim() != 1 || values.size() != rows)
+    fail(Errc::invalid_argument, "column {:?} has shape {}, not ({},)", name, to_string(values.shape()), rows);
+}
+
+NamedColumns as_columns(const std::vector<std::pair<std::string, Array>>& arrays) {
+  NamedColumns columns;
+  columns.reserve(arrays.size());
+  for (const auto& [name, values] : arrays) {
+    require_rows(name, values, arrays[0].second.size());
+    columns.emplace_back(name, values);
+  }
+  return columns;
+}
+
+// How many rows head() and tail() keep.
+std::int64_t rows_kept(std::int64_t wanted, std::int64_t size) {
+  return wanted >= 0 ? std::min(wanted, size) : std::max<std::int64_t>(size + wanted, 0);
+}
+
 }  // namespace
 
+void refuse_column(const std::string& name, std::span<const std::string> names) {
+  const auto listed = std::min(names.size(), max_listed_columns);
+  fail(Errc::invalid_argument, "there is no column {:?}; the frame has {}{}", name, names.first(listed),
+       listed < names.size() ? fmt::format(" and {} more", names.size() - listed) : "");
+}
+
+void refuse_strings_as_array(const std::string& name) {
+  fail(Errc::invalid_argument, "column {0:?} holds strings, which are no array; use column({0:?})", name);
+}
+
+Column naming_errors(const std::string& name, const Column& column, const std::function<Column()>& make) {
+  try {
+    return make();
+  } catch (const Error& error) {
+    if (parts_of(column).type.kind == ColumnKind::unsupported) throw;
+    fail(error.code(), "column {:?}: {}", name, error.what());
+  }
+}
+
 struct DataFrame::State {
-  std::int64_t rows;
-  Grid grid;  // of every column
+  Cuts partitions;  // of every column
   ColumnTree columns{};
 
-  // The values, checked and cut to be a column.
-  Array fitted(const std::string& name, const Array& values) const {
-    if (values.shape() != Shape{rows}) {
-      fail(Errc::invalid_argument, "column {:?} has shape {}, not ({},)", name, to_string(values.shape()), rows);
-    }
-    return array_of(rechunk(expression_of(values), grid));
+  void set(const std::string& name, const Column& column) {
+    require_rows(name, parts_of(column).values, partitions.length());
+    const auto recut = [&](const Array& rows) { return array_of(rechunk(expression_of(rows), {partitions})); };
+    columns = columns.with(name, partitions_of(column) == partitions ? column : with_rows(column, recut));
   }
 };
 
-DataFrame::DataFrame(const Columns& columns, const FrameOptions& options) {
+DataFrame::DataFrame(const std::vector<std::pair<std::string, Array>>& columns, const FrameOptions& options)
+    : DataFrame(from_columns(as_columns(columns), options)) {}
+
+DataFrame DataFrame::from_columns(const NamedColumns& columns, const FrameOptions& options) {
   if (columns.empty()) fail(Errc::invalid_argument, "a frame needs a column");
-  const auto rows = columns[0].second.size();
-  State state{rows, options.npartitions ? Grid{partitions(rows, *options.npartitions)}
-                                        : expression_of(columns[0].second)->grid};
-  for (const auto& [name, values] : columns) {
+  const auto& first = partitions_of(columns[0].second);
+  State state{options.npartitions ? even_partitions(first.length(), *options.npartitions) : first};
+  for (const auto& [name, column] : columns) {
     if (state.columns.find(name) != nullptr) fail(Errc::invalid_argument, "two columns are named {:?}", name);
-    state.columns = state.columns.with(name, state.fitted(name, values));
+    state.set(name, column);
   }
-  state_ = std::make_shared<const State>(std::move(state));
+  DataFrame frame;
+  frame.state_ = std::make_shared<const State>(std::move(state));
+  return frame;
 }
 
 const DataFrame::State& DataFrame::checked() const {
@@ -68,67 +104,125 @@ std::vector<std::string> DataFrame::columns() const {
   return names;
 }
 
-std::int64_t DataFrame::size() const { return checked().rows; }
-std::int64_t DataFrame::npartitions() const { return checked().grid[0].count(); }
+NamedColumns columns_of(const DataFrame& frame) {
+  NamedColumns columns;
+  for (const auto& name : frame.columns()) columns.emplace_back(name, frame.column(name));
+  return columns;
+}
+
+Cuts partitions_of(const DataFrame& frame) { return partitions_of(frame.column(frame.columns()[0])); }
+
+std::int64_t DataFrame::size() const { return checked().partitions.length(); }
+std::int64_t DataFrame::npartitions() const { return checked().partitions.count(); }
+
+Column DataFrame::column(const std::string& name) const {
+  const auto* found = checked().columns.find(name);
+  if (found == nullptr) refuse_column(name, columns());
+  return *found;
+}
 
 Array DataFrame::operator[](const std::string& column) const {
-  const auto* values = checked().columns.find(column);
-  if (values == nullptr) refuse_column(column, columns());
-  return *values;
+  const auto found = this->column(column);
+  const auto& parts = supported_parts_of(found);
+  if (parts.type.kind == ColumnKind::string) refuse_strings_as_array(column);
+  if (!parts.is_valid) return parts.values;
+  return parts.type.kind == ColumnKind::timestamp ? values_or(parts, INT64_MIN)
+                                                  : converted(parts, DType::float64).values;
 }
 
 DataFrame DataFrame::select(const std::vector<std::string>& columns) const {
-  Columns chosen;
-  for (const auto& name : columns) chosen.emplace_back(name, (*this)[name]);
-  return chosen;
+  NamedColumns chosen;
+  for (const auto& name : columns) chosen.emplace_back(name, column(name));
+  return from_columns(chosen);
+}
+
+DataFrame DataFrame::drop(const ColumnNames& columns) const {
+  std::set<std::string_view> dropped;
+  for (const auto& name : columns.all()) {
+    if (checked().columns.find(name) == nullptr) refuse_column(name, this->columns());
+    dropped.insert(name);
+  }
+  auto kept = checked().columns.in_order();
+  std::erase_if(kept, [&](const auto& named) { return dropped.contains(named.first); });
+  return from_columns(kept);
+}
+
+DataFrame DataFrame::rename(const std::map<std::string, std::string>& names) const {
+  auto renamed = checked().columns.in_order();
+  for (auto& [name, values] : renamed) {
+    if (const auto found = names.find(name); found != names.end()) name = found->second;
+  }
+  return from_columns(renamed);
 }
 
 DataFrame DataFrame::assign(const std::string& column, const Operand& values) const {
-  auto added = array_of(operand_as(values, common_dtype({&values, 1})));
-  if (added.shape().empty()) added = broadcast_to(added, {size()});
+  return assign_column(column, own_array(values));
+}
+
+DataFrame DataFrame::assign_column(const std::string& column, const ColumnOperand& values) const {
   auto state = checked();
-  state.columns = state.columns.with(column, state.fitted(column, added));
+  if (const auto* whole = std::get_if<Column>(&values.value())) {
+    state.set(column, *whole);
+  } else {
+    const auto* array = std::get_if<Array>(&values.value());
+    if (array != nullptr && array->ndim() > 0) require_rows(column, *array, size());
+    auto parts = Term(values).parts;
+    if (parts.values.ndim() == 0) parts.values = broadcast_to(parts.values, {size()});
+    state.set(column, column_of(std::move(parts)));
+  }
   DataFrame assigned;
   assigned.state_ = std::make_shared<const State>(std::move(state));
   return assigned;
 }
 
-DataFrame DataFrame::reduce(Array (*to_value)(const Array&)) const {
-  auto columns = checked().columns.in_order();
-  for (auto& [name, values] : columns) values = expand_dims(to_value(values));
-  return columns;
+DataFrame with_rows(const DataFrame& frame, const RowMap& map) {
+  auto columns = columns_of(frame);
+  for (auto& [name, column] : columns) column = with_rows(column, map);
+  return DataFrame::from_columns(columns);
 }
 
-DataFrame DataFrame::sum() const {
-  return reduce([](const Array& a) { return nansum(a); });
-}
-DataFrame DataFrame::mean() const {
-  return reduce([](const Array& a) { return nanmean(a); });
-}
-DataFrame DataFrame::min() const {
-  return reduce([](const Array& a) { return a.size() == 0 ? full({}, NAN) : nanmin(a); });
-}
-DataFrame DataFrame::max() const {
-  return reduce([](const Array& a) { return a.size() == 0 ? full({}, NAN) : nanmax(a); });
-}
-DataFrame DataFrame::count() const {
-  return reduce([](const Array& a) { return (!isnan(a)).sum(); });
+DataFrame DataFrame::head(std::int64_t rows) const {
+  return with_rows(*this, [&](const Array& all) { return all[Slice{0, rows_kept(rows, size())}]; });
 }
 
-void HostFrame::Columns::emplace_back(const std::string& name, HostArray values) {
-  names.push_back(name);
-  by_name.emplace(name, std::move(values));
+DataFrame DataFrame::tail(std::int64_t rows) const {
+  return with_rows(*this, [&](const Array& all) { return all[Slice{size() - rows_kept(rows, size()), size()}]; });
 }
 
-std::vector<std::string> HostFrame::columns() const {
-  if (columns_.names.empty()) fail(Errc::invalid_argument, "this HostFrame is an empty handle");
-  return columns_.names;
+DataFrame DataFrame::repartition(std::int64_t npartitions) const {
+  return from_columns(checked().columns.in_order(), {.npartitions = npartitions});
 }
 
-HostArray HostFrame::operator[](const std::string& column) const {
-  const auto found = columns_.by_name.find(column);
-  if (found == columns_.by_name.end()) refuse_column(column, columns());
-  return found->second;
+DataFrame detail::concat_frames(const std::vector<DataFrame>& frames) {
+  if (frames.empty()) fail(Errc::invalid_argument, "concat needs a frame");
+  struct Pieces {
+    Column model;
+    std::vector<Column> of_frames;
+  };
+  NamedColumns joined;
+  std::unordered_map<std::string, Pieces> by_name;
+  std::vector<Cuts> partitions;
+  partitions.reserve(frames.size());
+  const auto pad = [&](Pieces& pieces, std::size_t count) {
+    while (pieces.of_frames.size() < count)
+      pieces.of_frames.push_back(all_missing_like(pieces.model, partitions[pieces.of_frames.size()]));
+  };
+  for (const auto& frame : frames) {
+    const auto columns = columns_of(frame);
+    for (const auto& [name, column] : columns) {
+      const auto [place, is_new] = by_name.try_emplace(name, Pieces{column, {}});
+      if (is_new) joined.emplace_back(name, column);
+      pad(place->second, partitions.size());
+      place->second.of_frames.push_back(column);
+    }
+    partitions.push_back(partitions_of(columns[0].second));
+  }
+  for (auto& [name, column] : joined) {
+    auto pieces = std::move(by_name.at(name));
+    pad(pieces, frames.size());
+    column = concat_columns(pieces.of_frames, fmt::format("concat: column {:?}", name));
+  }
+  return DataFrame::from_columns(joined);
 }
 
 }  // namespace shoal

@@ -22,6 +22,7 @@ class LazyDictionary {
   const Dictionary& get() const;
   bool is_ready() const;
   bool is_same_as(const LazyDictionary& other) const { return state_ == other.state_; }
+  const void* identity() const { return state_.get(); }
 
   // `build(codes, get())`, which has the shape of the codes and must not hold an array. It is a deferred array unless
   // the dictionary is ready.
