@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/fail.hpp"
+#include "core/os/awaited.hpp"
 
 #include <shoal/completion.hpp>
 
@@ -21,6 +22,8 @@ void complete_in_background(const detail::Handler<Result...>& handler, Blocking 
     std::exception_ptr error;
     std::tuple<Result...> result;
     try {
+      // Whatever waits for files or stores on this thread asks it, and so hears of a cancellation too.
+      const Supervisor supervisor([&] { return token.stop_requested(); });
       if constexpr (sizeof...(Result) == 0) {
         (*blocking)(token);
       } else {

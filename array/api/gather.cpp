@@ -12,6 +12,26 @@ namespace {
 // With fewer indexes than this for each chunk, some chunks are likely to have none, and must not be read.
 constexpr std::int64_t few_indexes = 4;
 
+Expr gathered(const Expr& input, int axis, const Expr& indexes, const Sources& sources, bool counts_from_source) {
+  auto grid = with_cuts(input->grid, axis, indexes->grid[0]);
+  const auto task_for = [=, from = input->grid[axis], index_bytes = item_bytes(indexes->dtype),
+                         item = item_bytes(input->dtype)](std::int64_t chunk, const Box& box) {
+    const ChunkAlong along(grid, axis, chunk);
+    const auto shape = around_axis(box.shape, axis);
+    const auto [first, end] = sources[along.index];
+    const auto origin = counts_from_source ? from.start(first) : 0;
+    expr::BlockTask task{
+        {{1, along.index}}, {shape[0], shape[2], index_bytes, from.start(first) - origin}, product(box.shape) * item};
+    for (auto source = first; source < end; ++source) {
+      task.inputs.push_back({0, along.in_grid(from.count(), source)});
+      task.arguments.push_back(from.start(source + 1) - origin);
+    }
+    return task;
+  };
+  return blocks(Routine{"take", input->dtype}, input->dtype, std::move(grid), {input, indexes},
+                ReplayKey("take", axis, sources, counts_from_source), task_for);
+}
+
 }  // namespace
 
 ChunkSpan chunks_between(const Cuts& cuts, std::int64_t first, std::int64_t end) {
@@ -19,22 +39,11 @@ ChunkSpan chunks_between(const Cuts& cuts, std::int64_t first, std::int64_t end)
 }
 
 Expr gather(const Expr& input, int axis, const Expr& indexes, const Sources& sources) {
-  auto grid = with_cuts(input->grid, axis, indexes->grid[0]);
-  const auto task_for = [=, from = input->grid[axis], index_bytes = item_bytes(indexes->dtype),
-                         item = item_bytes(input->dtype)](std::int64_t chunk, const Box& box) {
-    const ChunkAlong along(grid, axis, chunk);
-    const auto shape = around_axis(box.shape, axis);
-    const auto [first, end] = sources[along.index];
-    expr::BlockTask task{
-        {{1, along.index}}, {shape[0], shape[2], index_bytes, from.start(first)}, product(box.shape) * item};
-    for (auto source = first; source < end; ++source) {
-      task.inputs.push_back({0, along.in_grid(from.count(), source)});
-      task.arguments.push_back(from.start(source + 1));
-    }
-    return task;
-  };
-  return blocks(Routine{"take", input->dtype}, input->dtype, std::move(grid), {input, indexes},
-                ReplayKey("take", axis, sources), task_for);
+  return gathered(input, axis, indexes, sources, false);
+}
+
+Expr gather_within(const Expr& input, int axis, const Expr& indexes, const Sources& sources) {
+  return gathered(input, axis, indexes, sources, true);
 }
 
 GroupBounds gather_bounds(const Expression& input, int axis, const Capacity& capacity) {

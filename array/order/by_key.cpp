@@ -28,6 +28,8 @@ namespace {
 
 constexpr std::int64_t few_chunks = 8;
 
+DType table_dtype(KeyOp op, DType values) { return op == KeyOp::count ? DType::int64 : info(values).accumulator; }
+
 // The tasks for values of two axes, and keys that are cut like their rows.
 class KeyedTasks {
  public:
@@ -71,7 +73,7 @@ class KeyedTasks {
 
  private:
   Expr table_of(Grid grid, const std::vector<Expr>& inputs, ReplayKey key, expr::Blocks::TaskFor task_for) const {
-    return blocks(Routine{"by_key", dtype_}, info(dtype_).accumulator, std::move(grid), inputs, std::move(key),
+    return blocks(Routine{"by_key", dtype_}, table_dtype(op_, dtype_), std::move(grid), inputs, std::move(key),
                   std::move(task_for));
   }
 
@@ -92,13 +94,17 @@ class KeyedTasks {
   Grid grid_;  // of the table
 };
 
-Expr accumulated_after_sorting(FirstRuns& runs, const KeyedTasks& tasks, const Expr& values, const Expr& keys) {
-  const auto& table = tasks.grid()[0];
+struct SortedKeys {
+  Expr keys, order;
+  Sources sources;  // of each chunk of the table
+};
+
+SortedKeys sort_for(FirstRuns& runs, const Cuts& table, const Expr& keys) {
   const auto& rows = keys->grid[0];
   const auto sorted = sort(array_of(keys));
   const auto edges = from_array(table.bounds(), {table.count() + 1}, {.chunks = -1});
-  const auto [kept, ranks] =
-      runs.run({rechunk(expression_of(sorted), {rows})}, {expression_of(searchsorted(sorted, edges))});
+  const auto [kept, ranks] = runs.run({rechunk(expression_of(sorted), {rows}), expression_of(argsort(array_of(keys)))},
+                                      {expression_of(searchsorted(sorted, edges))});
   const auto rank = [&](std::int64_t edge) {
     return ranks.empty() ? rows.length() / table.count() * edge : ranks[0].values<std::int64_t>()[edge];
   };
@@ -108,8 +114,14 @@ Expr accumulated_after_sorting(FirstRuns& runs, const KeyedTasks& tasks, const E
     const auto first = std::min(rank(chunk), rows.length() - 1);
     sources.push_back(chunks_between(rows, first, std::max(rank(chunk + 1), first + 1)));
   }
-  const auto in_order = take_checked(array_of(values), argsort(array_of(keys)), 0);
-  return tasks.accumulated(rechunk(expression_of(in_order), values->grid), kept[0], sources);
+  return {kept[0], kept[1], std::move(sources)};
+}
+
+Expr accumulated_after_sorting(FirstRuns& runs, const KeyedTasks& tasks, const Expr& values, const Expr& keys) {
+  const auto& table = tasks.grid()[0];
+  const auto sorted = runs.shared(keys, ReplayKey("by key", table), [&] { return sort_for(runs, table, keys); });
+  const auto in_order = take_checked(array_of(values), array_of(sorted->order), 0);
+  return tasks.accumulated(rechunk(expression_of(in_order), values->grid), sorted->keys, sorted->sources);
 }
 
 Array by_key(const char* function, KeyOp op, const Array& values, const Array& keys, std::int64_t length) {
@@ -149,7 +161,7 @@ Array combined_by_key(const char* function, KeyOp op, const Array& values, const
     const auto identity =
         is_float(values.dtype()) ? Scalar(identity_of<double>(op)) : Scalar(identity_of<std::int64_t>(op));
     const auto grid = with_cuts(expression_of(values)->grid, 0, table);
-    return guarded(array_of(filled(identity, info(values.dtype()).accumulator, grid)), has_invalid_key, message);
+    return guarded(array_of(filled(identity, table_dtype(op, values.dtype()), grid)), has_invalid_key, message);
   }
 
   const auto matrix = expression_of(values.reshape({keys.size(), columns}));
@@ -160,7 +172,7 @@ Array combined_by_key(const char* function, KeyOp op, const Array& values, const
   if (table.count() <= few_chunks) {
     const auto tables = tasks.partial_tables(rows, row_keys);
     const auto flags = extra_output(tables, 1, DType::boolean, {Cuts::regular(chunk_count(tables->grid), 1)});
-    const auto fold = op == KeyOp::sum ? Op::add : op == KeyOp::min ? Op::minimum : Op::maximum;
+    const auto fold = op == KeyOp::min ? Op::minimum : op == KeyOp::max ? Op::maximum : Op::add;
     return guarded(array_of(fold_partials(tables, fold, largest_chunk(rows->grid))), array_of(flags).any(), message)
         .reshape(shape);
   }
@@ -169,7 +181,7 @@ Array combined_by_key(const char* function, KeyOp op, const Array& values, const
   };
   const auto result = count <= few_chunks
                           ? tasks.accumulated(rows, row_keys, Sources(table.count(), {0, count}))
-                          : deferred(info(values.dtype()).accumulator, tasks.grid(), {rows, row_keys}, build);
+                          : deferred(table_dtype(op, values.dtype()), tasks.grid(), {rows, row_keys}, build);
   return guarded(array_of(result), has_invalid_key, message).reshape(shape);
 }
 

@@ -69,6 +69,35 @@ Expr ranks_in_lines(const Expr& sorted, const Expr& values, bool counts_equal) {
                [parts = sorted->grid.back().count()](std::int64_t chunk) { return std::array{chunk, chunk / parts}; });
 }
 
+Expr ranks_in_sources(const Expr& sorted, const Expr& values, const Sources& sources) {
+  const auto task_for = [sources](std::int64_t chunk, const Box& box) {
+    return expr::BlockTask{{{0, sources[chunk][0]}, {1, chunk}}, {1}, cost_of(box)};
+  };
+  return blocks(Routine{"searchsorted", sorted->dtype}, DType::int64, values->grid, {sorted, values},
+                ReplayKey("ranks in sources", sources), task_for);
+}
+
+Partitioned partitioned_in_chunks(const Expr& parts, std::int64_t count) {
+  const auto task_for = [count](std::int64_t chunk, const Box& box) {
+    return expr::BlockTask{
+        .inputs = {{0, chunk}},
+        .arguments = {count},
+        .cost = cost_of(box) / 4,
+        .extra_output_bytes = {box.shape[0] * item_bytes(DType::int32), count * item_bytes(DType::int64)}};
+  };
+  const auto order = blocks(Routine{"partition", DType::int32}, DType::int32, parts->grid, {parts},
+                            ReplayKey("partition", count), task_for);
+  return {order, extra_output(order, 1, DType::int32, parts->grid),
+          extra_output(order, 2, DType::int64, {Cuts::regular(parts->grid[0].count() * count, count)})};
+}
+
+Expr chunks_in_order(const Expr& array, const Dims& chunks) {
+  Dims bounds{0};
+  for (const auto chunk : chunks) bounds.push_back(bounds.back() + array->grid[0].length(chunk));
+  return picked({Cuts(std::move(bounds))}, {array}, ReplayKey("chunks in order", chunks),
+                [chunks](std::int64_t chunk) { return expr::InputChunk{0, chunks[chunk]}; });
+}
+
 // The input, the output and the scratch, and a margin for parts that come out larger than planned.
 double sortable_elements(const Capacity& capacity, DType dtype, bool wants_indexes) {
   const auto bytes = 4 * item_bytes(dtype) + (wants_indexes ? 12 : 0);

@@ -27,6 +27,7 @@ CountedMask::CountedMask(FirstRuns& runs, const Expr& mask) : mask_(mask) {
     bounds_.push_back(bounds_.back() + count);
     sources_.push_back({chunk, chunk + 1});
   }
+  places_ = expression_of(indexes(cuts.length() <= INT32_MAX ? DType::int32 : DType::int64));
 }
 
 Array CountedMask::indexes(DType dtype) const {
@@ -42,8 +43,7 @@ Array CountedMask::indexes(DType dtype) const {
 
 Array CountedMask::select(const Array& a, int axis) const {
   if (sources_.empty()) return slice(a, axis, 0, 0);
-  const auto dtype = mask_->grid[0].length() <= INT32_MAX ? DType::int32 : DType::int64;
-  return array_of(gather(expression_of(a), axis, expression_of(indexes(dtype)), sources_));
+  return array_of(gather(expression_of(a), axis, places_, sources_));
 }
 
 }  // namespace shoal

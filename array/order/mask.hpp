@@ -12,6 +12,7 @@ class CountedMask {
   CountedMask(FirstRuns& runs, const Expr& mask);
 
   Array mask() const { return array_of(mask_); }
+  std::int64_t count() const { return bounds_.back(); }
   // The indexes of the elements that are true, as int32 or int64.
   Array indexes(DType dtype = DType::int64) const;
   // The array is cut like the mask along the axis.
@@ -21,6 +22,7 @@ class CountedMask {
   Expr mask_;
   Dims bounds_{0};  // of the result's chunks
   Sources sources_;
+  Expr places_;  // the indexes by which every array is selected
 };
 
 }  // namespace shoal

@@ -48,9 +48,7 @@ class ParcelPlan {
   // `in_groups` in chunks that are the parts, with one axis.
   Expr exchanged(const Expr& in_groups) const {
     const auto flat = expression_of(array_of(in_groups).reshape({-1}));
-    const auto pick = [order = order_](std::int64_t chunk) { return expr::InputChunk{0, order[chunk]}; };
-    const auto parcels =
-        picked({Cuts(received_)}, {stored_in(flat, {Cuts(sent_)})}, ReplayKey("parcels", order_), pick);
+    const auto parcels = chunks_in_order(stored_in(flat, {Cuts(sent_)}), order_);
     return rechunk(parcels, {Cuts(parts_)});
   }
 
@@ -91,11 +89,11 @@ class ParcelPlan {
       }
     }
     for (const auto& parcels : parcels_of_part) {
+      if (!parcels.empty()) parts_.push_back(parts_.back());
       for (const auto parcel : parcels) {
         order_.push_back(parcel);
-        received_.push_back(received_.back() + sent_[parcel + 1] - sent_[parcel]);
+        parts_.back() += sent_[parcel + 1] - sent_[parcel];
       }
-      if (!parcels.empty()) parts_.push_back(received_.back());
     }
   }
 
@@ -103,7 +101,6 @@ class ParcelPlan {
   std::int64_t count_;  // of the groups of a line, and of its parts
   Dims sent_{0};        // the bounds of the parcels, by group
   Dims order_;          // those parcels by part
-  Dims received_{0};    // their bounds in that order
   Dims parts_{0};
 };
 

@@ -8,8 +8,9 @@
 #include "array/api/gather.hpp"
 #include "array/api/indexing.hpp"
 #include "array/api/lines.hpp"
-#include "array/lower/deferred.hpp"
+#include "array/lower/exchange.hpp"
 #include "array/order/chunk_steps.hpp"
+#include "array/order/dispatch.hpp"
 #include "array/order/scatter.hpp"
 
 #include <shoal/creation.hpp>
@@ -21,55 +22,68 @@
 namespace shoal {
 namespace {
 
+// Up to this many, comparing an index with the start of each group is quicker than a search.
+constexpr std::int64_t max_compared_groups = 16;
+
 Expr gather_from_all(const Expr& input, int axis, const Expr& indexes) {
   return gather(input, axis, indexes, Sources(indexes->grid[0].count(), {0, input->grid[axis].count()}));
 }
 
-Expr take_by_exchange(FirstRuns& runs, const Expr& input, int axis, const Expr& indexes, GroupBounds bounds) {
-  const auto& cuts = input->grid[axis];
-  const auto& output = indexes->grid[0];
-  const auto groups = without_empty_chunks(source_groups(cuts, output.length(), bounds));
-  bounds.most_elements = std::min(bounds.most_elements, sortable_elements(runs.capacity(), DType::int64, true));
-  const auto result_groups = grouped({output}, bounds)[0];
-  const auto in_groups = rechunk(indexes, {result_groups});
-  const auto order = argsorted_in_chunks(in_groups);
-  const auto sorted = taken_in_chunks(in_groups, order, 0);
-  const auto edges = from_array(groups.bounds(), {groups.count() + 1}, {.chunks = -1, .dtype = indexes->dtype});
-  const auto [kept, counted] = runs.run({sorted, indexes_in_lines(argsorted_in_chunks(order))},
-                                        {ranks_in_chunks(sorted, expression_of(edges), false)});
-
-  Dims parcels{0};
-  Sources sources;
-  Sources parcels_of_groups;
-  for (std::int64_t group = 0; group < result_groups.count(); ++group) {
-    const auto first = std::ssize(sources);
-    for (std::int64_t from = 0; from < groups.count(); ++from) {
-      const auto rank = counted.empty() ? result_groups.length(group) * (from + 1) / groups.count()
-                                        : counted[0].values<std::int64_t>()[group * (groups.count() + 1) + from + 1];
-      if (result_groups.start(group) + rank == parcels.back()) continue;
-      parcels.push_back(result_groups.start(group) + rank);
-      sources.push_back(chunks_between(cuts, groups.start(from), groups.start(from + 1)));
-    }
-    parcels_of_groups.push_back({first, std::ssize(sources)});
-  }
-  const auto packed = gather(input, axis, stored_in(kept[0], {Cuts(std::move(parcels))}), sources);
-  return unpacked(packed, axis, rechunk(kept[1], {output}), result_groups, parcels_of_groups);
+// Indexes with one axis, in these chunks.
+Expr flattened(const Array& indexes, std::int64_t length, const Cuts& cuts) {
+  return rechunk(expression_of(indexes.astype(length <= INT32_MAX ? DType::int32 : DType::int64).reshape({-1})),
+                 {cuts});
 }
 
-// `indexes` has one axis, and no empty chunk.
-Expr take_flat(const Expr& input, int axis, const Expr& indexes) {
-  if (input->grid[axis].count() <= few_sources) return gather_from_all(input, axis, indexes);
+// The group that holds each index.
+Array group_of(const Array& indexes, const Cuts& groups) {
+  if (groups.count() > max_compared_groups) {
+    const auto edges = from_array(groups.bounds(), {groups.count() + 1}, {.chunks = -1, .dtype = indexes.dtype()});
+    const auto ranks = array_of(ranks_in_chunks(expression_of(edges), expression_of(indexes), true));
+    return (ranks[0] - 1).astype(DType::int32);
+  }
+  auto group = (indexes < 0).astype(DType::int32);
+  for (std::int64_t next = 1; next < groups.count(); ++next) group += indexes >= groups.start(next);
+  return group;
+}
+
+Expr take_by_exchange(FirstRuns& runs, const Expr& input, int axis, const Expr& indexes, const Cuts& output,
+                      const GroupBounds& bounds) {
+  const auto& cuts = input->grid[axis];
+  const auto groups = without_empty_chunks(source_groups(cuts, output.length(), bounds));
+  const auto most_elements = std::min(bounds.most_elements, static_cast<double>(max_elements));
+  const auto key = ReplayKey("take", groups, output, static_cast<std::int64_t>(most_elements));
+  const auto dispatch = runs.shared(indexes, key, [&] {
+    return Dispatch(runs, flattened(array_of(indexes), cuts.length(), output),
+                    {.parts = groups.count(),
+                     .part_of = [&](const Array& flat) { return group_of(flat, groups); },
+                     .most_elements = most_elements});
+  });
+  Sources sources;
+  for (const auto group : dispatch->parts_of_parcels())
+    sources.push_back(chunks_between(cuts, groups.start(group), groups.start(group + 1)));
+  return dispatch->unpacked(gather(input, axis, dispatch->packed_keys(), sources), axis);
+}
+
+// The result has one axis in place of those of the indexes, and `output` has no empty chunk.
+Expr take_flat(const Expr& input, int axis, const Array& indexes, const Cuts& output) {
+  const auto length = input->grid[axis].length();
+  if (input->grid[axis].count() <= few_sources) return gather_from_all(input, axis, flattened(indexes, length, output));
   if (product(input->shape()) <= small_chunk_elements)
-    return gather_from_all(rechunk(input, line_grid(input->grid, axis, max_elements)), axis, indexes);
-  const auto build = [axis](const expr::Inputs& inputs, FirstRuns& runs) {
-    const auto capacity = runs.capacity();
-    const auto bounds = gather_bounds(*inputs[0], axis, capacity);
+    return take_flat(rechunk(input, line_grid(input->grid, axis, max_elements)), axis, indexes, output);
+  const auto build = [axis, output](const expr::Inputs& inputs, FirstRuns& runs) {
+    auto capacity = runs.capacity();
+    // The columns of a frame get the same groups, whatever their dtypes, and so share one first run.
+    const bool is_narrow = inputs[0]->rank() == 1 && item_bytes(inputs[0]->dtype) < item_bytes(DType::int64);
+    const auto bounds = is_narrow ? exchange_bounds(capacity, DType::int64) : gather_bounds(*inputs[0], axis, capacity);
     const auto& cuts = inputs[0]->grid[axis];
-    return gathers_directly(cuts, cuts.count(), inputs[1]->grid[0], bounds, capacity)
-               ? gather_from_all(inputs[0], axis, inputs[1])
-               : take_by_exchange(runs, inputs[0], axis, inputs[1], bounds);
+    // A copy of the whole input for each worker may be less than the parcels. Each worker then works as if alone.
+    if (cuts.length() <= output.length() / capacity.workers) capacity.workers = 1;
+    return gathers_directly(cuts, cuts.count(), output, bounds, capacity)
+               ? gather_from_all(inputs[0], axis, flattened(array_of(inputs[1]), cuts.length(), output))
+               : take_by_exchange(runs, inputs[0], axis, inputs[1], output, bounds);
   };
-  return deferred(input->dtype, with_cuts(input->grid, axis, indexes->grid[0]), {input, indexes}, build);
+  return deferred(input->dtype, with_cuts(input->grid, axis, output), {input, expression_of(indexes)}, build);
 }
 
 // The indexes, broadcast with the other axes of the array.
@@ -109,14 +123,13 @@ Array checked_indexes(const char* function, const Array& indexes, std::int64_t l
 Array take_checked(const Array& a, const Array& indexes, int axis) {
   const auto& input = expression_of(a);
   auto shape = input->shape();
-  const auto length = shape[axis];
   const auto own = expression_of(indexes)->shape();
   shape.insert(shape.erase(shape.begin() + axis), own.begin(), own.end());
   // The indexes of an empty result are still checked.
   if (product(checked_dims(shape)) == 0) return broadcast_to(indexes.any().astype(a.dtype()), shape);
-  const auto flat = expression_of(indexes.astype(length <= INT32_MAX ? DType::int32 : DType::int64).reshape({-1}));
+  const auto flat = expression_of(indexes.reshape({-1}));
   const auto cuts = subdivided(flat->grid[0], stretched_length(input->grid, axis, indexes.size()));
-  return array_of(take_flat(input, axis, rechunk(flat, {cuts}))).reshape(shape);
+  return array_of(take_flat(input, axis, indexes, cuts)).reshape(shape);
 }
 
 Array detail::take_by_array(const Array& a, const Array& indexes, std::optional<int> axis) {

@@ -8,7 +8,7 @@ namespace shoal {
 // when they are computed, and becomes 0 meanwhile.
 Array checked_indexes(const char* function, const Array& indexes, std::int64_t length);
 
-// take() for indexes that have been checked.
+// take() for indexes that have been checked. Within a call, takes by the same indexes share their first run.
 Array take_checked(const Array& a, const Array& indexes, int axis);
 
 }  // namespace shoal

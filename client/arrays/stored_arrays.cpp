@@ -106,10 +106,7 @@ Array open_each(const StorageCalls& client, const Paths& paths, const OpenOption
 }
 
 void open_in_background(const Handler<Array>& handler, const std::function<Array()>& open) {
-  complete_in_background(handler, [open](const std::stop_token& stop) {
-    const Supervisor supervisor([&] { return stop.stop_requested(); });
-    return open();
-  });
+  complete_in_background(handler, [open](const std::stop_token& /*stop*/) { return open(); });
 }
 
 }  // namespace

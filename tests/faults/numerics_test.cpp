@@ -39,11 +39,21 @@ bool masks(const TestCluster& on, const Array& x) {
          relative_error(on, positive.sum(), maximum(x, 0).sum()) < 1e-13;
 }
 
-constexpr std::array programs{sorts, transforms, factorises, masks};
+// Each row of the left table matches one of the right, by keys that are spread over 64 bits.
+bool joins(const TestCluster& on, const Array& x) {
+  const auto rows = arange(x.size(), {.chunks = x.chunks()});
+  const auto key_of = [](const Array& row) { return row * 0x2545F4914F6CDD1D; };
+  const auto others = (rows * 7919 + 5) % x.size();
+  const auto joined = on.client.merge(DataFrame({{"key", key_of(rows)}, {"left", rows}, {"x", x}}),
+                                      DataFrame({{"key", key_of(others)}, {"right", others}}));
+  return joined.size() == x.size() && on.ints((joined["left"] == joined["right"] && joined["x"] == x).all()) == Ints{1};
+}
+
+constexpr std::array programs{sorts, transforms, factorises, masks, joins};
 
 }  // namespace
 
-TEST_ON_BOTH_DEVICES("sort, FFT, QR and masks work on an array of four times the memory") {
+TEST_ON_BOTH_DEVICES("sort, FFT, QR, masks and joins work on an array of four times the memory") {
   const int workers = GENERATE(1, 2);
   const TestCluster on({.device = device, .n_workers = workers, .device_memory_limit = (8 << 20) / workers});
   const auto x = on.client.persist(noise({1 << 22}, 1 << 14));
@@ -53,9 +63,11 @@ TEST_ON_BOTH_DEVICES("sort, FFT, QR and masks work on an array of four times the
   }
 }
 
-TEST_CASE("sort, FFT, QR and masks survive a lost worker") {
-  const auto program = programs.at(GENERATE(0, 1, 2, 3));
-  const TestCluster on(DeviceKind::cpu, 3);
+TEST_CASE("sort, FFT, QR, masks and joins survive a lost worker") {
+  const auto program = programs.at(GENERATE(0, 1, 2, 3, 4));
+  // The tables of the join have over four times the memory of all the workers.
+  const TestCluster on(
+      {.device = DeviceKind::cpu, .n_workers = 3, .device_memory_limit = (program == joins ? 3 : 300) << 20});
   const auto x = on.client.persist(noise({1 << 20}, 1 << 14));
   const auto victim = on.client.info().workers[1].pid;
   const auto tasks_before = on.total(&WorkerInfo::tasks_run);

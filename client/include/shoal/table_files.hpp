@@ -52,6 +52,12 @@ struct ReadCsvOptions {
   ColumnNames parse_dates{};
   std::vector<std::string> na_values{};
   bool keep_default_na = true;
+  std::optional<char> thousands{};
+  std::optional<std::int64_t> skipfooter{};  ///< The lines below the last row.
+  std::optional<bool> skipinitialspace{};
+  std::optional<bool> skip_blank_lines{};  ///< Also those that have only separators.
+  /// Fills short rows with missing values, and drops the empty fields at the end of long ones.
+  bool ragged_rows = false;
   std::string encoding = "utf-8";
   std::optional<std::int64_t> blocksize{};  ///< The bytes of text in a partition.
   StoreOptions store{};

@@ -1,0 +1,138 @@
+#include "array/relations/groups.hpp"
+
+#include "array/api/blocks.hpp"
+#include "array/api/lines.hpp"
+#include "array/order/by_key.hpp"
+#include "array/order/key_table.hpp"
+#include "array/relations/rows.hpp"
+
+#include <shoal/elementwise.hpp>
+#include <shoal/manipulation.hpp>
+
+#include <algorithm>
+
+namespace shoal::relations {
+namespace {
+
+// Every partition fills a table, so a table may have only so many slots for each of a partition's rows.
+constexpr std::int64_t slots_per_row = 4;
+
+// A sample of this size shows whether there are few groups, and then usually has them all.
+constexpr std::int64_t sampled_rows = 1 << 16;
+
+std::int64_t most_slots(const Cuts& partitions) {
+  return std::max(small_chunk_elements, std::min(slots_per_row * partitions.longest(), partitions.length()));
+}
+
+Cuts table_cuts(std::int64_t slots, const Cuts& partitions) {
+  return Cuts::regular(slots, std::max(partitions.longest(), small_chunk_elements));
+}
+
+bool has_floats(const Column& column) { return is_inexact(column.type().dtype); }
+
+Columns rows_of_each(Columns columns, const RowMap& map) {
+  for (auto& column : columns) column = with_rows(column, map);
+  return columns;
+}
+
+// These take the rows of the keys, with their codes as a last column.
+Columns distinct(FirstRuns& runs, const Columns& rows) {
+  const auto codes = persisted(runs, rows.back().values());
+  return rows_of_each(rows, selected_by(runs, is_first_of_its_code(runs, codes), cuts_of(codes)).map);
+}
+
+// The distinct rows of an even sample, unless that shows many groups.
+std::optional<Columns> few_groups(FirstRuns& runs, const Columns& rows) {
+  const auto step = rows[0].size() / sampled_rows | 1;
+  if (step < 4) return std::nullopt;
+  const auto count = rows[0].size() / step;
+  auto found = distinct(runs, rows_of_each(rows, [&](const Array& all) {
+                          const auto sample = expression_of(slice(all, 0, 0, count, step));
+                          return in_cuts(array_of(stored_in(sample, sample->grid)), Cuts::whole(count));
+                        }));
+  return found[0].size() <= count / 2 ? std::optional(std::move(found)) : std::nullopt;
+}
+
+}  // namespace
+
+Groups::Groups(FirstRuns& runs, const Columns& keys, bool dropna) {
+  const auto& partitions = partitions_of(keys[0]);
+  const auto digits = measured(runs, equality_digits({&keys, 1}));
+  double range = 1;
+  for (const auto& digit : digits) range *= digit.range();
+  const bool is_narrow = range <= static_cast<double>(most_slots(partitions)) && std::ranges::none_of(keys, has_floats);
+  if (partitions.length() == 0) {
+    keys_ = keys;
+    slots_ = row_numbers(partitions);
+  } else if (is_narrow) {
+    use_keys_as_slots(keys, digits);
+  } else {
+    number_by_hashing(runs, keys, row_codes(runs, digits)[0]);
+  }
+  are_in_order_ = !is_narrow || dropna || std::ranges::none_of(keys, may_be_missing);
+  sizes_ = combined(KeyOp::count, slots_);
+
+  std::optional<Array> is_used;
+  if (is_narrow) is_used = (sizes_ = persisted(runs, sizes_)) > 0;
+  for (const auto& key : keys_) {
+    if (dropna && may_be_missing(key)) is_used = is_used ? *is_used && key.notna() : key.notna();
+  }
+  if (!is_used) return;
+  used_slots_ = selected_by(runs, *is_used, table_).map;
+  keys_ = rows_of_each(keys_, used_slots_);
+}
+
+Array Groups::combined(KeyOp op, const Array& values) const {
+  return combined_by_key("groupby", op, in_cuts(values, cuts_of(slots_)), slots_, table_);
+}
+
+void Groups::use_keys_as_slots(const Columns& keys, const Digits& digits) {
+  const auto& partitions = partitions_of(keys[0]);
+  auto all = digits[0];
+  for (const auto& next : std::span(digits).subspan(1)) all = packed(all, next);
+  // A few unused slots cost less than a pass that subtracts the least key.
+  const auto range = all.most - all.least + 1;
+  const auto unused = all.least >= 0 && all.least <= std::max<std::int64_t>(range / 8, 1) ? all.least : 0;
+  slots_ = in_cuts(all.least == unused ? all.sides[0] : all.sides[0].astype(DType::int64) - all.least, partitions);
+  table_ = table_cuts(range + unused, partitions);
+
+  auto rest = maximum(row_numbers(table_) - unused, 0);
+  std::vector<Array> of_slots(digits.size());
+  for (auto digit = digits.size(); digit-- > 0;) {
+    const auto base = digits[digit].most - digits[digit].least + 1;
+    of_slots[digit] = (digit == 0 ? rest : rest % base) + digits[digit].least;
+    rest = floor_divide(rest, base);
+  }
+  for (auto left = std::span(of_slots); const auto& key : keys) {
+    const std::size_t count = parts_of(key).is_valid ? 2 : 1;
+    keys_.push_back(from_digits(key, left.first(count)));
+    left = left.subspan(count);
+  }
+}
+
+void Groups::number_by_hashing(FirstRuns& runs, const Columns& keys, const Array& codes) {
+  auto rows = keys;
+  rows.emplace_back(codes);
+  const auto number = [&](const Columns& groups) {
+    table_ = table_cuts(groups[0].size(), cuts_of(codes));
+    const auto in_table = rows_of_each(groups, [&](const Array& all) { return in_cuts(all, table_); });
+    keys_ =
+        rows_of_each(in_table, taking(persisted(runs, sorting_order(Columns(in_table.begin(), in_table.end() - 1)))));
+    const KeyTable table(runs, persisted(runs, keys_.back().values()), {.lookups = codes.size()});
+    const auto found = table.find(runs, codes);
+    slots_ =
+        persisted(runs, in_cuts(table_.length() <= INT32_MAX ? found.astype(DType::int32) : found, cuts_of(codes)));
+    keys_.pop_back();
+  };
+  auto sampled = few_groups(runs, rows);
+  if (!sampled) return number(distinct(runs, rows));
+  number(*sampled);
+  const auto missed = selected_by(runs, slots_ < 0, cuts_of(codes));
+  if (missed.count == 0) return;
+  const auto others = distinct(runs, rows_of_each(rows, missed.map));
+  for (std::size_t key = 0; key < rows.size(); ++key)
+    (*sampled)[key] = concat_columns(std::array{(*sampled)[key], others[key]}, "groupby: the keys");
+  number(*sampled);
+}
+
+}  // namespace shoal::relations
