@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 
 namespace shoal {
 namespace {
@@ -14,6 +15,12 @@ constexpr std::int64_t most_copied_rows = 512;
 constexpr std::int64_t most_cached_rows = 1 << 15;
 constexpr std::int64_t ahead = 48;
 
+// For a condition that has no pattern. Between doubles, a compiler would choose by a branch.
+double chosen(bool condition, double if_true, double if_false) {
+  const auto bits = std::bit_cast<std::uint64_t>(if_false);
+  return std::bit_cast<double>(bits ^ ((bits ^ std::bit_cast<std::uint64_t>(if_true)) & -std::uint64_t{condition}));
+}
+
 // The loops are members of a copy of the call, which their writes cannot change.
 template <KeyOp fixed_op, class Value, class Result, class Key>
 struct Combining : ByKey {
@@ -22,10 +29,12 @@ struct Combining : ByKey {
 
   void add(Result& entry, std::int64_t at) const {
     if constexpr (fixed_op == KeyOp::nansum) {
-      // A compiler would branch on the NaNs, which come without a pattern.
       const double value = static_cast<const Value*>(values)[at];
-      const auto kept = -std::uint64_t{value == value};  // NOLINT(misc-redundant-expression)
-      entry += std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & kept);
+      entry += chosen(std::isnan(value), 0, value);
+    } else if constexpr (!is_additive(fixed_op) && std::is_floating_point_v<Value>) {
+      const double value = static_cast<const Value*>(values)[at];
+      const bool wins = fixed_op == KeyOp::min ? value < entry : value > entry;
+      entry = chosen(std::isnan(value), value, chosen(wins, value, entry));
     } else {
       entry = combined(fixed_op, entry, keyed_term<Result>(fixed_op, static_cast<const Value*>(values), at));
     }

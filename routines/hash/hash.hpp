@@ -27,20 +27,21 @@ struct HashSlots {
   };
 
   Slot* slots;
-  std::uint64_t count;  // One more slot follows, which is the home of the key that looks vacant, and of no other.
+  std::uint64_t count;  // from slot 1 on; slot 0 is only for the key that looks vacant
 
-  // Keys are mixed by MurmurHash3's finaliser.
+  // MurmurHash3's finaliser, which leaves 0 as it is.
   SHOAL_BOTH_DEVICES std::uint64_t home_of(std::uint64_t key) const {
-    auto mixed = (key ^ key >> 33U) * 0xFF51AFD7ED558CCDU;
+    auto mixed = ~key;
+    mixed = (mixed ^ mixed >> 33U) * 0xFF51AFD7ED558CCDU;
     mixed = (mixed ^ mixed >> 33U) * 0xC4CEB9FE1A85EC53U;
 #ifdef __CUDA_ARCH__
-    const std::uint64_t home = __umul64hi(mixed, count);
+    const std::uint64_t scaled = __umul64hi(mixed, count);
 #else
-    const auto home = static_cast<std::uint64_t>(static_cast<__uint128_t>(mixed) * count >> 64U);
+    const auto scaled = static_cast<std::uint64_t>(static_cast<__uint128_t>(mixed) * count >> 64U);
 #endif
-    return key == vacant ? count : home;
+    return scaled + std::uint64_t{mixed != 0};
   }
-  SHOAL_BOTH_DEVICES std::uint64_t after(std::uint64_t slot) const { return slot + 1 < count ? slot + 1 : 0; }
+  SHOAL_BOTH_DEVICES std::uint64_t after(std::uint64_t slot) const { return slot != count ? slot + 1 : 1; }
   std::uint64_t size_bytes() const { return (count + 1) * sizeof(Slot); }
 };
 

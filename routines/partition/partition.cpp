@@ -24,7 +24,8 @@ void for_each_counter(const Partitioning& partition, auto visit) {
   const auto visit_in = [&](std::uint32_t span, std::uint32_t at) {
     visit(at, own.scratch[std::size_t{own.part_at(at)} * cpu_spans + span]);
   };
-  const auto span_length = own.length / cpu_spans;
+  // Spans that were whole pages apart would compete for the same sets of the cache.
+  const auto span_length = own.length < 2048 ? 0 : (own.length / cpu_spans - 272) / 1024 * 1024 + 272;
   for (std::uint32_t at = 0; at < span_length; ++at) {
     for (std::uint32_t span = 0; span < cpu_spans; ++span) visit_in(span, span * span_length + at);
   }
