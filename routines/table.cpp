@@ -17,10 +17,14 @@
 #include "routines/search/search.hpp"
 #include "routines/sort/sort.hpp"
 #include "storage/base/box_tasks.hpp"
+#include "storage/csv/csv_partition.hpp"
 #include "storage/hdf5/hdf5.hpp"
 #include "storage/netcdf/netcdf.hpp"
 #include "storage/npy/npy_chunks.hpp"
 #include "storage/npz/npz.hpp"
+#include "storage/tables/parquet_read.hpp"
+#include "storage/tables/parquet_write.hpp"
+#include "storage/tables/partition_task.hpp"
 #include "storage/zarr/zarr.hpp"
 
 #include <algorithm>
@@ -48,6 +52,11 @@ void reading(Device& device, const RoutineCall& call) {
 template <WritePart write>
 void writing(Device& device, const RoutineCall& call) {
   write_box(device, call, write);
+}
+
+template <DecodePartition decode>
+void decoding(Device& device, const RoutineCall& call) {
+  read_partition(device, call, decode);
 }
 
 constexpr auto table = std::to_array<RoutineRow>({
@@ -96,6 +105,9 @@ constexpr auto table = std::to_array<RoutineRow>({
     on_files("open_hdf5", {reading<open_hdf5_reader>}),
     on_files("open_netcdf", {reading<open_netcdf_reader>}),
     on_files("open_npz", {reading<open_npz_reader>}),
+    on_files("read_csv", {decoding<decode_csv>}),
+    on_files("read_parquet", {decoding<decode_parquet_rows>}),
+    on_files("to_parquet", {write_parquet_part}),
 });
 
 }  // namespace

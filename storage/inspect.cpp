@@ -4,6 +4,8 @@
 #include "storage/npy/whole_npy.hpp"
 #include "storage/npz/npz.hpp"
 #include "storage/objects/object_store.hpp"
+#include "storage/tables/find_files.hpp"
+#include "storage/tables/parquet_read.hpp"
 #include "storage/zarr/zarr.hpp"
 
 #include <algorithm>
@@ -47,8 +49,9 @@ Contents inspect(const std::filesystem::path& location, const StoreOptions& opti
     case FileFormat::unknown:
       break;
   }
-  fail(Errc::invalid_argument, "cannot read {:?}: it is not HDF5, NetCDF, .npy or .npz, nor the folder of a Zarr store",
-       file.path());
+  if (file.text_at(0, 4) == "PAR1") return inspect_parquet(find_files({&*path, 1}, options).files[0]);
+  fail(Errc::invalid_argument,
+       "cannot read {:?}: it is not HDF5, NetCDF, Parquet, .npy or .npz, nor the folder of a Zarr store", file.path());
 }
 
 }  // namespace shoal
