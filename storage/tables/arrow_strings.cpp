@@ -109,12 +109,7 @@ Dictionary encode_strings(std::span<const ArrowRows> pieces, std::int32_t* codes
     if (numbers != nullptr) look_up_indexes(rows, entry_numbers, numbers);
   }
   auto dictionary = Dictionary::of(numbering.texts());
-  if (codes == nullptr) return dictionary;
-  std::vector<std::int32_t> code_of_number(dictionary.size());
-  for (std::int32_t code = 0; code < dictionary.size(); ++code) {
-    code_of_number[numbering.number_of(dictionary[code])] = code;
-  }
-  translate_codes({codes, total}, code_of_number);
+  if (codes != nullptr) translate_codes({codes, total}, numbering.codes_in(dictionary));
   return dictionary;
 }
 

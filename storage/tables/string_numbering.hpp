@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/base/dictionary.hpp"
 #include "core/base/fail.hpp"
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <string_view>
 #include <vector>
@@ -13,16 +15,25 @@ namespace shoal {
 // Numbers distinct strings in the order in which they come. It borrows their bytes.
 class StringNumbering {
  public:
-  std::int32_t number_of(std::string_view text) {
+  // It remembers `keep(text)` of a string that is new.
+  template <class Keep = std::identity>
+  std::int32_t number_of(std::string_view text, const Keep& keep = {}) {
     const auto key = key_of(text);
     for (auto place = place_of(key);; place = (place + 1) & (slots_.size() - 1)) {
       const auto& slot = slots_[place];
-      if (slot.number < 0) return add(text, key, place);
+      if (slot.number < 0) return add(keep(text), key, place);
       if (slot.key == key && (text.size() < sizeof key || texts_[slot.number] == text)) return slot.number;
     }
   }
 
   const std::vector<std::string_view>& texts() const { return texts_; }
+
+  // The code of each number in the dictionary of texts().
+  std::vector<std::int32_t> codes_in(const Dictionary& sorted) {
+    std::vector<std::int32_t> codes(sorted.size());
+    for (std::int32_t code = 0; code < sorted.size(); ++code) codes[number_of(sorted[code])] = code;
+    return codes;
+  }
 
  private:
   struct Slot {
@@ -80,7 +91,7 @@ class StringNumbering {
     }
   }
 
-  int shift_ = 54;  // leaves the bits of a place
+  int shift_ = 57;  // leaves the bits of a place
   std::vector<Slot> slots_ = std::vector<Slot>(std::size_t{1} << (64 - shift_));
   std::vector<std::string_view> texts_;
 };

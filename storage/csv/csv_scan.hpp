@@ -1,0 +1,34 @@
+// The pass over the rows of one file.
+#pragma once
+
+#include "storage/csv/csv_header.hpp"
+#include "storage/csv/csv_tally.hpp"
+
+#include <stop_token>
+
+namespace shoal {
+
+// The rows of a partition.
+struct CsvBlock {
+  std::size_t file = 0;
+  TextRange range{};
+  std::int64_t first_line = 1;
+  std::int64_t rows = 0;
+};
+
+struct CsvScan {
+  const CsvSettings& settings;
+  std::span<const ColumnRequest> requests;  // one for each name of the header
+  std::int64_t block_bytes;
+  std::stop_token stop;
+};
+
+struct ScannedFile {
+  std::vector<CsvBlock> blocks{};  // which all have rows
+  std::vector<ColumnTally> tallies{};
+};
+
+// The cutter is where read_header() has left it. Each thread holds a few pieces at a time.
+ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, const CsvHeader& header, int threads);
+
+}  // namespace shoal
