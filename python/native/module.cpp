@@ -43,7 +43,8 @@ NB_MODULE(_native, module) {
       if (parts.contains(name)) package().*part = nb::object(parts[name]).release();
     }
   });
-  for (const auto add : {add_handle_type, add_elementwise, add_selection, add_array_functions, add_library, add_clients,
-                         add_storage, add_futures, add_worker, add_waiting})
+  for (const auto add :
+       {add_handle_type, add_elementwise, add_selection, add_array_functions, add_library, add_clients, add_storage,
+        add_frame_columns, add_frame_calls, add_frame_files, add_futures, add_worker, add_waiting})
     add(module);
 }

@@ -1,22 +1,13 @@
-// Zarr, HDF5, NetCDF and .npz. Options come as dicts with the names of the library's fields.
+// Zarr, HDF5, NetCDF and .npz.
+#include "python/native/storage.hpp"
+
 #include "client/arrays/zarr_files.hpp"
-#include "python/native/conversions.hpp"
 #include "python/native/keeping.hpp"
 #include "python/native/waiting.hpp"
 
 #include <algorithm>
 
 namespace shoal::python {
-namespace {
-
-using Path = std::filesystem::path;
-
-// Leaves a field as it is unless the dict has its name.
-auto reader_of(nb::handle given) {
-  return [given = nb::cast<nb::dict>(given)](const char* name, auto& field) {
-    if (given.contains(name)) read(given[name], field);
-  };
-}
 
 StoreOptions store_options(nb::handle given) {
   StoreOptions options;
@@ -30,6 +21,10 @@ StoreOptions store_options(nb::handle given) {
   take("session_token", options.session_token);
   return options;
 }
+
+namespace {
+
+using Path = std::filesystem::path;
 
 ZarrOptions zarr_options(nb::handle given) {
   ZarrOptions options{.store = store_options(given["store"])};

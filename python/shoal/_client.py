@@ -11,6 +11,7 @@ from typing import Any, Self
 from shoal import _calls, _native
 from shoal._background import Threads, in_background
 from shoal._cluster import LocalCluster, Path
+from shoal._collections import LAZY, computed, persisted, snapshot_of
 from shoal._durations import Duration, seconds_of
 from shoal._encoding import decode, pickled
 from shoal._futures import ArrayFuture, Computation, Future, TaskFuture
@@ -136,31 +137,29 @@ class Client(Service):
                 del _clients[len(_clients) - 1 - _clients[::-1].index(self)]
 
     def compute(self, collections: Any, sync: bool = False, *, priority: int = 0) -> Any:
-        """Gives a future for an array, or for each array of a list, which are computed together.
+        """Gives a future for an array or a frame, or for each of a list, which are computed together.
 
         With `sync`, it gives their values instead.
         """
 
         def futures(arrays: list[Any]) -> list[Future]:
-            snapshots = [_native.copy(array, True) for array in arrays]
+            snapshots = [snapshot_of(array) for array in arrays]
             call = Computation(in_background(lambda: self._values(snapshots, None, priority), _computations, priority))
             return [ArrayFuture(self, array, call, index) for index, array in enumerate(snapshots)]
 
         def values() -> Any:
-            return replaced(_written(collections), _native.Handle, lambda each: self._values(each, priority=priority))
+            return replaced(_written(collections), LAZY, lambda each: self._values(each, priority=priority))
 
         def refuse(_writes: list[Any]) -> list[Any]:
             raise NotImplementedError("a write has no future; call its compute(), or pass sync=True")
 
         if sync:
             return self._sync(values)
-        return replaced(replaced(collections, PendingWrite, refuse), _native.Handle, futures)
+        return replaced(replaced(collections, PendingWrite, refuse), LAZY, futures)
 
     def persist(self, collections: Any, *, priority: int = 0) -> Any:
-        """Starts to compute an array, or those of a list, and gives arrays that stay on the workers."""
-        return replaced(
-            collections, _native.Handle, lambda arrays: _native.start_persist(self._handle, arrays, priority)
-        )
+        """Starts to compute an array or a frame, or those of a list, and gives ones that stay on the workers."""
+        return replaced(collections, LAZY, lambda each: persisted(self._handle, each, priority))
 
     def submit(
         self,
@@ -308,10 +307,7 @@ class Client(Service):
             _native.stop_trace(self._handle, path)
 
     def _values(self, arrays: Sequence[Any], timeout: float | None = None, priority: int = 0) -> list[Any]:
-        """As Dask gives them: an array without axes is a NumPy scalar."""
-        return [
-            each if each.ndim else each[()] for each in _native.values(self._handle, arrays, False, timeout, priority)
-        ]
+        return computed(self._handle, arrays, timeout, priority)
 
     def _close(self) -> None:
         _clients[:] = [client for client in _clients if client is not self]
@@ -371,7 +367,7 @@ def _client_for(scheduler: object) -> Client:
 def compute(
     *args: Any, progress: bool = False, timeout: Duration | None = None, scheduler: Client | str | None = None
 ) -> tuple[Any, ...]:
-    """The arguments, with each array among them replaced by its values. They are computed together.
+    """The arguments, with each array or frame among them replaced by its values. They are computed together.
 
     `progress` shows a tqdm bar. After `timeout` seconds, the work stops with a `TimeoutError`. `scheduler` may be
     the client that computes the arrays. The names of Dask's parallel schedulers change nothing.
@@ -379,14 +375,14 @@ def compute(
     seconds = seconds_of(timeout)
 
     def work() -> Any:
-        return replaced(_written(args), _native.Handle, lambda arrays: _client_for(scheduler)._values(arrays, seconds))
+        return replaced(_written(args), LAZY, lambda arrays: _client_for(scheduler)._values(arrays, seconds))
 
     results: tuple[Any, ...] = with_bar(work) if progress else work()
     return results
 
 
 def persist(*args: Any) -> tuple[Any, ...]:
-    """The arguments, with each array among them replaced by one that stays on the workers. It does not wait."""
+    """The arguments, with each array or frame replaced by one that stays on the workers. It does not wait."""
     results: tuple[Any, ...] = default_client().persist(args)
     return results
 

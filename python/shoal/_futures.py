@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from shoal import _native
 from shoal._background import Pending, Threads, result_of, settle, when_ended
 from shoal._calls import Piece, reduce_to_input
+from shoal._collections import Collection
 from shoal._durations import Duration, seconds_of
 from shoal._encoding import decode
 from shoal._errors import traceback_of
@@ -192,11 +193,11 @@ def _abandon_computations() -> None:
 
 
 class ArrayFuture(Future):
-    """One of the arrays that a call is computing. Cancelling it cancels the call."""
+    """One of the arrays or frames that a call is computing. Cancelling it cancels the call."""
 
     __slots__ = ("_array", "_call", "_index")
 
-    def __init__(self, client: "Client", array: _native.Handle, call: Computation, index: int) -> None:
+    def __init__(self, client: "Client", array: _native.Handle | Collection, call: Computation, index: int) -> None:
         self.client = client
         self._array = array
         self._call = call
@@ -231,4 +232,6 @@ class ArrayFuture(Future):
         return self._value()
 
     def _as_input(self) -> tuple[str, Piece]:
+        if isinstance(self._array, Collection):
+            raise TypeError("a task cannot take the future of a frame; give it the future's result()")
         return "A", self._array

@@ -26,7 +26,7 @@ def leaves_of(nested: Any) -> list[Any]:
     return leaves
 
 
-def replaced(nested: Any, kind: type, function: Callable[[list[Any]], Sequence[Any]]) -> Any:
+def replaced(nested: Any, kind: type | tuple[type, ...], function: Callable[[list[Any]], Sequence[Any]]) -> Any:
     """The same containers, with what `function` gives for all their items of one kind together."""
     nested = _mapped(nested, lambda leaf: leaf)  # An iterator can be read only once.
     found = [leaf for leaf in leaves_of(nested) if isinstance(leaf, kind)]

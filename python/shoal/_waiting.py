@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 from shoal import _native
 from shoal._background import waker
 from shoal._client import default_client, has_default_client
+from shoal._collections import LAZY, arrays_in
 from shoal._durations import Duration, seconds_of
 from shoal._futures import Future
 from shoal._nesting import leaves_of
@@ -41,7 +42,7 @@ def wait(fs: Any, timeout: Duration | None = None, return_when: str = "ALL_COMPL
         raise ValueError(f"return_when is ALL_COMPLETED or FIRST_COMPLETED, not {return_when!r}")
     seconds, given = seconds_of(timeout), leaves_of(fs)
     futures = [each for each in given if isinstance(each, Future)]
-    arrays = [each for each in given if isinstance(each, _native.Handle)]
+    arrays = [array for each in given if isinstance(each, LAZY) for array in arrays_in(each)]
     if not (futures or arrays or has_default_client()):
         return DoneAndNotDone(set(), set())
     client = futures[0].client if futures else default_client()
