@@ -1,6 +1,7 @@
 #include "array/api/broadcast.hpp"
 #include "array/frame/column_access.hpp"
 #include "array/frame/column_tree.hpp"
+#include "array/frame/even_partitions.hpp"
 #include "array/frame/missing_values.hpp"
 #include "array/frame/terms.hpp"
 
@@ -16,14 +17,6 @@ namespace shoal {
 namespace {
 
 constexpr std::size_t max_listed_columns = 40;
-
-Cuts even_partitions(std::int64_t rows, std::int64_t count) {
-  if (count < 1) fail(Errc::invalid_argument, "npartitions must be positive, not {}", count);
-  count = std::clamp<std::int64_t>(rows, 1, count);
-  auto bounds = Cuts::regular(count, 1).bounds();
-  for (auto& bound : bounds) bound = bound * (rows / count) + std::min(bound, rows % count);
-  return Cuts(std::move(bounds));
-}
 
 void require_rows(const std::string& name, const Array& values, std::int64_t rows) {
   if (values.ndim() != 1 || values.size() != rows)
@@ -46,6 +39,14 @@ std::int64_t rows_kept(std::int64_t wanted, std::int64_t size) {
 }
 
 }  // namespace
+
+Cuts even_partitions(std::int64_t rows, std::int64_t count) {
+  if (count < 1) fail(Errc::invalid_argument, "npartitions must be positive, not {}", count);
+  count = std::clamp<std::int64_t>(rows, 1, count);
+  auto bounds = Cuts::regular(count, 1).bounds();
+  for (auto& bound : bounds) bound = bound * (rows / count) + std::min(bound, rows % count);
+  return Cuts(std::move(bounds));
+}
 
 void refuse_column(const std::string& name, std::span<const std::string> names) {
   const auto listed = std::min(names.size(), max_listed_columns);
@@ -177,7 +178,14 @@ DataFrame DataFrame::assign_column(const std::string& column, const ColumnOperan
 
 DataFrame with_rows(const DataFrame& frame, const RowMap& map) {
   auto columns = columns_of(frame);
-  for (auto& [name, column] : columns) column = with_rows(column, map);
+  // Columns often share an array, above all the one that marks missing values.
+  std::unordered_map<Expr, Array> mapped;
+  const RowMap map_once = [&](const Array& rows) {
+    const auto [place, is_new] = mapped.try_emplace(expression_of(rows));
+    if (is_new) place->second = map(rows);
+    return place->second;
+  };
+  for (auto& [name, column] : columns) column = with_rows(column, map_once);
   return DataFrame::from_columns(columns);
 }
 

@@ -34,6 +34,7 @@ std::vector<std::string> number_cells(const HostArray& column, std::span<const s
   for (auto& cell : cells) {
     if (cell.find('.') != std::string::npos)
       std::replace(cell.begin() + static_cast<std::ptrdiff_t>(cell.find('.')), cell.end(), ' ', '0');
+    if (cell.ends_with('.')) cell += '0';
   }
   return cells;
 }

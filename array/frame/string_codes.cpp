@@ -2,6 +2,7 @@
 
 #include "array/lower/deferred.hpp"
 #include "array/order/take.hpp"
+#include "core/base/text_order.hpp"
 
 #include <shoal/creation.hpp>
 #include <shoal/elementwise.hpp>
@@ -15,10 +16,12 @@ namespace {
 // Dictionaries that are ready, and have no more strings than this together, are merged at once. Their codes then need
 // no deferred array.
 constexpr std::int64_t max_eager_strings = 1 << 16;
+// A large table has chunks, so that a worker with little memory can take from it.
+constexpr std::int64_t table_chunk = 1 << 20;
 
 Array table_of(std::vector<std::int32_t> codes) {
   codes.insert(codes.begin(), -1);
-  return from_array(codes, {std::ssize(codes)}, {.chunks = -1});
+  return from_array(codes, {std::ssize(codes)}, {.chunks = table_chunk});
 }
 
 // Without a table, if the new codes are the old ones with a gap, as when one string is added.
@@ -92,9 +95,12 @@ Column Column::strings(const std::vector<std::optional<std::string>>& texts, con
   for (const auto& text : texts) {
     if (text) present.emplace_back(*text);
   }
-  auto dictionary = Dictionary::of(std::move(present));
-  std::vector<std::int32_t> codes(texts.size());
-  std::ranges::transform(texts, codes.begin(), [&](const auto& text) { return text ? dictionary.rank_of(*text) : -1; });
+  std::vector<std::int32_t> ranks(present.size());
+  auto dictionary = Dictionary::of(sorted_distinct(present, ranks));
+  std::vector<std::int32_t> codes(texts.size(), -1);
+  for (std::size_t row = 0, next = 0; row < texts.size(); ++row) {
+    if (texts[row]) codes[row] = ranks[next++];
+  }
   const auto values = from_array(codes, {std::ssize(codes)}, {.chunks = chunks});
   return column_of({{.kind = ColumnKind::string}, values, {}, LazyDictionary(std::move(dictionary))});
 }
@@ -102,16 +108,16 @@ Column Column::strings(const std::vector<std::optional<std::string>>& texts, con
 Column Column::from_codes(const Array& codes, const std::vector<std::string>& dictionary) {
   if (!is_integer(codes.dtype()))
     fail(Errc::invalid_argument, "from_codes: codes must be integers, not {}", to_string(codes.dtype()));
-  auto sorted = Dictionary::of({dictionary.begin(), dictionary.end()});
+  std::vector<std::string_view> texts(dictionary.begin(), dictionary.end());
   const auto is_outside = codes < -1 || codes >= dictionary.size();
   auto values = guarded(shoal::where(is_outside, -1, codes.astype(DType::int32)), is_outside.any(),
                         fmt::format("from_codes: a code is neither -1 nor one of {} strings", dictionary.size()));
-  if (std::ranges::adjacent_find(dictionary, std::greater_equal()) != dictionary.end()) {
-    std::vector<std::int32_t> ranks(dictionary.size());
-    std::ranges::transform(dictionary, ranks.begin(), [&](const std::string& text) { return sorted.rank_of(text); });
+  if (std::ranges::adjacent_find(texts, std::greater_equal()) != texts.end()) {
+    std::vector<std::int32_t> ranks(texts.size());
+    texts = sorted_distinct(texts, ranks);
     values = looked_up(table_of(std::move(ranks)), values);
   }
-  return column_of({{.kind = ColumnKind::string}, values, {}, LazyDictionary(std::move(sorted))});
+  return column_of({{.kind = ColumnKind::string}, values, {}, LazyDictionary(Dictionary::of(std::move(texts)))});
 }
 
 }  // namespace shoal

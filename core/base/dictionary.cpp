@@ -1,58 +1,13 @@
 #include "core/base/dictionary.hpp"
 
 #include "core/base/fail.hpp"
-
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include "core/base/text_order.hpp"
 
 #include <algorithm>
 #include <ranges>
 
 namespace shoal {
 namespace {
-
-constexpr std::size_t key_bytes = 7;
-
-// The next bytes of a text, and then how many are left, which is one more than those if the text goes on.
-std::uint64_t key_at(std::string_view text, std::size_t depth) {
-  const auto left = text.size() - depth;
-  std::uint64_t key = std::min(left, key_bytes + 1);
-  for (std::size_t i = 0; i < std::min(left, key_bytes); ++i)
-    key |= std::uint64_t{static_cast<unsigned char>(text[depth + i])} << (8 * (key_bytes - i));
-  return key;
-}
-
-// Sorts by a few bytes at a time, which lie beside the views, so that a comparison follows no pointer.
-void sort_distinct(std::vector<std::string_view>& texts) {
-  struct Keyed {
-    std::uint64_t key;
-    std::string_view text;
-  };
-  std::vector<Keyed> all;
-  all.reserve(texts.size());
-  for (const auto text : texts) all.push_back({0, text});
-  texts.clear();
-
-  // The texts of a run agree up to its depth. The last run is the first in order.
-  std::vector<std::pair<std::span<Keyed>, std::size_t>> runs{{all, 0}};
-  while (!runs.empty()) {
-    auto [run, depth] = runs.back();
-    runs.pop_back();
-    if (run.size() == 1) {
-      texts.push_back(run[0].text);
-      continue;
-    }
-    for (auto& entry : run) entry.key = key_at(entry.text, depth);
-    boost::sort::pdqsort_branchless(run.begin(), run.end(),
-                                    [](const Keyed& a, const Keyed& b) { return a.key < b.key; });
-    while (!run.empty()) {
-      auto first = run.size() - 1;
-      while (first > 0 && run[first - 1].key == run.back().key) --first;
-      const bool have_ended = (run.back().key & 0xffU) <= key_bytes;
-      runs.emplace_back(have_ended ? run.last(1) : run.subspan(first), depth + key_bytes);
-      run = run.first(first);
-    }
-  }
-}
 
 auto texts_of(const Dictionary& dictionary) {
   return std::views::iota(0, dictionary.size()) |
@@ -68,7 +23,7 @@ std::int32_t rank_between(const Dictionary& dictionary, std::string_view text, s
 }  // namespace
 
 Dictionary Dictionary::of(std::vector<std::string_view> texts) {
-  if (std::ranges::adjacent_find(texts, std::greater_equal()) != texts.end()) sort_distinct(texts);
+  if (std::ranges::adjacent_find(texts, std::greater_equal()) != texts.end()) texts = sorted_distinct(texts);
   if (texts.size() > INT32_MAX)
     fail(Errc::invalid_argument, "{} distinct strings are more than a column's limit of {}", texts.size(), INT32_MAX);
   Dictionary dictionary;
