@@ -88,10 +88,10 @@ std::string as_json(const Contents& contents) {
 
 void add_inspect(Command parent) {
   const auto arguments = std::make_shared<InspectArguments>();
-  const auto command =
-      parent.subcommand("inspect", "List the arrays in a Zarr store, or in a file of HDF5, NetCDF, .npz or .npy",
-                        "  shoal inspect ocean.nc\n  shoal inspect --json scans.h5\n  shoal inspect --anonymous "
-                        "s3://bucket/climate.zarr");
+  const auto command = parent.subcommand(
+      "inspect", "List the arrays in a Zarr store, or in a file of HDF5, NetCDF, Parquet, .npz or .npy",
+      "  shoal inspect ocean.nc\n  shoal inspect --json scans.h5\n  shoal inspect --anonymous "
+      "s3://bucket/climate.zarr");
   auto& store = arguments->store;
   const auto into = [](std::string& text) { return [&text](const std::string& value) { text = value; }; };
   command.text("location", "PATH", "A file, a folder, or an s3:// or https:// URL", into(arguments->location));

@@ -4,7 +4,6 @@ NVIDIA's libraries and MKL are left to their makers' wheels, which libshoal find
 """
 
 import argparse
-import struct
 from pathlib import Path
 
 import package
@@ -16,21 +15,6 @@ CUDA_RUNTIME = "libcudart.so.13"
 # One header of each library that is compiled in, so that its licence goes along.
 COMPILED_IN = ["boost/asio.hpp", "CLI/CLI.hpp", "dlpack/dlpack.h", "flatbuffers/flatbuffers.h", "nlohmann/json.hpp"]
 LIBSTDCXX = "libstdc++.so.6"
-
-
-def weaken_unique_symbols(library: Path) -> None:
-    """The loader gives a process one copy of a unique symbol. Two libstdc++ would then mix up their locales' facets."""
-    dynamic_symbols, unique, weak = 11, 10, 2  # SHT_DYNSYM, STB_GNU_UNIQUE, STB_WEAK
-    elf = bytearray(library.read_bytes())
-    first_section, section_bytes, sections = struct.unpack_from("<40xQ10xHH", elf)
-    for section in range(first_section, first_section + sections * section_bytes, section_bytes):
-        kind, start, size_bytes, symbol_bytes = struct.unpack_from("<4xI16xQQ16xQ", elf, section)
-        if kind != dynamic_symbols:
-            continue
-        for info in range(start + 4, start + size_bytes, symbol_bytes):  # the binding is the high half of this byte
-            if elf[info] >> 4 == unique:
-                elf[info] = weak << 4 | elf[info] & 15
-    library.write_bytes(elf)
 
 
 def share_cuda_runtime(folder: Path) -> None:
@@ -47,13 +31,14 @@ def main() -> None:
     folder = parser.parse_args().folder
     headers = {package.ENVIRONMENT / "include" / header for header in COMPILED_IN}
     package.bundle_licences(folder, package.bundle_libraries(folder, package.OPENED + package.FORMATS) | headers)
+    arrow = package.bundle_arrow(folder)
     package.make_relocatable(folder)
     (libshoal,) = folder.glob("lib/libshoal.so.*")
     package.set_run_path(libshoal, ".", NVIDIA_FOLDER, MKL_FOLDER)
     share_cuda_runtime(folder)
-    # NumPy has usually loaded the system's older libstdc++ already.
-    weaken_unique_symbols(folder / "lib" / LIBSTDCXX)
-    package.make_private(folder, package.format_libraries() | {LIBSTDCXX})
+    # NumPy has usually loaded the system's older libstdc++ already, and the two would mix up their locales' facets.
+    package.weaken_unique_symbols(folder / "lib" / LIBSTDCXX)
+    package.make_private(folder, package.format_libraries() | arrow | {LIBSTDCXX})
 
 
 if __name__ == "__main__":

@@ -5,11 +5,13 @@ cuSOLVER, cuFFT and MKL, for their size. A worker loads those on first use, so n
 """
 
 import argparse
+import importlib.metadata
 import json
 import os
 import platform
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -45,8 +47,12 @@ def binaries(prefix: Path) -> list[Path]:
     return [path for path in found if not path.is_symlink()]
 
 
+def needed_names(binary: Path) -> list[str]:
+    return output("patchelf", "--print-needed", binary).split()
+
+
 def needed(binary: Path) -> list[Path]:
-    libraries = (ENVIRONMENT / "lib" / name for name in output("patchelf", "--print-needed", binary).split())
+    libraries = (ENVIRONMENT / "lib" / name for name in needed_names(binary))
     return [library for library in libraries if library.exists()]
 
 
@@ -87,6 +93,39 @@ def bundle_libraries(prefix: Path, opened: list[str]) -> set[Path]:
     return bundled
 
 
+def weaken_unique_symbols(library: Path) -> None:
+    """The loader gives a process one copy of a unique symbol, even if two versions of a library define it."""
+    dynamic_symbols, unique, weak = 11, 10, 2  # SHT_DYNSYM, STB_GNU_UNIQUE, STB_WEAK
+    elf = bytearray(library.read_bytes())
+    first_section, section_bytes, sections = struct.unpack_from("<40xQ10xHH", elf)
+    for section in range(first_section, first_section + sections * section_bytes, section_bytes):
+        kind, start, size_bytes, symbol_bytes = struct.unpack_from("<4xI16xQQ16xQ", elf, section)
+        if kind != dynamic_symbols:
+            continue
+        for info in range(start + 4, start + size_bytes, symbol_bytes):  # the binding is the high half of this byte
+            if elf[info] >> 4 == unique:
+                elf[info] = weak << 4 | elf[info] & 15
+    library.write_bytes(elf)
+
+
+def bundle_arrow(prefix: Path) -> set[str]:
+    """Takes what the plugin needs of pyarrow's wheel, and its licences. The program may import another pyarrow."""
+    pyarrow = importlib.metadata.distribution("pyarrow")
+    names = set(needed_names(prefix / "lib/libshoal_arrow_plugin.so"))
+    licences = prefix / "share/shoal/licences"
+    (licences / "arrow").mkdir()
+    bundled = set()
+    for file in pyarrow.files or []:
+        if file.name in names:
+            weaken_unique_symbols(Path(shutil.copy(file.locate(), prefix / "lib")))
+            bundled.add(file.name)
+        elif file.parent.name == "licenses":
+            shutil.copy(file.locate(), licences / "arrow")
+    with (licences / "bundled.txt").open("a") as lines:
+        lines.write(f"arrow {pyarrow.version}: Apache-2.0\n")
+    return bundled
+
+
 def private_name(name: str) -> str:
     """core/os/shared_library.cpp looks for a library under this name first."""
     return "libshoal_" + name.removeprefix("lib")
@@ -98,7 +137,7 @@ def make_private(prefix: Path, names: set[str]) -> None:
         library = (prefix / "lib" / name).rename(prefix / "lib" / private_name(name))
         output("patchelf", "--set-soname", library.name, library)
     for binary in binaries(prefix):
-        renamed = [library.name for library in needed(binary) if library.name in names]
+        renamed = [name for name in needed_names(binary) if name in names]
         if renamed:
             pairs = (word for name in renamed for word in ("--replace-needed", name, private_name(name)))
             output("patchelf", *pairs, binary)
@@ -164,8 +203,9 @@ def main() -> None:
         prefix = Path(staging) / name
         output("cmake", "--install", BUILD, "--prefix", prefix)
         bundle_licences(prefix, bundle_libraries(prefix, OPENED + FORMATS + NVRTC) | bundle_headers(prefix))
+        arrow = bundle_arrow(prefix)
         make_relocatable(prefix)
-        make_private(prefix, format_libraries())
+        make_private(prefix, format_libraries() | arrow)
         (prefix / "lib/cmake/shoal/shoal-built-with.cmake").unlink()
         partial = Path(staging) / archive.name
         output("tar", "--create", "--gzip", "--owner=0", "--group=0", "--file", partial, "--directory", staging, name)

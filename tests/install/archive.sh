@@ -21,7 +21,7 @@ if compgen -G "$prefix/lib/lib@(cublas|cufft|cusolver|mkl)*"; then
   echo "the archive holds a library that is left to the system" >&2
   exit 1
 fi
-for package in blosc hdf5 libcrc32c libcurl libdeflate libhwy libnetcdf libopenblas libzip sleef ucx zstd; do
+for package in arrow blosc hdf5 libcrc32c libcurl libdeflate libhwy libnetcdf libopenblas libzip sleef ucx zstd; do
   grep "^$package " "$prefix/share/shoal/licences/bundled.txt"
 done
 build() {
@@ -33,7 +33,8 @@ for example in transpose_add nearest_neighbours principal_components spectral_po
 build checking_client -DCMAKE_CXX_COMPILER=/usr/bin/g++
 
 cd "$work"
-"$root/dev" exec python -c 'import netCDF4, numpy
+"$root/dev" exec python -c 'import netCDF4, numpy, pandas
+pandas.DataFrame({"x": [1]}).to_parquet("a.parquet")
 netCDF4.Dataset("a.nc", "w").close()
 numpy.savez("a.npz", x=[1])'
 unshare --mount env -i PATH="$prefix/bin:/usr/bin:/bin" HOME="$work" bash -ec '
@@ -41,6 +42,7 @@ unshare --mount env -i PATH="$prefix/bin:/usr/bin:/bin" HOME="$work" bash -ec '
   shoal doctor
   shoal inspect a.nc
   shoal inspect a.npz
+  shoal inspect a.parquet
   shoal bench --iterations 5
   transpose_add/transpose_add
   # On CPUs, sorting and LAPACK need nothing of the system. A transform needs MKL, or else fails with its name.

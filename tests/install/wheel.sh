@@ -17,7 +17,9 @@ package=$venv/lib/python3.12/site-packages/shoal
 "$root/dev" exec env -u PYTHONPATH python -m pip --python "$venv/bin/python" install --no-compile "shoal${3:+[$3]} @ $source"
 # They make the job's files, and bring their own builds of the formats' libraries into its process.
 "$root/dev" exec env -u PYTHONPATH python -m pip --python "$venv/bin/python" install --no-compile \
-  --constraint "$root/python/requirements.txt" h5py netCDF4
+  --constraint "$root/python/requirements.txt" h5py netCDF4 pandas
+# This is another version than the one whose libraries the wheel holds.
+"$root/dev" exec env -u PYTHONPATH python -m pip --python "$venv/bin/python" install --no-compile 'pyarrow==25.*'
 
 if find "$package" -type f \( -name shoal -o -name '*.so*' \) -exec readelf --dynamic {} + | grep -E 'PATH.*(\[|:)/'; then
   echo "the wheel names a path of this machine" >&2
@@ -27,11 +29,11 @@ if compgen -G "$package/lib/lib@(cudart|nvrtc|cublas|cufft|cusolver|mkl)*"; then
   echo "the wheel holds a library that is left to an extra" >&2
   exit 1
 fi
-if compgen -G "$package/lib/lib@(crypto|curl|hdf5|netcdf|ssl|z|zstd).so*"; then
+if compgen -G "$package/lib/lib@(arrow|crypto|curl|hdf5|netcdf|parquet|ssl|z|zstd).so*"; then
   echo "the wheel holds a library under a name that the program's own may have" >&2
   exit 1
 fi
-for bundled in blosc hdf5 libcrc32c libcurl libdeflate libhwy libnetcdf libopenblas libzip sleef ucx zstd; do
+for bundled in arrow blosc hdf5 libcrc32c libcurl libdeflate libhwy libnetcdf libopenblas libzip sleef ucx zstd; do
   grep "^$bundled " "$package/share/shoal/licences/bundled.txt"
 done
 ls "$package"/{py.typed,_native.pyi,share/shoal/licences/nanobind/LICENSE} >/dev/null

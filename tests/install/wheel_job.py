@@ -12,8 +12,10 @@ import threading
 import h5py
 import netCDF4
 import numpy as np  # before shoal, so that the system's libstdc++ is loaded before the bundled one
+import pandas as pd
 import shoal
 import shoal.array as da
+import shoal.dataframe as dd
 
 EXTRAS = os.environ["EXTRAS"].split(",")
 
@@ -61,6 +63,16 @@ def check_files():
         np.testing.assert_array_equal(file["x"], values)
 
 
+def check_tables():
+    """pandas loads its own Arrow, before and after shoal's."""
+    frame = pd.DataFrame({"name": ["b", "a", None], "amount": [1.5, 2.5, 3.5]})
+    frame.to_parquet("a.parquet")
+    frame.to_csv("a.csv", index=False)
+    dd.read_parquet("a.parquet").to_parquet("copy", overwrite=True)
+    pd.testing.assert_frame_equal(pd.read_parquet("copy"), frame)
+    pd.testing.assert_frame_equal(dd.read_csv("a.csv").compute(), frame)
+
+
 def check_nvidia_libraries():
     """Without a GPU no worker opens them, so this looks where libshoal's run path leads."""
     folder = os.path.join(os.path.dirname(shoal.__file__), "lib", "../../nvidia/cu13/lib")
@@ -80,6 +92,7 @@ def main():
         with shoal.Client(n_workers=1, device="cpu"):
             check_cpu_libraries()
             check_files()
+            check_tables()
         if "cuda" in EXTRAS:
             check_nvidia_libraries()
     print("ok")
