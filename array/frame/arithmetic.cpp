@@ -56,7 +56,7 @@ Column applied(Column::Function function, std::string_view name, const ColumnOpe
   require_same_rows(left, right, name);
   const auto missing = missing_of(left, right);
   // pandas divides its plain integers by zero as floats, and its nullable ones as NumPy does.
-  const bool is_division = is_one_of(function, {floor_divide, remainder}) && missing != MissingAs::na &&
+  const bool is_division = is_one_of(function, {floor_divide, remainder}) && left.parts.type.missing != MissingAs::na &&
                            !is_inexact(left.parts.type.dtype) && !is_inexact(right.parts.type.dtype);
   const auto* divisor = right.literal_as<Scalar>();
   if (is_division && divisor != nullptr && divisor->as<double>() == 0)
@@ -91,11 +91,13 @@ Column bitwise(char symbol, const ColumnOperand& a, const ColumnOperand& b) {
   const auto left = number_term(a, name);
   const auto right = number_term(b, name);
   require_same_rows(left, right, name);
-  if (wants_bools || result_type(left.parts.type.dtype, right.parts.type.dtype) == DType::boolean)
-    return logical(symbol, left, right);
+  const auto [first, second] = std::pair(left.parts.type.dtype, right.parts.type.dtype);
+  if (wants_bools || result_type(first, second) == DType::boolean) return logical(symbol, left, right);
   const auto function = symbol == '&' ? bitwise_and : symbol == '|' ? bitwise_or : bitwise_xor;
-  return result_of(function(left.operand(), right.operand()), missing_of(left, right),
-                   both(left.presence(), right.presence()));
+  auto values = function(left.operand(), right.operand());
+  // In pandas, a bool and an integer give a bool.
+  if (first == DType::boolean || second == DType::boolean) values = values.astype(DType::boolean);
+  return result_of(values, missing_of(left, right), both(left.presence(), right.presence()));
 }
 
 Column applied(Array (*function)(const Array&), const Term& term) {

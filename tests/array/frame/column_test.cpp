@@ -83,6 +83,7 @@ TEST_ON_BOTH_DEVICES("arithmetic on columns is missing where an operand is") {
   CHECK(shown(nullable / 2) == "0.5, <NA>, 1.5");
   CHECK(shown((-nullable).abs() + full({}, 1)) == "2, <NA>, 4");
   CHECK(shown(Column(arange(3) + 4) % arange(3)) == "NaN, 0.0, 0.0");
+  CHECK(shown(arange(3) % (nullable - 1)) == "<NA>, <NA>, 0");
   CHECK(shown(Column::apply(floor_divide, arange(1, 2), 0)) == "inf");
   CHECK(shown(Column::apply(pow, 2, nullable)) == "2, <NA>, 8");
   CHECK(shown(Column::apply(pow, nullable, 0)) == "1, 1, 1");
@@ -99,6 +100,7 @@ TEST_ON_BOTH_DEVICES("a missing bool decides nothing") {
   CHECK(shown(a & b) == "<NA>, False, <NA>, False, <NA>");
   CHECK(shown(a || b) == "True, <NA>, True, <NA>, <NA>");
   CHECK(shown(a ^ true) == "False, True, <NA>, <NA>, <NA>");
+  CHECK(shown(Column(arange(3)) & true) == "False, True, False");
   CHECK(shown(~a) == "False, True, <NA>, <NA>, <NA>");
   CHECK(shown(numbers<bool>({true, none}) && true) == "True, False");
 }
