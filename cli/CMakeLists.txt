@@ -3,8 +3,8 @@ add_executable(shoal_cli
   signals.cpp status.cpp stop.cpp work.cpp worker_command.cpp
   doctor/doctor_command.cpp doctor/paths.cpp doctor/survey.cpp
   bench/bench_command.cpp bench/floor.cpp bench/measure.cpp bench/pairs.cpp bench/pattern.cpp bench/plot.cpp
-  bench/report.cpp bench/routines.cpp bench/scaled_programs.cpp bench/scaling.cpp bench/tasks.cpp bench/verify.cpp
-  bench/verify_routines.cpp bench/workloads.cpp)
+  bench/report.cpp bench/routines.cpp bench/scaled_programs.cpp bench/scaling.cpp bench/tables.cpp bench/tasks.cpp
+  bench/verify.cpp bench/verify_routines.cpp bench/verify_tables.cpp bench/workloads.cpp)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal)
 shoal_compile_options(shoal_cli)
 shoal_expose_headers(shoal_cli PRIVATE)

@@ -12,6 +12,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace shoal::cli {
@@ -25,6 +26,8 @@ struct BenchArguments {
   std::optional<std::int64_t> size;
   std::optional<std::int64_t> chunk_size;
   std::optional<std::int64_t> second_size;
+  std::optional<double> frac_match;
+  std::optional<double> unique_ratio;
   std::optional<double> limit_ms;
   bool scaling = false;
   bool json = false;
@@ -32,6 +35,14 @@ struct BenchArguments {
   std::filesystem::path trace;
   std::filesystem::path plot;
 };
+
+double parse_fraction(const std::string& text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_fraction = error == std::errc() && end == text.data() + text.size() && value > 0 && value <= 1;
+  if (!is_fraction) fail(Errc::invalid_argument, "{:?} is not a number above 0 and at most 1", text);
+  return value;
+}
 
 void run_scaling(const BenchArguments& arguments) {
   constexpr double usual_limit_ms = 1000;
@@ -50,6 +61,8 @@ void refuse_beside_scaling(const BenchArguments& arguments) {
   };
   refuse(!arguments.chosen.empty(), "names of workloads");
   refuse(arguments.second_size.has_value(), "--second-size");
+  refuse(arguments.frac_match.has_value(), "--frac-match");
+  refuse(arguments.unique_ratio.has_value(), "--unique-ratio");
   refuse(!arguments.cluster_file.empty(), "--cluster-file");
   refuse(arguments.report.problem.patterned, "--patterned");
   refuse(!arguments.trace.empty(), "--trace");
@@ -61,6 +74,10 @@ void run_bench(BenchArguments& arguments) {
   report.problem.size = arguments.size.value_or(report.problem.size);
   report.problem.chunk_size = arguments.chunk_size.value_or(report.problem.chunk_size);
   report.problem.second_size = arguments.second_size.value_or(report.problem.second_size);
+  report.problem.table.rows = arguments.size;
+  report.problem.table.partition_rows = arguments.chunk_size;
+  report.problem.table.frac_match = arguments.frac_match.value_or(report.problem.table.frac_match);
+  report.problem.table.unique_ratio = arguments.unique_ratio.value_or(report.problem.table.unique_ratio);
   const bool tasks = std::ranges::count(arguments.chosen, "tasks") > 0;
   if (tasks && arguments.chosen.size() > 1)
     fail(Errc::invalid_argument, "tasks has a report of its own, so run it by itself");
@@ -124,11 +141,13 @@ void add_bench(Command parent) {
     if (workload.by_default) usual.push_back(workload.name);
   }
   auto& report = arguments->report;
-  const auto command = parent.subcommand("bench", "Time iterations of array workloads, and verify their results",
-                                         "  shoal bench\n"
-                                         "  shoal bench resident --size 40000 --chunk-size 4000\n"
-                                         "  shoal bench exchange --workers 2 --disable-nvlink --json\n"
-                                         "  shoal bench --scaling");
+  const auto command =
+      parent.subcommand("bench", "Time iterations of workloads on arrays and tables, and verify their results",
+                        "  shoal bench\n"
+                        "  shoal bench resident --size 40000 --chunk-size 4000\n"
+                        "  shoal bench exchange --workers 2 --disable-nvlink --json\n"
+                        "  shoal bench merge groupby --size 100000000 --chunk-size 25000000\n"
+                        "  shoal bench --scaling");
   command.choices("workloads", names,
                   fmt::format("Any of {} (default: {} to {})", fmt::join(names, ", "), usual.front(), usual.back()),
                   arguments->chosen);
@@ -137,12 +156,17 @@ void add_bench(Command parent) {
                "--workers. Here --size is for each worker (default: 16384 on GPUs, 1024 on CPUs), --chunk-size "
                "defaults to a quarter of it, and --limit-ms to 1000",
                arguments->scaling);
-  command.number("--size", 1, 100'000'000, "Each side of the square float64 array (default: 4000)",
+  command.number("--size", 1, 100'000'000,
+                 "Each side of the square float64 array (default: 4000), or the rows of a table",
                  [=](auto size) { arguments->size = size; });
-  command.number("--chunk-size", 1, 100'000'000, "Each side of a chunk (default: 1000)",
+  command.number("--chunk-size", 1, 100'000'000, "Each side of a chunk (default: 1000), or the rows of a partition",
                  [=](auto size) { arguments->chunk_size = size; });
   command.number("--second-size", 1, 100'000'000, "The columns of svd, and the indexes of col_gather (default: 1000)",
                  [=](auto size) { arguments->second_size = size; });
+  command.text("--frac-match", "FRACTION", "Of the rows in merge that have a match (default: 0.3)",
+               [=](const auto& text) { arguments->frac_match = parse_fraction(text); });
+  command.text("--unique-ratio", "FRACTION", "The keys of groupby, over its rows (default: 0.01)",
+               [=](const auto& text) { arguments->unique_ratio = parse_fraction(text); });
   command.number("--iterations", 1, 10'000'000, "Timed iterations after the first (default: 100)",
                  [&](auto count) { report.iterations = count; });
   command.number("--limit-ms", 1, 1'000'000'000, "End a workload's iterations once they have taken this long",
@@ -166,8 +190,9 @@ void add_bench(Command parent) {
     }
     if (arguments->chosen.empty()) arguments->chosen = usual;
     if (!arguments->cluster_file.empty() &&
-        command.any_given_but({"workloads", "--size", "--chunk-size", "--second-size", "--iterations", "--limit-ms",
-                               "--json", "--patterned", "--progress", "--trace", "--plot", "--cluster-file"})) {
+        command.any_given_but({"workloads", "--size", "--chunk-size", "--second-size", "--frac-match", "--unique-ratio",
+                               "--iterations", "--limit-ms", "--json", "--patterned", "--progress", "--trace", "--plot",
+                               "--cluster-file"})) {
       fail(Errc::invalid_argument, "--cluster-file uses a cluster as it runs, so it takes no options for starting one");
     }
     run_bench(*arguments);

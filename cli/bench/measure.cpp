@@ -33,7 +33,8 @@ Measurement measure(const Client& client, const Workload& workload, const Proble
     result = {};
     return time_ms([&] { result = prepared.iterate(); });
   };
-  Measurement measurement{.workload = workload.name, .floor = workload.floor, .first_ms = iterate()};
+  Measurement measurement{
+      .workload = workload.name, .floor = workload.floor, .table = prepared.table, .first_ms = iterate()};
   const auto before = client.info().workers;
   const auto traffic_before = traffic_between_workers(client);
   std::vector<double> times;

@@ -8,6 +8,7 @@ namespace shoal::cli {
 struct Measurement {
   std::string workload{};
   Floor floor = Floor::copy;
+  std::string table{};  // describes the input, if that is a table
   double first_ms = 0;  // with compiles, connections and new slabs
   // Of the iterations after the first:
   std::int64_t iterations = 0;

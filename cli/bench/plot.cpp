@@ -93,8 +93,8 @@ class Picture {
 
 std::string as_plot(const BenchReport& report) {
   Picture picture;
-  picture.heading(fmt::format("{0}x{0} float64 in {1}x{1} chunks; {2} x {3}", report.problem.size,
-                              report.problem.chunk_size, report.workers.size(), report.workers.at(0).device_name));
+  picture.heading(
+      fmt::format("{}; {} x {}", inputs_of(report).back(), report.workers.size(), report.workers.at(0).device_name));
   for (const auto& row : report.measurements) {
     picture.heading(fmt::format("{}: median {:.3f} ms, p99 {:.3f} ms", row.workload, row.median_ms, row.p99_ms));
     picture.times(row.times_ms);

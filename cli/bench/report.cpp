@@ -34,10 +34,22 @@ std::string pairs_table(const std::vector<Measurement>& measurements) {
 
 }  // namespace
 
+std::vector<std::string> inputs_of(const BenchReport& report) {
+  std::vector<std::string> inputs;
+  for (const auto& row : report.measurements) {
+    if (!row.table.empty()) inputs.push_back(row.workload + ": " + row.table);
+  }
+  if (inputs.size() < report.measurements.size()) {
+    const auto& problem = report.problem;
+    inputs.push_back(fmt::format("{0}x{0} float64 ({1}) in {2}x{2} chunks", problem.size, format_bytes(problem.bytes()),
+                                 problem.chunk_size));
+  }
+  return inputs;
+}
+
 std::string as_table(const BenchReport& report) {
   const auto& [problem, iterations, workers, measurements, floors_ms] = report;
-  auto text = fmt::format("{0}x{0} float64 ({1}) in {2}x{2} chunks; up to {3} iterations after the first\n",
-                          problem.size, format_bytes(problem.bytes()), problem.chunk_size, iterations);
+  auto text = fmt::format("{}; up to {} iterations after the first\n", fmt::join(inputs_of(report), "\n"), iterations);
   text += fmt::format("{} worker{} on {}; transports {}\n", workers.size(), workers.size() == 1 ? "" : "s",
                       workers.at(0).device_name, workers.at(0).ucx_config.at("TLS"));
   for (const auto& [floor, ms] : floors_ms) text += fmt::format("{} floor {:.3f} ms\n", name_of(floor), ms);
@@ -80,6 +92,7 @@ std::string as_json(const BenchReport& report) {
                                          {"bytes_per_second", pair.bytes_per_second()},
                                          {"transports", pair.transports}});
     }
+    if (!row.table.empty()) results.back()["table"] = row.table;
     if (report.problem.patterned) results.back()["sample"] = row.sample;
   }
   const auto& worker = report.workers.at(0);

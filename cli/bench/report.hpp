@@ -12,6 +12,9 @@ struct BenchReport {
   std::map<Floor, double> floors_ms{};  // on a GPU
 };
 
+// Describes each table, and then the array if a workload has one.
+std::vector<std::string> inputs_of(const BenchReport& report);
+
 std::string as_table(const BenchReport& report);
 std::string as_json(const BenchReport& report);
 

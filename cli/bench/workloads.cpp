@@ -5,6 +5,7 @@
 #include "cli/bench/routines.hpp"
 #include "cli/bench/stencil.hpp"
 #include "cli/bench/steps.hpp"
+#include "cli/bench/tables.hpp"
 #include "cli/bench/tasks.hpp"
 #include "cli/bench/verify.hpp"
 #include "client/arrays/client_device.hpp"
@@ -239,6 +240,9 @@ const std::vector<Workload>& workloads() {
                                          {"fft", column_fft, Floor::copy, only_when_named},
                                          {"col_mask", col_mask, Floor::none, only_when_named},
                                          {"col_gather", col_gather, Floor::none, only_when_named},
+                                         {"merge", merge_tables, Floor::none, only_when_named},
+                                         {"groupby", group_table, Floor::none, only_when_named},
+                                         {"shuffle", shuffle_table, Floor::none, only_when_named},
                                          {"transfer", transfer, Floor::none, only_when_named},
                                          {"fetch_into", fetch_into, Floor::copy, only_when_named},
                                          {"map", map_tasks, Floor::none, only_when_named},

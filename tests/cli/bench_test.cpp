@@ -70,6 +70,22 @@ TEST_ON_BOTH_DEVICES("shoal bench verifies the library's routines, whether their
   }
 }
 
+TEST_ON_BOTH_DEVICES("shoal bench verifies a merge, a group-by and a shuffle, whatever their sizes and shares") {
+  for (const auto& [flags, merged] : std::map<std::string, std::string>{
+           {"--size 5000 --chunk-size 1200", "5000 rows in 5 partitions, of which 1500 match"},
+           {"--size 700 --chunk-size 100 --frac-match 1 --unique-ratio 1",
+            "700 rows in 7 partitions, of which 700 match"},
+           {"--size 1", "in 1 partition,"}}) {
+    const auto ran = run_shell("shoal bench merge groupby shuffle --workers 2 --iterations 2 --json " + flags +
+                               " --device " + std::string(to_string(device)));
+    INFO(flags << ": " << ran.err);
+    REQUIRE(ran.status == 0);
+    const auto results = nlohmann::json::parse(ran.out)["results"];
+    REQUIRE(results.size() == 3);
+    CHECK(contains(results[0]["table"], merged));
+  }
+}
+
 TEST_ON_BOTH_DEVICES("shoal bench --scaling doubles the workers, and ends with all of them") {
   const auto ran = run_shell("shoal bench --scaling --size 64 --workers 3 --iterations 1 --json --device " +
                              std::string(to_string(device)));
@@ -101,8 +117,8 @@ TEST_CASE("shoal bench --scaling explains its efficiency, and warns of more work
 }
 
 TEST_CASE("shoal bench --scaling refuses what it would ignore") {
-  for (const std::string extra :
-       {"sum", "--cluster-file none", "--second-size 5", "--patterned", "--trace none", "--plot none"}) {
+  for (const std::string extra : {"sum", "--cluster-file none", "--second-size 5", "--frac-match 1", "--unique-ratio 1",
+                                  "--patterned", "--trace none", "--plot none"}) {
     const auto ran = run_shell("shoal bench --scaling " + extra);
     CHECK(ran.status != 0);
     CHECK(contains(ran.err, "--scaling has its own workloads and clusters"));
@@ -117,7 +133,8 @@ TEST_CASE("shoal bench prints a table, and logs when asked to") {
 }
 
 TEST_CASE("a bad command line is an error that names the argument") {
-  for (const std::string bad : {"--size 0", "--size 1.5", "--device tpu", "--device-memory-limit lots", "sorting"}) {
+  for (const std::string bad : {"--size 0", "--size 1.5", "--frac-match 0", "--unique-ratio nan", "--device tpu",
+                                "--device-memory-limit lots", "sorting"}) {
     const auto ran = run_shell("shoal bench " + bad);
     CHECK(ran.status == 2);
     CHECK(ran.out.empty());
