@@ -16,7 +16,8 @@ foreach(script ${scripts})
 endforeach()
 
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
-  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md
+  ${PROJECT_SOURCE_DIR}/docs/csv.md
+  ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md ${PROJECT_SOURCE_DIR}/docs/table-files.md
   ${PROJECT_SOURCE_DIR}/docs/zarr.md)
 
 # Each checks its own result.
@@ -26,3 +27,6 @@ endforeach()
 shoal_add_python_test("the comparison on Zarr data finds the right results"
   ${PROJECT_SOURCE_DIR}/benchmarks/compare_storage.py --days 70 --compressors blosc --stored-days 10 --task-days 30
   --peers threads --seconds 0)
+shoal_add_python_test("the comparison on tables finds the right results"
+  ${PROJECT_SOURCE_DIR}/benchmarks/compare_tables.py --rows 5000 --device cpu --workers 2 --seconds 0.001 --strict
+  --peers DuckDB "Dask's threads" --output ${CMAKE_CURRENT_BINARY_DIR}/tables)

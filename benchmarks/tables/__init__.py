@@ -1,0 +1,1 @@
+"""The cases and the systems of compare_tables.py."""
