@@ -1,8 +1,7 @@
 # The makers' own builds of libarrow and libparquet are in pyarrow's folder, with their headers. ./dev installs that.
 set(arrow_version 27)
-list(APPEND prefixes ${CMAKE_PREFIX_PATH})
-cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST more_prefixes)
-list(APPEND prefixes ${more_prefixes})
+cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST prefixes)
+list(PREPEND prefixes ${CMAKE_PREFIX_PATH})
 list(TRANSFORM prefixes APPEND /lib/python3.[1-9][0-9]/site-packages/pyarrow)
 if(prefixes)
   file(GLOB pyarrow_folders ${prefixes})
@@ -12,6 +11,8 @@ find_path(SHOAL_PYARROW_DIR libparquet.so.${arrow_version}00 PATHS ${pyarrow_fol
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(shoal_arrow_plugin MODULE ${sources})
 shoal_compile_options(shoal_arrow_plugin)
+# This check knows a type by the address of its name, and Arrow's libraries keep private copies of some.
+target_compile_options(shoal_arrow_plugin PRIVATE -fno-sanitize=vptr)
 shoal_expose_headers(shoal_arrow_plugin PRIVATE)
 target_link_libraries(shoal_arrow_plugin PRIVATE shoal shoal_storage_headers)
 target_link_options(shoal_arrow_plugin PRIVATE LINKER:--no-undefined)

@@ -35,6 +35,22 @@ Cuts cuts_of(const Dims& lengths) {
   return Cuts(std::move(bounds));
 }
 
+// Merges pairs, and then pairs of those, which takes linear time at each level and leaves work for every thread.
+Dictionary merged_in_pairs(std::vector<const Dictionary*> parts) {
+  std::vector<Dictionary> level;
+  while (parts.size() > 2) {
+    std::vector<Dictionary> next(ceil_div(std::ssize(parts), 2));
+    read_in_parallel(std::ssize(next), [&](std::int64_t pair) {
+      const auto rest = std::span(parts).subspan(2 * pair);
+      next[pair] = rest.size() == 1 ? *rest[0] : Dictionary::merged(rest.first(2));
+    });
+    level = std::move(next);
+    parts.clear();
+    for (const auto& part : level) parts.push_back(&part);
+  }
+  return Dictionary::merged(parts);
+}
+
 Dictionary read_dictionary(const StoredTable& table, std::size_t column, Expr& translation) {
   const auto count = std::ssize(table.partition_rows);
   std::vector<LocalStrings> locals(count);
@@ -47,7 +63,7 @@ Dictionary read_dictionary(const StoredTable& table, std::size_t column, Expr& t
     parts.push_back(&sorted);
     lengths.push_back(1 + (places.empty() ? sorted.size() : std::ssize(places)));
   }
-  auto dictionary = Dictionary::merged(parts);
+  auto dictionary = merged_in_pairs(std::move(parts));
 
   const auto cuts = cuts_of(lengths);
   auto memory = allocate_host(cuts.length() * item_bytes(DType::int32));

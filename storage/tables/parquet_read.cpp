@@ -1,8 +1,8 @@
 #include "storage/tables/parquet_read.hpp"
 
+#include "core/base/text_order.hpp"
 #include "core/ir/dtype_table.hpp"
 #include "storage/tables/arrow_plugin.hpp"
-#include "storage/tables/string_numbering.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -169,24 +169,17 @@ LocalStrings read_parquet_strings(const ParquetRows& rows, bool are_ordered) {
   std::vector<ChunkStrings> pieces(rows.pieces.size());
   for_each_piece(rows, true,
                  [&](std::size_t piece, const ChunkBytes& bytes) { decode(rows.pieces[piece], bytes, pieces[piece]); });
-  StringNumbering numbering;
-  std::vector<std::int32_t> places;
+  std::vector<std::string_view> texts;
   for (const auto& [bytes, ends] : pieces) {
-    std::string_view previous;
-    for (std::size_t start = 0; const auto end : ends) {
-      const auto text = std::string_view(bytes).substr(0, end).substr(std::exchange(start, end));
-      places.push_back(numbering.number_of(text));
-      if (!are_ordered || std::exchange(previous, text) <= text) continue;
-      fail(Errc::invalid_argument,
-           "column {:?} of {:?} has categories in an order of their own, which is not supported", rows.column,
-           rows.file.name());
-    }
+    const auto first = std::ssize(texts);
+    for (std::size_t start = 0; const auto end : ends)
+      texts.push_back(std::string_view(bytes).substr(0, end).substr(std::exchange(start, end)));
+    if (!are_ordered || std::is_sorted(texts.begin() + first, texts.end())) continue;
+    fail(Errc::invalid_argument, "column {:?} of {:?} has categories in an order of their own, which is not supported",
+         rows.column, rows.file.name());
   }
-  auto sorted = Dictionary::of(numbering.texts());
-  std::vector<std::int32_t> place_of_number(sorted.size());
-  for (std::int32_t place = 0; place < sorted.size(); ++place)
-    place_of_number[numbering.number_of(sorted[place])] = place;
-  for (auto& place : places) place = place_of_number[place];
+  std::vector<std::int32_t> places(texts.size());
+  auto sorted = Dictionary::of(sorted_distinct(texts, places));
   return {std::move(sorted), std::move(places)};
 }
 
