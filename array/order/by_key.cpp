@@ -12,6 +12,7 @@
 #include "array/api/reduction_tree.hpp"
 #include "array/lower/deferred.hpp"
 #include "array/order/keys.hpp"
+#include "array/order/sample_sort.hpp"
 #include "array/order/take.hpp"
 
 #include <shoal/creation.hpp>
@@ -101,10 +102,10 @@ struct SortedKeys {
 
 SortedKeys sort_for(FirstRuns& runs, const Cuts& table, const Expr& keys) {
   const auto& rows = keys->grid[0];
-  const auto sorted = sort(array_of(keys));
+  const auto [sorted, order] = sort_across_chunks(runs, keys, true);
   const auto edges = from_array(table.bounds(), {table.count() + 1}, {.chunks = -1});
-  const auto [kept, ranks] = runs.run({rechunk(expression_of(sorted), {rows}), expression_of(argsort(array_of(keys)))},
-                                      {expression_of(searchsorted(sorted, edges))});
+  const auto [kept, ranks] = runs.run({rechunk(sorted, {rows}), rechunk(order, {rows})},
+                                      {expression_of(searchsorted(array_of(sorted), edges))});
   const auto rank = [&](std::int64_t edge) {
     return ranks.empty() ? rows.length() / table.count() * edge : ranks[0].values<std::int64_t>()[edge];
   };

@@ -31,13 +31,14 @@ KeyTable::KeyTable(FirstRuns& runs, const Array& keys, const KeyTableOptions& op
     : keys_(expression_of(keys)),
       keeps_last_(options.keeps_last),
       parts_(parts_for(keys.size(), options.lookups, runs.capacity())) {
+  const auto given = options.payloads ? rechunk(expression_of(*options.payloads), keys_->grid) : nullptr;
   HashTables made;
   if (parts_ == 1) {
-    made = hash_tables(keys_, nullptr, {{0, keys_->grid[0].count()}}, keeps_last_);
+    made = hash_tables(keys_, given, {{0, keys_->grid[0].count()}}, keeps_last_);
   } else {
     dispatch_.emplace(runs, keys_, rule(options.expects_repeats ? Repeats::merged : Repeats::merged_if_skewed));
     const auto rows = array_of(index_along(keys_->grid, 0));
-    const auto payloads = dispatch_->packed(expression_of(keeps_last_ ? keys.size() - 1 - rows : rows));
+    const auto payloads = dispatch_->packed(given ? given : expression_of(keeps_last_ ? keys.size() - 1 - rows : rows));
     const auto [parcels, of_part] = dispatch_->by_part(dispatch_->packed_keys());
     made = hash_tables(parcels, dispatch_->by_part(payloads).parcels, of_part, false);
   }

@@ -8,6 +8,8 @@ struct KeyTableOptions {
   std::int64_t lookups = 0;  // about how many keys will be looked up
   bool expects_repeats = false;
   bool keeps_last = false;
+  // For distinct keys, an int64 from 0 up for each, which is found in place of its row.
+  std::optional<Array> payloads{};
 };
 
 // A hash table on the workers, from each distinct int32 or int64 key to the first or the last row that has it. A small

@@ -3,6 +3,9 @@
 #include "array/api/blocks.hpp"
 #include "array/api/reduction_tree.hpp"
 
+#include <shoal/elementwise.hpp>
+#include <shoal/manipulation.hpp>
+
 namespace shoal {
 namespace {
 
@@ -44,6 +47,11 @@ Array CountedMask::indexes(DType dtype) const {
 Array CountedMask::select(const Array& a, int axis) const {
   if (sources_.empty()) return slice(a, axis, 0, 0);
   return array_of(gather(expression_of(a), axis, places_, sources_));
+}
+
+CountedMask run_starts(FirstRuns& runs, const Array& values) {
+  const auto& grid = expression_of(values)->grid;
+  return {runs, rechunk(expression_of(values != roll(values, 1, 0) || array_of(index_along(grid, 0)) == 0), grid)};
 }
 
 }  // namespace shoal

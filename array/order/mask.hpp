@@ -25,4 +25,7 @@ class CountedMask {
   Expr places_;  // the indexes by which every array is selected
 };
 
+// Where each run of equal elements begins, in an array of one axis.
+CountedMask run_starts(FirstRuns& runs, const Array& values);
+
 }  // namespace shoal

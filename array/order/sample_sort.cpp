@@ -31,6 +31,12 @@ Expr splitters_of(const Expr& sorted, double most_samples) {
   return slice(sorted_in_chunks(joined), last, count / groups, groups - 1, count / groups);
 }
 
+SortedLines sorted_chunks(const Expr& keys, bool wants_indexes) {
+  if (!wants_indexes) return {sorted_in_chunks(keys)};
+  const auto indexes = argsorted_in_chunks(keys);
+  return {taken_in_chunks(keys, indexes, static_cast<int>(keys->rank()) - 1), indexes};
+}
+
 // Where the groups of all the lines, one after the other, are cut, and which pieces make each part.
 class ParcelPlan {
  public:
@@ -106,7 +112,7 @@ class ParcelPlan {
 
 }  // namespace
 
-Expr sort_across_chunks(FirstRuns& runs, const Expr& keys, bool wants_indexes) {
+SortedLines sort_across_chunks(FirstRuns& runs, const Expr& keys, bool wants_indexes) {
   const auto capacity = runs.capacity();
   const auto last = static_cast<int>(keys->rank()) - 1;
   const auto& cuts = keys->grid[last];
@@ -115,21 +121,21 @@ Expr sort_across_chunks(FirstRuns& runs, const Expr& keys, bool wants_indexes) {
                            sortable_elements(capacity, keys->dtype, wants_indexes)};
   const auto groups = without_empty_chunks(grouped({cuts}, bounds)[0]);
   const auto in_groups = rechunk(keys, with_cuts(line_grid(keys->grid, last, 1), last, groups));
-  auto first = wants_indexes ? argsorted_in_chunks(in_groups) : sorted_in_chunks(in_groups);
+  const auto first = sorted_chunks(in_groups, wants_indexes);
   if (groups.count() == 1) return first;
 
-  std::vector keep{first};
-  if (wants_indexes) keep = {taken_in_chunks(in_groups, first, last), indexes_in_lines(first)};
+  std::vector keep{first.values};
+  if (wants_indexes) keep.push_back(indexes_in_lines(first.indexes));
   const auto splitters = splitters_of(keep[0], bounds.most_elements);
   const auto [kept, counts] =
       runs.run(keep, {ranks_in_lines(keep[0], splitters, false), ranks_in_lines(keep[0], splitters, true)});
   const auto plan = counts.empty()
                         ? ParcelPlan(groups, lines, {}, {})
                         : ParcelPlan(groups, lines, counts[0].values<std::int64_t>(), counts[1].values<std::int64_t>());
-  const auto parts = plan.exchanged(kept[0]);
-  const auto flat =
-      wants_indexes ? taken_in_chunks(plan.exchanged(kept[1]), argsorted_in_chunks(parts), 0) : sorted_in_chunks(parts);
-  return expression_of(array_of(flat).reshape(keys->shape()));
+  const auto parts = sorted_chunks(plan.exchanged(kept[0]), wants_indexes);
+  const auto in_lines = [&](const Expr& flat) { return expression_of(array_of(flat).reshape(keys->shape())); };
+  if (!wants_indexes) return {in_lines(parts.values)};
+  return {in_lines(parts.values), in_lines(taken_in_chunks(plan.exchanged(kept[1]), parts.indexes, 0))};
 }
 
 }  // namespace shoal

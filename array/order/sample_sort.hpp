@@ -4,7 +4,13 @@
 
 namespace shoal {
 
-// The keys sorted along their last axis, or the indexes that sort them, where a line is longer than a chunk.
-Expr sort_across_chunks(FirstRuns& runs, const Expr& keys, bool wants_indexes);
+struct SortedLines {
+  Expr values;
+  Expr indexes{};  // if they are wanted
+};
+
+// Sorts along the last axis, whatever its chunks. The keys have a dtype that is sorted as it is, and are not empty. The
+// results' chunks depend on the capacity.
+SortedLines sort_across_chunks(FirstRuns& runs, const Expr& keys, bool wants_indexes);
 
 }  // namespace shoal

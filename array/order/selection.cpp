@@ -25,7 +25,7 @@ class Distinct {
       : shape_(a.shape()),
         flat_(a.reshape({a.size()})),
         sorted_(array_of(runs.run({expression_of(sort(flat_))}, {}).kept[0])),
-        firsts_(runs, firsts_of(sorted_)) {}
+        firsts_(run_starts(runs, sorted_)) {}
 
   Array values() const { return firsts_.select(sorted_, 0); }
   Array counts() const { return diff(firsts_.indexes(), {.append = flat_.size()}); }
@@ -36,11 +36,6 @@ class Distinct {
   }
 
  private:
-  static Expr firsts_of(const Array& sorted) {
-    const auto& grid = expression_of(sorted)->grid;
-    return rechunk(expression_of(sorted != roll(sorted, 1, 0) || array_of(index_along(grid, 0)) == 0), grid);
-  }
-
   Shape shape_;
   Array flat_;
   Array sorted_;

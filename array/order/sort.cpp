@@ -29,7 +29,8 @@ Array sort_keys(const Array& keys, int axis, bool wants_indexes) {
   }
   const auto lines = expression_of(moveaxis(keys, axis, -1));
   const auto build = [wants_indexes](const expr::Inputs& inputs, FirstRuns& runs) {
-    return sort_across_chunks(runs, inputs[0], wants_indexes);
+    const auto sorted = sort_across_chunks(runs, inputs[0], wants_indexes);
+    return wants_indexes ? sorted.indexes : sorted.values;
   };
   return moveaxis(array_of(deferred(dtype, lines->grid, {lines}, build)), -1, axis);
 }

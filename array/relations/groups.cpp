@@ -1,6 +1,5 @@
 #include "array/relations/groups.hpp"
 
-#include "array/api/blocks.hpp"
 #include "array/api/lines.hpp"
 #include "array/order/by_key.hpp"
 #include "array/order/key_table.hpp"
@@ -16,9 +15,6 @@ namespace {
 
 // Every partition fills a table, so a table may have only so many slots for each of a partition's rows.
 constexpr std::int64_t slots_per_row = 4;
-
-// A sample of this size shows whether there are few groups, and then usually has them all.
-constexpr std::int64_t sampled_rows = 1 << 16;
 
 std::int64_t most_slots(const Cuts& partitions) {
   return std::max(small_chunk_elements, std::min(slots_per_row * partitions.longest(), partitions.length()));
@@ -41,16 +37,13 @@ Columns distinct(FirstRuns& runs, const Columns& rows) {
   return rows_of_each(rows, selected_by(runs, is_first_of_its_code(runs, codes), cuts_of(codes)).map);
 }
 
-// The distinct rows of an even sample, unless that shows many groups.
+// The distinct rows of a sample, unless that shows many groups. It usually has all of a few.
 std::optional<Columns> few_groups(FirstRuns& runs, const Columns& rows) {
-  const auto step = rows[0].size() / sampled_rows | 1;
-  if (step < 4) return std::nullopt;
-  const auto count = rows[0].size() / step;
-  auto found = distinct(runs, rows_of_each(rows, [&](const Array& all) {
-                          const auto sample = expression_of(slice(all, 0, 0, count, step));
-                          return in_cuts(array_of(stored_in(sample, sample->grid)), Cuts::whole(count));
-                        }));
-  return found[0].size() <= count / 2 ? std::optional(std::move(found)) : std::nullopt;
+  const auto sample_of = sampling(rows[0].size());
+  if (!sample_of) return std::nullopt;
+  const auto sample = rows_of_each(rows, *sample_of);
+  auto found = distinct(runs, sample);
+  return found[0].size() <= sample[0].size() / 2 ? std::optional(std::move(found)) : std::nullopt;
 }
 
 }  // namespace

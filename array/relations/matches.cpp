@@ -4,16 +4,18 @@
 #include "array/api/lines.hpp"
 #include "array/order/chunk_steps.hpp"
 #include "array/order/key_table.hpp"
-#include "array/order/selection.hpp"
+#include "array/order/mask.hpp"
+#include "array/order/sample_sort.hpp"
 #include "array/order/take.hpp"
 #include "array/relations/rows.hpp"
 
+#include <shoal/differences.hpp>
 #include <shoal/elementwise.hpp>
 #include <shoal/manipulation.hpp>
 #include <shoal/reductions.hpp>
-#include <shoal/sorting.hpp>
 
 #include <algorithm>
+#include <bit>
 
 namespace shoal::relations {
 namespace {
@@ -55,24 +57,50 @@ RowMap repeating(const Array& ends, std::span<const std::int64_t> ends_of_partit
   };
 }
 
-// `found` numbers the building side's distinct keys, in their order. `sizes` says how many rows each has.
-Matches to_repeated_keys(FirstRuns& runs, const Array& found, const Array& building, const Array& sizes,
-                         bool keeps_probing) {
+// The building side's rows in the order of their keys. A key's *run* in that order is one integer, which has the
+// position of the run's first row above the bits of its length.
+struct SortedRows {
+  Array order;
+  Array keys;  // which are distinct
+  Array runs;  // of each of those
+  int length_bits;
+};
+
+SortedRows sorted_rows(FirstRuns& runs, const Array& building) {
+  const auto sorted = sort_across_chunks(runs, expression_of(building), true);
+  const auto& grid = expression_of(building)->grid;
+  const auto kept = arrays_of(runs.run({rechunk(sorted.values, grid), rechunk(sorted.indexes, grid)}, {}).kept);
+  const auto firsts = run_starts(runs, kept[0]);
+  const auto starts = firsts.indexes();
+  const auto lengths = diff(starts, {.append = building.size()});
+  const auto length_bits = std::countl_zero(static_cast<std::uint64_t>(building.size())) - 1;
+  const auto packed =
+      guarded(starts << length_bits | lengths, (lengths >> length_bits > 0).any(),
+              fmt::format("merge: of {} rows, under 2^{} may have one key", building.size(), length_bits));
+  return {kept[1], firsts.select(kept[0], 0), packed, length_bits};
+}
+
+bool has_repeats_in_a_sample(FirstRuns& runs, const Array& keys) {
+  const auto sample_of = sampling(keys.size());
+  return sample_of && KeyTable(runs, (*sample_of)(keys), {}).has_repeats();
+}
+
+// `found` has a run of the sorted rows, or -1.
+Matches to_repeated_keys(FirstRuns& runs, const Array& found, const SortedRows& sorted, bool keeps_probing) {
   const auto partitions = without_empty_chunks(cuts_of(found));
-  const auto keys = or_any(found, sizes.size());
-  const auto counts = where(found < 0, keeps_probing ? 1 : 0, take_checked(sizes, keys, 0));
-  const auto starts = take_checked(cumulative_sum(sizes) - sizes, keys, 0);
+  const auto counts = where(found < 0, keeps_probing ? 1 : 0, found & ((std::int64_t{1} << sorted.length_bits) - 1));
+  const auto starts = or_any(found >> sorted.length_bits, sorted.order.size());
   const auto ends = in_cuts(cumulative_sum(counts), partitions);
   std::vector<std::int64_t> last_rows;
   for (std::int64_t chunk = 1; chunk <= partitions.count(); ++chunk) last_rows.push_back(partitions.start(chunk) - 1);
   const auto [kept, values] = runs.run(expressions_of(std::array{ends, starts - (ends - counts)}),
                                        expressions_of(std::array{take(ends, last_rows), (found < 0).any()}));
   const auto totals = values[0].values<std::int64_t>();
-  if (totals.back() == 0) return to_distinct_keys(runs, found, building.size(), keeps_probing);
+  if (totals.back() == 0) return to_distinct_keys(runs, found, sorted.order.size(), keeps_probing);
 
   Matches matches{repeating(array_of(kept[0]), totals), {}};
   const auto offsets = matches.of_probing(array_of(kept[1]));
-  matches.building_rows = take_checked(persisted(runs, argsort(building)), offsets + row_numbers(cuts_of(offsets)), 0);
+  matches.building_rows = take_checked(sorted.order, offsets + row_numbers(cuts_of(offsets)), 0);
   if (keeps_probing && values[1].item<bool>()) matches.is_match = matches.of_probing(found >= 0);
   return matches;
 }
@@ -80,24 +108,23 @@ Matches to_repeated_keys(FirstRuns& runs, const Array& found, const Array& build
 }  // namespace
 
 Matches match(FirstRuns& runs, const Array& building, const Array& probing, const MatchOptions& options) {
-  const KeyTableOptions sized{.lookups = probing.size()};
-  std::optional<KeyTable> table(std::in_place, runs, building, sized);
-  std::optional<Array> sizes;
-  if (table->has_repeats() && probing.size() > 0) {
+  std::optional<KeyTable> table;
+  if (probing.size() == 0 || !has_repeats_in_a_sample(runs, building))
+    table.emplace(runs, building, KeyTableOptions{.lookups = probing.size()});
+  std::optional<SortedRows> sorted;
+  if (!table || (table->has_repeats() && probing.size() > 0)) {
     table.reset();
-    const auto [values, counts] = selection::unique_counts(runs, building);
-    const auto kept = arrays_of(runs.run(expressions_of(std::array{values, counts}), {}).kept);
-    table.emplace(runs, kept[0], sized);
-    sizes = kept[1];
+    sorted = sorted_rows(runs, building);
+    table.emplace(runs, sorted->keys, KeyTableOptions{.lookups = probing.size(), .payloads = sorted->runs});
   }
   const auto found = persisted(runs, in_cuts(table->find(runs, probing), cuts_of(probing)));
   // What `found` is for a probing row that matches each building row.
   auto own = row_numbers(cuts_of(building));
-  if (sizes && options.keeps_building) own = persisted(runs, table->find(runs, building));
+  if (sorted && options.keeps_building) own = persisted(runs, table->find(runs, building));
   table.reset();
 
-  auto matches = sizes ? to_repeated_keys(runs, found, building, *sizes, options.keeps_probing)
-                       : to_distinct_keys(runs, found, building.size(), options.keeps_probing);
+  auto matches = sorted ? to_repeated_keys(runs, found, *sorted, options.keeps_probing)
+                        : to_distinct_keys(runs, found, building.size(), options.keeps_probing);
   if (!options.keeps_building || building.size() == 0) return matches;
   const KeyTable hits(runs, found, {.lookups = building.size(), .expects_repeats = options.builds_on_few});
   const auto unmatched = selected_by(runs, hits.find(runs, own) < 0, cuts_of(building));

@@ -1,4 +1,5 @@
 // The columns of a join, from the pairs of rows that match.
+#include "array/frame/missing_values.hpp"
 #include "array/relations/matches.hpp"
 #include "array/relations/relations.hpp"
 #include "array/relations/rows.hpp"
@@ -143,7 +144,11 @@ DataFrame merge(FirstRuns& runs, const DataFrame& left, const DataFrame& right, 
   auto result = DataFrame::from_columns(columns);
   if (options.how != Join::outer || joined.is_lopsided()) return result;
   Columns sort_keys;
-  for (std::size_t key = 0; key < keys[0].size(); ++key) sort_keys.push_back(joined.key({keys[0][key], keys[1][key]}));
+  for (std::size_t key = 0; key < keys[0].size(); ++key) {
+    const auto column = joined.key({keys[0][key], keys[1][key]});
+    // Here pandas puts a missing time first, and any other missing key last.
+    sort_keys.push_back(column.type().kind == ColumnKind::timestamp ? values_or(parts_of(column), INT64_MIN) : column);
+  }
   return with_rows(result, taking(sorting_order(sort_keys)));
 }
 

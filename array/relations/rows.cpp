@@ -11,6 +11,9 @@
 namespace shoal::relations {
 namespace {
 
+constexpr std::int64_t sampled_rows = 1 << 15;
+constexpr std::int64_t least_step = 8;
+
 DataFrame rows_where(FirstRuns& runs, const DataFrame& frame, const Array& mask) {
   return with_rows(frame, selected_by(runs, mask, partitions_of(frame)).map);
 }
@@ -35,6 +38,16 @@ Selected selected_by(FirstRuns& runs, const Array& mask, const Cuts& partitions)
 RowMap taking(const Array& rows) {
   return
       [rows](const Array& values) { return rows.size() == 0 ? slice(values, 0, 0, 0) : take_checked(values, rows, 0); };
+}
+
+std::optional<RowMap> sampling(std::int64_t rows) {
+  // An odd step is less likely to fall in with a period of the values.
+  const auto step = rows / sampled_rows | 1;
+  if (step < least_step) return std::nullopt;
+  return [step, count = rows / step](const Array& values) {
+    const auto sample = expression_of(slice(values, 0, 0, count, step));
+    return in_cuts(array_of(stored_in(sample, sample->grid)), Cuts::whole(count));
+  };
 }
 
 Array sorting_order(const Columns& keys, const SortValuesOptions& options) {

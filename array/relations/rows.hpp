@@ -15,6 +15,9 @@ Selected selected_by(FirstRuns& runs, const Array& mask, const Cuts& partitions)
 // Takes these valid row numbers.
 RowMap taking(const Array& rows);
 
+// Takes an even sample, in one chunk, unless there are too few rows for that to save work.
+std::optional<RowMap> sampling(std::int64_t rows);
+
 // The lazy row numbers that sort the columns.
 Array sorting_order(const Columns& keys, const SortValuesOptions& options = {});
 
