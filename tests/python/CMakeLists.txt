@@ -18,7 +18,15 @@ endforeach()
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
   ${PROJECT_SOURCE_DIR}/docs/csv.md
   ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/python.md ${PROJECT_SOURCE_DIR}/docs/files.md ${PROJECT_SOURCE_DIR}/docs/table-files.md
-  ${PROJECT_SOURCE_DIR}/docs/zarr.md)
+  ${PROJECT_SOURCE_DIR}/docs/zarr.md ${PROJECT_SOURCE_DIR}/docs/dataframe.md)
+
+function(add_frames_test name labels)
+  shoal_add_python_test(${name} ${PROJECT_SOURCE_DIR}/tests/differential/frames/frames.py ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS "python;${labels}" SKIP_RETURN_CODE 4)
+endfunction()
+
+add_frames_test("random chains of frames match pandas on CPU workers" differential --device cpu --cases 100)
+add_frames_test("random chains of frames match pandas on a GPU" "differential;gpu" --device cuda --cases 60)
 
 # Each checks its own result.
 foreach(example monthly_anomaly rechunk_to_series)

@@ -57,7 +57,7 @@ def _from_series(given: pd.Series, partitions: Partitions) -> Column:
     if own.kind == Kind.TIMESTAMP:
         arrays = [values.to_numpy(f"M8[{UNITS[own.unit]}]").view(np.int64)]
     elif own.missing == Missing.NA:
-        arrays = [values.to_numpy(own.dtype, na_value=np.nan if own.dtype.kind == "f" else 0)]
+        arrays = [values.to_numpy(own.dtype, na_value=np.nan if own.dtype.kind == "f" else own.dtype.type(0).item())]
     else:
         arrays = [values.to_numpy()]
     has_marks = own.kind == Kind.TIMESTAMP or (own.missing == Missing.NA and own.dtype.kind != "f")

@@ -15,7 +15,6 @@ from shoal.dataframe._types import UNITS, Kind, Missing, type_for
 
 # In the library's order.
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 _TIMES = datetime.date | np.datetime64
 
 
@@ -52,7 +51,8 @@ def _family(operand: Any) -> str:
     if isinstance(operand, Column):
         kind, has_zone = operand.type.kind, bool(operand.type.timezone)
     else:
-        kind = {str: Kind.STRING, tuple: Kind.TIMESTAMP}.get(type(literal_of(operand)), Kind.NUMBER)
+        literal = literal_of(operand)
+        kind = Kind.STRING if isinstance(literal, str) else Kind.TIMESTAMP if type(literal) is tuple else Kind.NUMBER
         has_zone = getattr(operand, "tzinfo", None) is not None
     return ("numbers", f"times {'with' if has_zone else 'without'} a zone", "strings", "")[kind]
 
@@ -124,13 +124,17 @@ def apply_ufunc(name: str, *operands: Any) -> Column:
     return result
 
 
-def _replacement(column: Column, other: Any) -> Any:
+def _can_hold(column: Column, other: Any) -> bool:
     other = _beside(column, other)
-    if _are_apart(column, other):
-        raise TypeError(f"a column of {_family(column)} cannot hold {_family(other)}")
-    if not isinstance(other, Column) and not _is_category(column, other):
-        raise TypeError(f"{other!r} is not one of the column's categories")
-    return _native_of(other)
+    return not _are_apart(column, other) and (isinstance(other, Column) or _is_category(column, other))
+
+
+def _replacement(column: Column, other: Any) -> Any:
+    if not _can_hold(column, other):
+        raise TypeError(
+            f"a column of {column.dtype} cannot hold {_family(other) if isinstance(other, Column) else repr(other)}"
+        )
+    return _native_of(_beside(column, other))
 
 
 def _replaced(made: _native.Column, column: Column, other: Any) -> Column:
@@ -144,6 +148,9 @@ def where(column: Column, condition: Column, other: Any) -> Column:
 
 def fillna(column: Column, value: Any) -> Column:
     if is_missing(value) or not column.native.may_be_missing:
+        return column
+    # pandas takes any value for a column in which none is missing.
+    if not _can_hold(column, value) and not column.isna().any().compute():
         return column
     return _replaced(_native.column_fillna(column.native, _replacement(column, value)), column, value)
 

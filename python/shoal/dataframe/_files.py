@@ -206,7 +206,7 @@ def read_csv(
     frame = read(list(map(name_of, used)), list(map(name_of, dates)), dtypes)
     if any(isinstance(each, pd.CategoricalDtype) for each in dtypes.values()):
         categorical = [name for name, column in frame._table.columns.items() if column.is_categorical]
-        frame = frame.astype({name: dtypes.get(name, dtypes.get("")) for name in categorical})
+        frame = frame.astype({name: dtypes.get(str(name), dtypes.get("")) for name in categorical})
     if names is not None:
         return frame.rename(columns={str(label): label for label in names})
     return frame if has_header else frame.rename(columns=int)

@@ -13,7 +13,7 @@ from shoal.dataframe import _elementwise
 from shoal.dataframe._column import Column
 from shoal.dataframe._conversion import column_from, filled
 from shoal.dataframe._options import check_options, is_several, listed, number_of, refuse_attribute
-from shoal.dataframe._scalar import MixedSeries, Scalar, reduced
+from shoal.dataframe._scalar import Count, MixedSeries, Scalar, reduced
 from shoal.dataframe._series import Series, counted
 from shoal.dataframe._table import Table
 from shoal.dataframe._tabular import ROWS, Tabular, column_for, whole_column_for
@@ -88,6 +88,11 @@ class DataFrame(Tabular):
     __slots__ = ()
     ndim = 2
 
+    @staticmethod
+    def from_dict(data: Mapping[Any, Any], **options: Any) -> Any:
+        """As the function `from_dict`."""
+        return shoal.dataframe.from_dict(data, **options)
+
     @property
     def columns(self) -> pd.Index:
         return pd.Index(list(self._table.columns), dtype=None if self._table.columns else "str")
@@ -103,8 +108,8 @@ class DataFrame(Tabular):
         return pd.Series([column.dtype for column in self._table.columns.values()], self.columns, object)
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return len(self), len(self._table.columns)
+    def shape(self) -> tuple[Count, int]:
+        return Count(len(self)), len(self._table.columns)
 
     @property
     def loc(self) -> _Cells:

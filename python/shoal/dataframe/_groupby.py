@@ -16,6 +16,7 @@ from shoal.dataframe._scalar import AGGREGATIONS, check_aggregation
 from shoal.dataframe._series import Series
 from shoal.dataframe._table import Table
 from shoal.dataframe._tabular import whole_column_for
+from shoal.dataframe._types import Missing
 
 # The label of a result, the column that it comes from, and the aggregation.
 Wanted = tuple[Hashable, Labelled, Any]
@@ -40,15 +41,23 @@ def _key(table: Table, given: Any) -> Labelled:
     return (getattr(given, "name", None), whole_column_for(table, given)) if is_several(given) else table.key(given)
 
 
+def _result(made: _native.Column, source: Column, how: str) -> Column:
+    """pandas counts the values of a nullable column in a nullable dtype."""
+    if source.is_nullable and (how == "size" or (how == "count" and source.is_numeric)):
+        return Column(made).retyped(missing=Missing.NA)
+    return Column(made, source.categories if how in ("min", "max") else None)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Groups:
-    """It is also the identity of the rows of its results."""
+    """All its aggregations have the same rows, whose identity it holds."""
 
     table: Table
     keys: Sequence[Labelled]
     as_index: bool
     sort: bool
     dropna: bool
+    identity: object = dataclasses.field(default_factory=object)
 
     @classmethod
     def of(
@@ -96,7 +105,7 @@ class Groups:
         made = list(_native.frame_groupby(current(), frame, keys, calls, self.dropna).values())
         index = [(label, Column(level, key.categories)) for (label, key), level in zip(self.keys, made, strict=False)]
         columns = [
-            (label, Column(result, column.categories if _aggregation(function) in ("min", "max") else None))
+            (label, _result(result, column, _aggregation(function)))
             for (label, (_, column), function), result in zip(wanted, made[len(keys) :], strict=True)
         ]
         table = Table.of(columns, index)
@@ -104,9 +113,7 @@ class Groups:
             table = table.sorted(columns[-1:], [True]).selected(label for label, _ in columns[:-1])
         elif any(key.has_own_order for _, key in self.keys):
             table = table.sorted(index, [True])
-        return Table(table.columns, Rows(table.rows.partitions, self.identity), table.index)
-
-    identity: object = dataclasses.field(default_factory=object)
+        return Table(table.columns, Rows(table.rows.partitions, identity=self.identity), table.index)
 
     def frame(self, wanted: Sequence[Wanted]) -> DataFrame:
         table = self.aggregated(wanted)

@@ -1,6 +1,7 @@
 """Which rows a frame has. pandas knows that by its index, and shoal by the steps that led to them."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from shoal.dataframe._column import Column, Labelled, NativeFrame, Partitions, free_name
@@ -23,30 +24,19 @@ class Step(NamedTuple):
         return [Column(result[names[column]], column.categories) for _, column in columns]
 
 
+@dataclasses.dataclass(frozen=True, slots=True, eq=False)
 class Rows:
     """Frames whose rows have one identity would have the same index in pandas."""
 
-    __slots__ = ("identity", "origin", "partitions")
-
-    def __init__(
-        self, partitions: Partitions, identity: Hashable = None, origin: "tuple[Rows, Step] | None" = None
-    ) -> None:
-        self.partitions = partitions
-        self.identity = object() if identity is None else identity
-        self.origin = origin
-
-    @classmethod
-    def numbered(cls, partitions: Partitions) -> "Rows":
-        """Those that pandas would number from 0."""
-        return cls(partitions, sum(partitions))
+    partitions: Partitions
+    # pandas would number them from 0, as it does the rows of a file or of a merge.
+    are_numbered: bool = False
+    identity: object = dataclasses.field(default_factory=object)
+    origin: "tuple[Rows, Step] | None" = None
 
     @property
     def size(self) -> int:
         return sum(self.partitions)
-
-    @property
-    def are_numbered(self) -> bool:
-        return self.identity == self.size
 
     def lineage(self) -> Iterator["Rows"]:
         rows = self
@@ -59,7 +49,7 @@ class Rows:
         """The columns after the steps that led from their rows to these, if there are such steps."""
         steps = []
         for rows in self.lineage():
-            if rows.identity == source.identity:
+            if rows.identity is source.identity:
                 break
             if rows.origin is None:
                 return None

@@ -37,6 +37,13 @@ def reduced(label: Hashable, column: Column, how: str) -> Column:
     return Column(made).with_categories(None)
 
 
+class Count(int):
+    """shoal knows the number of rows, which Dask's programs must compute."""
+
+    def compute(self, **_options: Any) -> int:
+        return int(self)
+
+
 class Scalar(Operand):
     """One value, such as a column's mean. It can stand for a number in an expression."""
 

@@ -13,7 +13,7 @@ from shoal.dataframe import _elementwise
 from shoal.dataframe._column import Column, Labelled, packed
 from shoal.dataframe._conversion import column_from
 from shoal.dataframe._options import check_options, is_several, number_of, refuse_attribute
-from shoal.dataframe._scalar import Scalar, reduced
+from shoal.dataframe._scalar import Count, Scalar, reduced
 from shoal.dataframe._table import Table
 from shoal.dataframe._tabular import ROWS, Tabular, column_for, whole_column_for
 from shoal.dataframe._types import Missing
@@ -84,8 +84,8 @@ class Series(Tabular):
     dtypes = dtype
 
     @property
-    def shape(self) -> tuple[int]:
-        return (len(self),)
+    def shape(self) -> tuple[Count]:
+        return (Count(len(self)),)
 
     @property
     def loc(self) -> _Rows:
@@ -197,12 +197,14 @@ class Series(Tabular):
         """How often each value appears, the commonest first."""
         check_options("value_counts", options, bins=None)
         sort, column = sort is None or sort, self._column
-        table = counted(self._keys(None), dropna, sort and not column.is_categorical, ascending)
-        if column.is_categorical:
-            table = _with_every_category(table)
+        is_missing_last = column.is_nullable and column.is_numeric and not dropna
+        table = counted(self._keys(None), dropna, sort and not (column.is_categorical or is_missing_last), ascending)
+        if column.is_categorical or is_missing_last:
+            marks = [("missing", Column.of(table.index[0][1].isna()))]
+            table = _with_every_category(table) if column.is_categorical else table.sorted(marks, [True])
             table = table.sorted(list(table.columns.items()), [ascending]) if sort else table
         counts = Series(table.mapped(lambda each: each.retyped(missing=Missing.NA)) if column.is_nullable else table)
-        return (counts / counts.sum()).rename("proportion") if normalize else counts  # type: ignore[no-any-return]
+        return (counts / counts.sum()).rename("proportion") if normalize else counts
 
     def groupby(self, by: Any = None, **options: Any) -> "SeriesGroupBy":
         """Groups by other Series, or by the levels of its index."""

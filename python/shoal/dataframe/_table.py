@@ -44,7 +44,7 @@ class Table:
         """With new rows, which are cut like its first column."""
         own = by_label(columns)
         partitions = (index[0][1] if index else next(iter(own.values()))).native.partitions
-        return cls({}, Rows(partitions) if index else Rows.numbered(partitions), index).with_columns(own.items())
+        return cls({}, Rows(partitions, are_numbered=not index), index).with_columns(own.items())
 
     @classmethod
     def from_native(cls, frame: NativeFrame) -> "Table":
@@ -55,7 +55,7 @@ class Table:
         given = [(data.name, data)] if isinstance(data, pd.Series) else data.items()
         columns = by_label((label, column_from(label, values, partitions)) for label, values in given)
         index = levels_from(data.index, partitions)
-        return cls(columns, Rows(partitions) if index else Rows.numbered(partitions), index)
+        return cls(columns, Rows(partitions, are_numbered=not index), index)
 
     def column(self, label: Hashable) -> Column:
         if label not in self.columns:
@@ -95,7 +95,7 @@ class Table:
         columns = step(self.everything() or [("", Column.numbering(self.rows.partitions))])
         partitions = columns[0].native.partitions
         if keeps_rows:
-            return self._refilled(columns, Rows(partitions, self.rows.identity, self.rows.origin))
+            return self._refilled(columns, dataclasses.replace(self.rows, partitions=partitions))
         return self._refilled(columns, Rows(partitions, origin=(self.rows, step)))
 
     def filtered(self, mask: Column) -> "Table":
@@ -109,7 +109,7 @@ class Table:
         return self.after(Step(lambda frame, by: _native.frame_sort_values(frame, by, ascending, na_first), ranks))
 
     def renumbered(self) -> "Table":
-        return Table(self.columns, Rows.numbered(self.rows.partitions))
+        return self if self.rows.are_numbered else Table(self.columns, Rows(self.rows.partitions, are_numbered=True))
 
     def with_index_as_columns(self) -> "Table":
         """As `reset_index` names them."""
@@ -128,10 +128,12 @@ class Table:
 
     def has_rows_of(self, other: "Table") -> bool:
         """It computes, if the rows were made separately and might still be the same."""
-        if self.rows.identity == other.rows.identity:
+        if self.rows.identity is other.rows.identity:
             return True
         if self.rows.size != other.rows.size:
             return False
+        if self.rows.are_numbered and other.rows.are_numbered:
+            return True
         if self.index or other.index:
             return _are_equal([level for _, level in self.index], [level for _, level in other.index])
         numbers = self.rows.numbers_beside(other.rows)
@@ -143,7 +145,8 @@ class Table:
         if taken is None and not self.has_rows_of(other):
             raise ValueError(
                 f"these have different rows ({self.rows.size} and {other.rows.size} of them), which pandas would "
-                "align by their index; take both from one frame, or merge them after reset_index()"
+                "align by their index; take both from one frame, or merge them, or pair them by position after "
+                "reset_index(drop=True)"
             )
         return [column.cut(self.rows.partitions) for column in taken or other.columns.values()]
 
@@ -158,7 +161,7 @@ class Table:
             each.with_arrays([next(rest) for _ in each.arrays()]) if each.is_supported else each
             for _, each in self.everything()
         ]
-        return self._refilled(columns, Rows(self.rows.partitions, self.rows.identity))
+        return self._refilled(columns, dataclasses.replace(self.rows, origin=None))
 
     def computed(self, values: list[Any]) -> tuple[pd.Index, list[Any]]:
         """pandas' index, and its array for each column."""

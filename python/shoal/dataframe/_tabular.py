@@ -15,7 +15,7 @@ from shoal.dataframe._conversion import column_from, filled
 from shoal.dataframe._lazy import Operand, operate
 from shoal.dataframe._options import check_options, listed, number_of
 from shoal.dataframe._rows import Step
-from shoal.dataframe._scalar import Scalar
+from shoal.dataframe._scalar import Count, Scalar
 from shoal.dataframe._table import Table
 
 ROWS = (0, "index", None)
@@ -80,7 +80,9 @@ class Tabular(Operand):
 
     sum, count, mean, var, std = map(_reduction, ["sum", "count", "mean", "var", "std"])
     min, max, median, nunique, any, all = map(_reduction, ["min", "max", "median", "nunique", "any", "all"])
-    add, sub, mul, truediv, floordiv, mod, pow = map(_named_operator, _elementwise.ARITHMETIC[:7])
+    add, sub, mul, truediv, floordiv, mod, pow = map(
+        _named_operator, ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]
+    )
     eq, ne, lt, le, gt, ge = map(_named_operator, _elementwise.COMPARISONS)
     div = truediv
 
@@ -88,8 +90,14 @@ class Tabular(Operand):
         return type(self)(table.renumbered() if ignore_index else table)
 
     def _each(self, function: Callable[[Hashable, Column], Column]) -> Self:
-        columns = self._table.columns.items()
-        return self._with(self._table.with_columns((label, function(label, column)) for label, column in columns))
+        columns = []
+        for label, column in self._table.columns.items():
+            try:
+                columns.append((label, function(label, column)))
+            except (TypeError, ValueError, NotImplementedError) as error:
+                error.add_note(f"This is about the column {label!r}.")
+                raise
+        return self._with(self._table.with_columns(columns))
 
     def _keys(self, labels: Any) -> list[Labelled]:
         """By default, every column."""
@@ -111,8 +119,8 @@ class Tabular(Operand):
         return len(self._table.rows.partitions)
 
     @property
-    def size(self) -> int:
-        return len(self) * len(self._table.columns)
+    def size(self) -> Count:
+        return Count(len(self) * len(self._table.columns))
 
     @property
     def empty(self) -> bool:
@@ -210,7 +218,7 @@ class Tabular(Operand):
         check_options("dropna", options, axis=ROWS, thresh=None, inplace=False)
         number, keys = number_of("dropna", "how", how, ("any", "all")), self._keys(subset)
         if not keys:
-            return self._with(self._table, ignore_index) if how == "any" else self.head(0, compute=False)  # type: ignore[no-any-return]
+            return self._with(self._table, ignore_index) if how == "any" else self.head(0, compute=False)
         step = Step(lambda frame, names: _native.frame_dropna(current(), frame, names, number), keys)
         return self._with(self._table.after(step), ignore_index)
 
