@@ -76,6 +76,14 @@ bool ends_like_parquet(const ObjectStore& file) {
   return does;
 }
 
+// A worker that was killed leaves the file that it was writing.
+void remove_leftovers(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    if (std::error_code ignored; !is_parquet(entry->path().native())) fs::remove(entry->path(), ignored);
+  }
+}
+
 }  // namespace
 
 NewParquetFolder::NewParquetFolder(const std::string& location, const StoreOptions& options, bool overwrite,
@@ -126,6 +134,7 @@ void NewParquetFolder::commit() {
   }
   auto old = old_keys();
   if (replacement_) {
+    remove_leftovers(replacement_->path());
     std::error_code absent;
     const bool is_file = fs::is_regular_file(*target_->folder(), absent);
     if (is_file || !replacement_->take_free_place()) replacement_->take_place_of_old();

@@ -76,6 +76,13 @@ def test_a_file_a_folder_a_glob_and_a_web_address_are_read(server, proxy, place,
         read(f"{place}/absent")
 
 
+def test_csv_files_are_read_from_a_bucket_too(server, place, tmp_path):
+    OLD.to_csv(tmp_path / "1.csv", index=False)
+    NEW.to_csv(tmp_path / "2.csv", index=False)
+    server.upload(tmp_path, place)
+    assert_same(dd.read_csv(f"s3://{place}/*.csv").compute(), pd.concat([OLD, NEW], ignore_index=True))
+
+
 def test_only_the_used_column_is_fetched_and_close_ranges_share_a_request(server, proxy, place, tmp_path):
     frame = pd.DataFrame({"x": np.ones(100_000), "wide": np.random.default_rng(0).random(100_000)})
     frame.to_parquet(tmp_path / "large.parquet", row_group_size=25_000)

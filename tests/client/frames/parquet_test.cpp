@@ -1,3 +1,4 @@
+#include "storage/objects/folder_walk.hpp"
 #include "storage/tables/find_files.hpp"
 #include "storage/tables/parquet_folder.hpp"
 #include "tests/support/shell.hpp"
@@ -6,6 +7,7 @@
 #include <boost/asio/use_future.hpp>
 
 #include <algorithm>
+#include <fstream>
 
 namespace shoal::test {
 namespace {
@@ -87,6 +89,15 @@ TEST_CASE("a part that is stored twice does no harm, and a folder that lacks a p
   }
   CHECK_FAILS(io, "does not see", put_parquet_part(texts, 1, 2, bytes));
   CHECK(fs::is_empty(folder.path()));
+}
+
+TEST_CASE("a committed folder holds nothing that a killed worker left") {
+  const TempFolder folder;
+  NewParquetFolder written(folder.path() / "table", {}, false, 1);
+  std::ofstream(temporary_path_in(written.texts()[0])) << "half a part";
+  put_parquet_part(written.texts(), 0, 1, std::as_bytes(std::span("part")));
+  written.commit();
+  CHECK(std::distance(fs::directory_iterator(folder.path() / "table"), {}) == 1);
 }
 
 TEST_CASE("natural order compares runs of digits as numbers of any length") {
