@@ -1,4 +1,5 @@
 #include "array/frame/column_parts.hpp"
+#include "array/frame/even_partitions.hpp"
 #include "array/lower/access.hpp"
 #include "core/ir/dtype_table.hpp"
 #include "core/os/parallel_for.hpp"
@@ -21,13 +22,6 @@ constexpr std::int64_t min_thread_rows = 1 << 18;
 constexpr std::int64_t max_batch_rows = 1 << 20;
 constexpr std::int64_t max_batch_values = 1 << 26;
 
-Cuts even_cuts(std::int64_t rows, std::int64_t count) {
-  count = std::clamp<std::int64_t>(rows, 1, count);
-  Dims bounds(count + 1);
-  for (std::int64_t i = 0; i <= count; ++i) bounds[i] = i * (rows / count) + std::min(i, rows % count);
-  return Cuts(std::move(bounds));
-}
-
 // Up to 16 of at least half a million rows, and more only where they would be larger than an array's chunks.
 std::int64_t automatic_partitions(std::int64_t rows) {
   return std::max(std::clamp<std::int64_t>(rows / 500'000, 1, 16),
@@ -47,7 +41,8 @@ struct Shares {
   std::vector<std::vector<ArrowRows>> pieces;
 
   Shares(std::span<const ArrowRows> batches, std::int64_t rows, int threads)
-      : cuts(even_cuts(rows, std::clamp<std::int64_t>(rows / min_thread_rows, 1, threads))), pieces(cuts.count()) {
+      : cuts(even_partitions(rows, std::clamp<std::int64_t>(rows / min_thread_rows, 1, threads))),
+        pieces(cuts.count()) {
     std::int64_t share = 0;
     std::int64_t done = 0;
     for (auto rest : batches) {
@@ -188,7 +183,7 @@ DataFrame from_arrow(ArrowArrayStream* stream, const FrameOptions& options) {
     batches.push_back(std::move(batch));
   }
 
-  const auto partitions = even_cuts(rows, options.npartitions.value_or(automatic_partitions(rows)));
+  const auto partitions = even_partitions(rows, options.npartitions.value_or(automatic_partitions(rows)));
   // The threads share out the rows of a long table, and the columns of a wide one.
   const auto cpus =
       static_cast<int>(std::clamp<std::int64_t>(rows * std::ssize(kept) / min_thread_rows, 1, usable_cpus()));

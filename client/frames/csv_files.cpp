@@ -1,6 +1,4 @@
-#include "client/frames/frame_call.hpp"
 #include "client/frames/stored_table.hpp"
-#include "core/os/system.hpp"
 #include "storage/csv/csv_partition.hpp"
 #include "storage/csv/csv_table.hpp"
 #include "storage/tables/find_files.hpp"
@@ -92,9 +90,9 @@ DataFrame frame_of(const std::shared_ptr<const CsvTable>& table, std::vector<std
 
 detail::FrameCalls::Work<DataFrame> detail::FrameCalls::read_csv_work(const Paths& locations,
                                                                       const ReadCsvOptions& options) {
-  return [locations, options](FrameCall& call) {
+  return [locations, options](FrameCall&) {
     auto found = find_files(locations.all(), options.store);
-    auto table = open_csv(std::move(found.files), settings_of(options), std::clamp(usable_cpus(), 4, 32), call.stop);
+    auto table = open_csv(std::move(found.files), settings_of(options));
     return frame_of(std::make_shared<const CsvTable>(std::move(table)), std::move(found.stores));
   };
 }

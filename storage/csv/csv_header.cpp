@@ -75,6 +75,13 @@ bool is_evident_data(Rows rows) {
   return !are_years && !(is_count && (!has_words || numbers.size() > 1));
 }
 
+// Lines such as "Exported on,2024-01-05" are usual above a header. Rows of data must not be passed over with them.
+bool holds_table(Rows rows) {
+  const auto are_alike = [](auto& a, auto& b) { return a.extent > 2 && a.extent == b.extent; };
+  return std::ranges::adjacent_find(rows, are_alike) != rows.end() ||
+         std::ranges::any_of(rows, [](auto& row) { return row.extent > 1 && looks_like_value(row.cells[0]); });
+}
+
 // A title stops short of the table's last column, whether or not it is padded with separators.
 std::size_t find_header(const CsvSample& sample) {
   const Rows rows = sample.rows;
@@ -89,11 +96,15 @@ std::size_t find_header(const CsvSample& sample) {
   const auto rows_like_first =
       std::ranges::count(rows, rows[0].cells.size(), [](auto& row) { return row.cells.size(); });
   if (index == 0 || found == rows.end() || (sample.rows_of_width == 1 && rows_like_first > 1)) return 0;
-  const auto& above = rows[index - 1];
-  const bool is_set_apart = above.end < found->start && std::ranges::none_of(found->cells, looks_like_value) &&
-                            std::ranges::all_of(rows.first(index), [&](auto& row) { return 2 * row.extent <= extent; });
-  if (is_evident_header(rows.subspan(index)) || is_set_apart) return index;
-  if (is_evident_header(rows) && rows[0].cells.size() > 1 && 2 * rows[0].extent > extent) return 0;
+  const auto above = rows.first(index);
+  const bool is_after_gap = above.back().end < found->start;
+  const bool is_set_apart = is_after_gap && std::ranges::none_of(found->cells, looks_like_value) &&
+                            std::ranges::all_of(above, [&](auto& row) { return 2 * row.extent <= extent; });
+  const bool may_be_first =
+      (index == 1 || rows[0].cells.size() == sample.width) && 2 * rows[0].extent > extent && is_evident_header(rows);
+  const bool may_be_found = is_set_apart || is_evident_header(rows.subspan(index));
+  if (may_be_found && (is_after_gap || !may_be_first) && !holds_table(above)) return index;
+  if (may_be_first && !may_be_found) return 0;
   refuse_line(found->row.line,
               "{} has {} columns, and {} on line {} has {}, so it is unclear which is the header. Set skiprows={} if "
               "it is line {}, or skiprows={} if it is line {}. If {:?} is not the separator, set sep",

@@ -1,7 +1,7 @@
 #include "storage/csv/csv_scan.hpp"
 
-#include "core/os/awaited.hpp"
-#include "core/os/parallel_for.hpp"
+#include "core/os/system.hpp"
+#include "storage/tables/parallel_reads.hpp"
 
 #include <mutex>
 
@@ -93,7 +93,9 @@ void refuse_likely_footer(const Findings& found, const CsvDialect& dialect) {
 
 }  // namespace
 
-ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, const CsvHeader& header, int threads) {
+ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, const CsvHeader& header,
+                      bool is_parallel) {
+  const auto round_pieces = is_parallel ? pieces_per_thread * std::min(usable_cpus(), 32) : 1;
   const auto piece_bytes = std::min(header.format.piece_bytes(), scan.block_bytes);
   Findings all{std::vector<ColumnTally>(header.format.width)};
   std::mutex mutex;
@@ -104,11 +106,11 @@ ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, 
   do {
     std::vector<CsvPiece> next;
     const auto cut_next = [&] {
-      const Supervisor supervisor([&] { return scan.stop.stop_requested(); });
-      while (!cut_failure && std::ssize(next) < pieces_per_thread * threads) {
+      for (auto room_bytes = round_pieces * piece_bytes; !cut_failure && room_bytes > 0;) {
         try {
           auto piece = cutter.next(piece_bytes, header.format.dialect);
           if (!piece) return;
+          room_bytes -= std::max(std::ssize(piece->text), piece_bytes);
           next.push_back(std::move(*piece));
         } catch (const Error&) {
           cut_failure = std::current_exception();
@@ -116,14 +118,16 @@ ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, 
       }
     };
     std::vector<std::int64_t> rows(pieces.size());
-    parallel_for(std::ssize(pieces) + 1, threads, [&](std::int64_t job) {
-      if (scan.stop.stop_requested()) fail(Errc::cancelled, "the call was cancelled");
+    // One job cuts the pieces of the next round, while the others parse those of this one.
+    const auto run = [&](std::int64_t job) {
       if (job == 0) return cut_next();
       const auto found = findings_in(pieces[job - 1], scan, file, header);
       rows[job - 1] = found.rows;
       const std::scoped_lock lock(mutex);
       all.add(found);
-    });
+    };
+    if (is_parallel) read_in_parallel(std::ssize(pieces) + 1, run);
+    for (std::int64_t job = 0; !is_parallel && job <= std::ssize(pieces); ++job) run(job);
     for (std::size_t i = 0; i < pieces.size(); ++i) {
       const auto end = pieces[i].text_offset + std::ssize(pieces[i].text);
       if (rows[i] == 0) continue;

@@ -4,8 +4,6 @@
 #include "storage/csv/csv_header.hpp"
 #include "storage/csv/csv_tally.hpp"
 
-#include <stop_token>
-
 namespace shoal {
 
 // The rows of a partition.
@@ -20,7 +18,6 @@ struct CsvScan {
   const CsvSettings& settings;
   std::span<const ColumnRequest> requests;  // one for each name of the header
   std::int64_t block_bytes;
-  std::stop_token stop;
 };
 
 struct ScannedFile {
@@ -28,7 +25,8 @@ struct ScannedFile {
   std::vector<ColumnTally> tallies{};
 };
 
-// The cutter is where read_header() has left it. Each thread holds a few pieces at a time.
-ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, const CsvHeader& header, int threads);
+// The cutter is where read_header() has left it. It holds a few pieces for each thread at a time.
+ScannedFile scan_rows(const CsvScan& scan, std::size_t file, CsvCutter& cutter, const CsvHeader& header,
+                      bool is_parallel);
 
 }  // namespace shoal

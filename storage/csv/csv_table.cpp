@@ -1,9 +1,8 @@
 #include "storage/csv/csv_table.hpp"
 
 #include "core/ir/dtype_table.hpp"
-#include "core/os/awaited.hpp"
-#include "core/os/parallel_for.hpp"
 #include "storage/csv/csv_types.hpp"
+#include "storage/tables/parallel_reads.hpp"
 
 #include <fmt/ranges.h>
 
@@ -101,7 +100,7 @@ CsvCutter cutter_of(const TableFile& file, const CsvSettings& settings) {
 
 }  // namespace
 
-CsvTable open_csv(std::vector<TableFile> all_files, CsvSettings settings, int threads, const std::stop_token& stop) {
+CsvTable open_csv(std::vector<TableFile> all_files, CsvSettings settings) {
   settings.spelling.decimal = settings.decimal.value_or(settings.spelling.thousands == '.' ? ',' : '.');
   check_settings(settings);
   CsvTable table{std::move(all_files), {}, settings.spelling};
@@ -116,29 +115,27 @@ CsvTable open_csv(std::vector<TableFile> all_files, CsvSettings settings, int th
   std::int64_t total_bytes = 0;
   for (const auto& file : files) total_bytes += file.size_bytes;
   const CsvScan scan{settings, requests,
-                     settings.block_bytes.value_or(std::clamp<std::int64_t>(total_bytes / 16, 4 << 20, 64 << 20)),
-                     stop};
+                     settings.block_bytes.value_or(std::clamp<std::int64_t>(total_bytes / 16, 4 << 20, 64 << 20))};
 
   std::mutex mutex;
   std::vector<std::vector<CsvBlock>> blocks(files.size());
-  const auto scan_file = [&](std::size_t file, int own_threads) {
-    const Supervisor supervisor([&] { return stop.stop_requested(); });
+  const auto scan_file = [&](std::size_t file, bool is_parallel) {
     auto cutter = file == 0 ? std::move(first_cutter) : cutter_of(files[file], settings);
     auto header = file == 0 ? first : read_header(cutter, settings);
     require_same_names(header, first, files[0]);
     header.names.resize(std::min<std::size_t>(columns.size(), header.format.width));
-    auto scanned = scan_rows(scan, file, cutter, header, own_threads);
+    auto scanned = scan_rows(scan, file, cutter, header, is_parallel);
     table.formats[file] = header.format;
     blocks[file] = std::move(scanned.blocks);
     const std::scoped_lock lock(mutex);
     for (std::size_t i = 0; i < header.names.size(); ++i) columns[i].tally.add(scanned.tallies[i]);
   };
-  for (const bool is_large : {false, true}) {
-    parallel_for(std::ssize(files), is_large ? 1 : threads, [&](std::int64_t file) {
-      if ((files.size() == 1 || files[file].size_bytes > large_file_bytes) != is_large) return;
-      files[file].reading([&] { scan_file(file, is_large ? threads : 1); });
-    });
-  }
+  const auto scan_if = [&](std::size_t file, bool is_large) {
+    if ((files.size() == 1 || files[file].size_bytes > large_file_bytes) != is_large) return;
+    files[file].reading([&] { scan_file(file, is_large); });
+  };
+  read_in_parallel(std::ssize(files), [&](std::int64_t file) { scan_if(file, false); });
+  for (std::size_t file = 0; file < files.size(); ++file) scan_if(file, true);
   for (const auto& of_file : blocks) table.blocks.insert(table.blocks.end(), of_file.begin(), of_file.end());
 
   const auto has_semicolons = [](const CsvFormat& format) { return format.dialect.separator == ';'; };

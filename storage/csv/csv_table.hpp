@@ -20,6 +20,7 @@ struct CsvTable {
   std::vector<CsvBlock> blocks{};    // none if there are no rows
 };
 
-CsvTable open_csv(std::vector<TableFile> files, CsvSettings settings, int threads, const std::stop_token& stop);
+// Ends with Errc::cancelled if the thread's Supervisor wants it to stop.
+CsvTable open_csv(std::vector<TableFile> files, CsvSettings settings);
 
 }  // namespace shoal

@@ -46,11 +46,13 @@ void CsvTypes::refuse_stray_word(const TalliedColumn& column) const {
   const auto typed = std::max(numbers, tally[boolean].count);
   // A mark such as "-", "?" or "#DIV/0!" stands for a missing value, however often it comes.
   const bool is_mark = words.text.starts_with('#') || words.text.find_first_not_of(" -.?*_/\\") == std::string::npos;
-  const bool is_stray =
-      words.count * stray_word_ratio <= typed || (!tally.has_several_words && typed > (is_mark ? 0 : words.count));
+  // More lines of a header, such as one with units.
+  const auto first_typed = typed == numbers ? tally.numbers() : tally[boolean];
+  const bool are_on_top = first_typed.file == words.file && first_typed.line == words.line + words.count;
+  const bool is_stray = words.count * stray_word_ratio <= typed || (are_on_top && typed > words.count) ||
+                        (!tally.has_several_words && typed > (is_mark ? 0 : words.count));
   if (!is_stray) return;
-  const auto* place = words.line < tally.values().line + 3 ? "skiprows if it is in or above the header"
-                                                           : "skipfooter if it is in a footer";
+  const auto* place = are_on_top ? "skiprows and names if it is part of the header" : "skipfooter if it is in a footer";
   refuse(
       column, words,
       fmt::format("is not a {}, as {} other values are. Add it to na_values if it stands for a missing value, set {}, "
@@ -143,7 +145,7 @@ ColumnType CsvTypes::type_of(const TalliedColumn& column) const {
   }
   if (type.kind == ColumnKind::string) type.dtype = DType::int32;
   if (type.kind == ColumnKind::number && !is_float(type.dtype) && tally[missing].count > 0) {
-    type.missing = std::max(type.missing, MissingAs::nan);
+    type.missing = std::max(type.missing, requested ? MissingAs::na : MissingAs::nan);
   }
   return type;
 }

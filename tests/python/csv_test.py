@@ -38,7 +38,7 @@ def read(client, tmp_path):
 
 
 def by_pandas(text, **options):
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip", **options)
+    return pd.read_csv(io.StringIO(text), **options)
 
 
 def assert_same(found, expected):
@@ -95,6 +95,9 @@ REFUSED = {
     "header that comes again": (lines("a,b", "x,y", "a,b", "z,w"), 3, "skiprows=0", {"skiprows": 0}),
     "title above words": (lines("People", "name,city", "Ada,Rome", "Bo,Oslo"), 2, "skiprows=1", {"skiprows": 1}),
     "title as wide as the table": (lines("Report,north", "a,b", *MANY), 2, "skiprows", {"skiprows": 1}),
+    "two lines more of a header": (lines("a,b", "x,y", "kg,m", *MANY[:3]), 2, "skiprows", {"skiprows": 2}),
+    "header or title": (lines("a,b,", "x,NA,z", "y,1,w", "u,2,v"), 2, "skiprows=0", {"skiprows": 0}),
+    "two tables": (lines("a,b", "1,2", "") + CLEAN, 4, "skiprows=3", {"skiprows": 3}),
     "no header": (lines(*ROWS), 1, "header=None", {"header": None}),
     "two separators": (lines("name;price, EUR", "x;1,5", "y;2,5"), 1, "sep", {"sep": ";"}),
     "spaces as separators": (lines("a b", "1 2", "3 4"), 1, "sep=' '", {"sep": " "}),
@@ -155,7 +158,8 @@ LIKE_PANDAS = {
     "some columns": (CLEAN, {"usecols": ["price", "id"]}),
     "dtypes": (lines("a,b,c,d,e", "1,007,2.0,x,1", ",8,3,y,0"),
                {"dtype": {"a": "Int8", "b": str, "c": "uint16", "d": "category", "e": "float32"}}),
-    "dates": (lines("a,b", "2024-01-05,2024-01-05 12:00:00.000000001", ",1999-12-31 23:59:59.5"), {"parse_dates": ["a", "b"]}),
+    "dates": (lines("a,b", "2024-01-05,2024-01-05 12:00:00.000000001", ",1999-12-31 23:59:59.5"),
+              {"parse_dates": ["a", "b"]}),
     "UTC": (lines("a", "2024-01-05T10:00:00Z", "2024-01-06T10:00:00Z"), {"parse_dates": ["a"]}),
     "offsets": (lines("a", "2024-01-05 10:00:00+05:30", "2024-01-06 10:00:00+05:30"), {"parse_dates": ["a"]}),
     "blank lines kept": (lines("a,b", "1,2", "", ",", "3,4"), {"skip_blank_lines": False}),
@@ -173,6 +177,10 @@ def test_large_integers_beside_missing_values_stay_exact(read):
     found = read(lines("a,b", f"{2**53 + 1},x", ",y"))
     assert found["a"].dtype == "Int64"
     assert found["a"].tolist() == [2**53 + 1, pd.NA]
+
+
+def test_an_integer_dtype_becomes_nullable_where_values_are_missing(read):
+    assert read(lines("a,b", "1,x", ",y"), dtype={"a": "int16"})["a"].dtype == "Int16"
 
 
 def test_a_header_alone_gives_no_rows(read):
