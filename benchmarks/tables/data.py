@@ -43,7 +43,7 @@ def factor(numbers: Any) -> Any:
     return mixed(numbers).view(np.uint64) | np.uint64(1)
 
 
-@functools.lru_cache(2)
+@functools.cache
 def permutation(rows: int) -> Any:
     return np.random.default_rng(0).permutation(rows)
 
