@@ -72,7 +72,8 @@ class [[nodiscard]] Column {
     return compare(Comparison::greater_equal, a, b);
   }
 
-  /// An elementwise function of arrays, such as `pow`, on numbers. The result is missing where an operand is.
+  /// An elementwise function of arrays, such as `pow`, on numbers. As in pandas, the result is missing where an operand
+  /// is, unless the other operand decides it, as in `pow(missing, 0)`.
   using Function = Array (*)(const Operand& a, const Operand& b);
   static Column apply(Function function, const ColumnOperand& a, const ColumnOperand& b);
   static Column apply(Array (*function)(const Array& a), const Column& a);

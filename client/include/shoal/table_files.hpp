@@ -25,6 +25,10 @@ struct ReadParquetOptions {
   std::vector<std::vector<RowFilter>> any_filters{};
   /// Small row groups of a file are joined into partitions of up to this many rows.
   std::optional<std::int64_t> partition_rows{};
+  /// Refuses a page whose checksum is wrong, if its writer gave it one.
+  bool page_checksum_verification = false;
+  /// For the INT96 timestamps of Spark and Impala. Nanoseconds reach only from 1677 to 2262.
+  TimeUnit coerce_int96_timestamp_unit = TimeUnit::ns;
   StoreOptions store{};
 };
 
@@ -48,7 +52,7 @@ struct ReadCsvOptions {
   bool header = true;
   std::vector<std::string> names{};  ///< In place of the header's.
   ColumnNames usecols{};
-  std::map<std::string, ColumnType> dtype{};
+  std::map<std::string, ColumnType> dtype{};  ///< The empty name stands for all the other columns.
   ColumnNames parse_dates{};
   std::vector<std::string> na_values{};
   bool keep_default_na = true;
