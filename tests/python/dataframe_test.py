@@ -69,6 +69,8 @@ df[df.day.isin([np.datetime64('2024-03-02')]) | (df.city == 1) | (df.shop == Non
 df[df.city.between('Bern', 'Oslo', inclusive='right') & ~df.shop.isin({1})]
 df[df.shop.isin(df[df.units > 6].shop)]
 df.city.isin(['Oslo', None])
+df.isin([1, 'Oslo'])
+df.units.astype('int16') - df.amount.astype('float32').max()
 (df.amount - df.amount.mean()) / df.amount.std()
 df.units.sum() / df.units.count() + 1
 np.float64(2) * df.amount + np.log1p(df.units) + np.maximum(df.units, 3) + abs(-df.amount)
@@ -110,6 +112,8 @@ df.merge(df.groupby('shop').amount.sum().rename('total'), on='shop')
 df.merge(df.groupby('shop').amount.sum(), left_on='shop', right_index=True, how='left')
 df.groupby('shop').amount.sum().to_frame().merge(df.groupby('shop').units.max(), left_index=True, right_index=True)
 df.groupby('shop')[['amount']].sum().merge(shops, on='shop')
+df.groupby('shop')[['amount']].sum().merge(shops, left_index=True, right_on='shop')
+df.merge(shops, left_on=['shop', 'shop'], right_on=['shop', 'units'], how='left')
 lib.concat([df, shops])
 lib.concat([df, shops], join='inner', ignore_index=True)
 lib.concat([df.amount, df.units])
@@ -121,6 +125,7 @@ df['size'] = pd.Categorical(['large', 'small', None, 'small'] * 2, dtype=SIZES);
 """
 
 
+@pytest.mark.filterwarnings("ignore:Boolean Series key")
 @pytest.mark.parametrize("program", PROGRAMS.strip().splitlines())
 def test_a_program_gives_the_result_of_pandas(program):
     assert_same(run(program, dd.from_pandas(SALES, npartitions=3), dd).compute(), run(program, SALES.copy(), pd))
@@ -151,6 +156,7 @@ def test_a_program_gives_the_result_of_pandas(program):
         ("df.fillna(0, inplace=True)", NotImplementedError, "inplace"),
         ("df.merge(shops, how='cross')", ValueError, "outer"),
         ("df.merge(shops, left_index=True, right_index=True)", NotImplementedError, "no index"),
+        ("df.merge(shops, left_on=df.shop, right_on='shop')", NotImplementedError, "names of columns"),
         ("df.loc[3]", NotImplementedError, "mask"),
         ("df[df.units]", TypeError, "bools"),
         ("df.city < 1", TypeError, "strings.*numbers"),

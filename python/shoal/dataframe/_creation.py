@@ -14,6 +14,7 @@ from shoal.dataframe._frame import DataFrame
 from shoal.dataframe._options import check_options
 from shoal.dataframe._series import Series
 from shoal.dataframe._table import Table
+from shoal.dataframe._tabular import Tabular
 
 
 def _partitions(rows: int, npartitions: int | None, chunksize: int | None) -> Partitions:
@@ -89,3 +90,11 @@ def from_array(arr: Any, chunksize: int | None = None, columns: Any = None, **op
         data = pd.Series(arr, name=columns) if is_series else pd.DataFrame(arr, columns=columns)
         return from_pandas(data, chunksize=chunksize)
     return from_dask_array(asarray(arr, chunks=None if chunksize is None else {0: chunksize}), columns, **options)
+
+
+def as_lazy(given: Any, call: str) -> Tabular:
+    if isinstance(given, pd.DataFrame | pd.Series):
+        return from_pandas(given)  # type: ignore[no-any-return]
+    if not isinstance(given, Tabular):
+        raise TypeError(f"{call} takes frames and Series of shoal or of pandas, not a {type(given).__name__}")
+    return given

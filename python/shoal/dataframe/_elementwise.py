@@ -39,11 +39,20 @@ def _native_of(operand: Any) -> Any:
 
 
 def _beside(column: Column, value: Any) -> Any:
-    """Beside timestamps, a string is a time in their zone."""
+    """Beside timestamps, a string is a time in their zone, if it can be read as one."""
     if not isinstance(value, str) or column.type.kind != Kind.TIMESTAMP:
         return value
-    time = pd.Timestamp(value)
-    return time.tz_localize(column.type.timezone) if column.type.timezone and time.tz is None else time
+    try:
+        time = pd.Timestamp(value)
+    except ValueError:
+        return value
+    return (
+        value
+        if time is pd.NaT
+        else time.tz_localize(column.type.timezone)
+        if column.type.timezone and time.tz is None
+        else time
+    )
 
 
 def _family(operand: Any) -> str:

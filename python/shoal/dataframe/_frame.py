@@ -10,6 +10,7 @@ import shoal
 from shoal import _native
 from shoal.array import ndarray
 from shoal.dataframe import _elementwise
+from shoal.dataframe._cells import Cells, is_mask
 from shoal.dataframe._column import Column
 from shoal.dataframe._conversion import column_from, filled
 from shoal.dataframe._options import check_options, is_several, listed, number_of, refuse_attribute
@@ -24,12 +25,6 @@ if TYPE_CHECKING:
 _COLUMNS = (1, "columns")
 
 
-def _is_mask(key: Any) -> bool:
-    if isinstance(key, Series | _native.Handle):
-        return True
-    return is_several(key) and pd.api.types.infer_dtype(key, skipna=False) == "boolean"
-
-
 def _values_by_label(series: Any) -> dict[Hashable, Any]:
     """Beside a frame, a Series has a value for each column."""
     if not isinstance(series, Series):
@@ -38,48 +33,6 @@ def _values_by_label(series: Any) -> dict[Hashable, Any]:
         raise ValueError("beside a frame, a Series needs a value for each column, as the frame's mean() has")
     labels, column = Series(Table.of(series._table.index)).compute(), series._column
     return {label: Scalar.of(column.mapped(lambda a, at=at: a[at : at + 1])) for at, label in enumerate(labels)}  # type: ignore[misc]
-
-
-class _Cells:
-    """What `loc` gives. It takes a mask or `:` for the rows, and then names for the columns."""
-
-    def __init__(self, frame: "DataFrame") -> None:
-        self._frame = frame
-
-    def _parts(self, key: Any) -> tuple[Any, Any]:
-        rows, labels = key if isinstance(key, tuple) else (key, slice(None))
-        rows = rows(self._frame) if callable(rows) else rows
-        if isinstance(labels, slice):
-            columns = self._frame.columns
-            labels = list(columns[columns.slice_indexer(labels.start, labels.stop, labels.step)])
-        elif _is_mask(labels):
-            labels = list(self._frame.columns[np.asarray(labels)])
-        if isinstance(rows, slice) and rows == slice(None):
-            return None, labels
-        if not _is_mask(rows):
-            raise NotImplementedError("shoal stores no index, so loc selects rows only by a mask or by `:`")
-        return rows, labels
-
-    def __getitem__(self, key: Any) -> Any:
-        rows, labels = self._parts(key)
-        return self._frame[labels] if rows is None else self._frame[labels][rows]
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        (rows, labels), frame = self._parts(key), self._frame
-        if rows is None:
-            frame[labels] = value
-            return
-        if is_several(value) and not isinstance(value, Series | pd.Series):
-            raise NotImplementedError("shoal assigns through a mask only one value, or a Series of the frame's rows")
-        table, mask = frame._table, _elementwise.fillna(whole_column_for(frame._table, rows), False)
-        for label in listed(labels):
-            if label in table.columns:
-                other = column_for(table, value, beside=table.columns[label])
-                column = _elementwise.where(table.columns[label], _elementwise.unary("invert", mask), other)
-            else:
-                column = _elementwise.where(whole_column_for(table, value), mask, None)
-            table = table.with_column(label, column)
-        frame._table = table
 
 
 class DataFrame(Tabular):
@@ -112,8 +65,8 @@ class DataFrame(Tabular):
         return Count(len(self)), len(self._table.columns)
 
     @property
-    def loc(self) -> _Cells:
-        return _Cells(self)
+    def loc(self) -> Cells:
+        return Cells(self)
 
     def to_dask_array(self, lengths: object = None, meta: object = None) -> ndarray:
         """A shoal array of its numbers, with a column for each of its own. Missing values are NaN."""
@@ -167,7 +120,7 @@ class DataFrame(Tabular):
             return self.where(key)
         if isinstance(key, slice):
             raise NotImplementedError("shoal selects rows by a mask, or by head or tail")
-        if _is_mask(key):
+        if is_mask(key):
             return self._with(table.filtered(whole_column_for(table, key)))
         if is_several(key):
             return self._with(table.selected(label for each in key for label in self._under(each) or [each]))
@@ -185,7 +138,7 @@ class DataFrame(Tabular):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         table = self._table
-        if _is_mask(key) or isinstance(key, slice | DataFrame):
+        if is_mask(key) or isinstance(key, slice | DataFrame):
             raise NotImplementedError("shoal assigns to rows only as in df.loc[mask, name] = value, or by mask()")
         if not is_several(key):
             first = next(iter(table.columns), None)

@@ -1,5 +1,6 @@
 """Aggregations of the rows that have equal keys."""
 
+import abc
 import dataclasses
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -140,7 +141,7 @@ def _method(how: str) -> Callable[..., Any]:
     return method
 
 
-class _GroupBy:
+class _GroupBy(abc.ABC):
     _ndim: int
 
     def __init__(self, groups: Groups, table: Table) -> None:
@@ -163,10 +164,11 @@ class _GroupBy:
     def __iter__(self) -> Any:
         raise NotImplementedError(f"shoal does not iterate over groups; it has agg, {', '.join(AGGREGATIONS)}")
 
-    if TYPE_CHECKING:
+    @abc.abstractmethod
+    def _named(self, named: Mapping[str, Any]) -> Any: ...
 
-        def _named(self, named: Mapping[str, Any]) -> Any: ...
-        def _aggregated(self, func: Any) -> Any: ...
+    @abc.abstractmethod
+    def _aggregated(self, func: Any) -> Any: ...
 
 
 class SeriesGroupBy(_GroupBy):

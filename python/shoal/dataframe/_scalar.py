@@ -58,11 +58,12 @@ class Scalar(Operand):
         return self._table.columns[None].dtype
 
     def _beside(self, column: Column | None, partitions: tuple[int, ...]) -> Column:
-        """In every row. As a number does in pandas, it widens no float, and makes no column nullable."""
+        """In every row. As with a number in pandas, neither its precision nor its being nullable passes on."""
         own = self._table.columns[None]
         own = own.retyped(missing=Missing.UNKNOWN) if own.is_nullable else own
-        if column is not None and own.is_numeric and column.type.dtype.kind == "f" and own.type.dtype.kind != "c":
-            own = _elementwise.astype(own, column.type.dtype)
+        if column is not None and own.is_numeric and column.is_numeric:
+            dtype = np.result_type(column.type.dtype, own.type.dtype.type(0).item())
+            own = _elementwise.astype(own, dtype) if dtype.kind in "fc" else own
         return own.spread(partitions)
 
     def _combined(self, other: Any, function: Callable[[Column, Any], Column]) -> Any:

@@ -46,16 +46,6 @@ def _with_every_category(counts: Table) -> Table:
     return table.sorted(table.index, [True])
 
 
-class _Rows:
-    """What `loc` gives."""
-
-    def __init__(self, series: "Series") -> None:
-        self._series = series
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._series[key]
-
-
 class Series(Tabular):
     """A lazy column. `compute()` gives pandas' Series."""
 
@@ -88,8 +78,9 @@ class Series(Tabular):
         return (Count(len(self)),)
 
     @property
-    def loc(self) -> _Rows:
-        return _Rows(self)
+    def loc(self) -> Self:
+        """Selects as `[]` does."""
+        return self
 
     def to_dask_array(self, lengths: object = None, meta: object = None) -> ndarray:
         """A shoal array of its numbers, without a copy. Missing values are NaN."""

@@ -25,6 +25,8 @@ def _in_listed_dtype(found, expected, declared, source):
         return expected
     both = ours.kind + theirs.kind
     # pandas picks these dtypes by the values.
+    if "groupby" in source and (ours, theirs) == (np.float32, np.float64):
+        return expected.astype(ours)
     is_sum = "sum" in source and both in ("ii", "uu", "ib")
     is_filled = any(word in source for word in ("where", "mask", "fillna", "loc[", "//", "%"))
     was_missing = declared.kind in "iub" and theirs.kind in "fO"

@@ -150,7 +150,10 @@ class Program:
 
     def sort(self):
         by = self.some(self.labels())
-        options = f"ascending={[self.flag() for _ in by]}, na_position={self.pick(['first', 'last'])!r}, kind='stable'"
+        # With missing values first, pandas takes an infinite key for a missing one.
+        is_finite = not any(self.df[label].dtype.kind == "f" and np.isinf(self.df[label]).any() for label in by)
+        place = self.pick(["first", "last"]) if is_finite or len(by) == 1 else "last"
+        options = f"ascending={[self.flag() for _ in by]}, na_position={place!r}, kind='stable'"
         self.change(f"df.sort_values({by}, {options})")
 
     def ends(self):
