@@ -36,7 +36,7 @@ std::int64_t sort_scratch_on_gpu(const Routine& routine, std::span<const std::in
 
 // One line of keys, each with its position.
 std::int64_t argsort_scratch_on_cpu(const Routine& routine, std::span<const std::int64_t> arguments) {
-  return described_by(routine, arguments).length * 2 * item_bytes(routine.dtype);
+  return described_by(routine, arguments).length * item_bytes(DType::int64);
 }
 
 // The keys once, since the output holds their other copy, and the positions twice.

@@ -37,6 +37,42 @@ void restore_equals(const T* input, T* output, std::int64_t length, T kind) {
   }
 }
 
+// Below this many words, the vectorised sort costs more to start than it saves.
+constexpr std::int64_t few_words = 16;
+
+[[gnu::noinline]] void sort_words(std::uint64_t* words, std::int64_t count) {
+  if (std::is_sorted(words, words + count)) return;
+  count < few_words ? std::sort(words, words + count) : hwy::VQSort(words, count, hwy::SortAscending());
+}
+
+// A word has a key's distance from the least key, above the key's position. Where the two need over 64 bits, the lowest
+// bits of the distance are dropped, and the words that then tie are sorted again by those bits.
+template <class T>
+SHOAL_VECTORISED void argsort_line(const T* input, std::uint64_t* words, std::int64_t* output, std::int64_t length) {
+  auto least = std::numeric_limits<OrderKey<T>>::max();
+  OrderKey<T> most = 0;
+  for (std::int64_t i = 0; i < length; ++i) {
+    least = std::min(least, order_key(input[i]));
+    most = std::max(most, order_key(input[i]));
+  }
+  const auto distance = [&](std::uint64_t at) { return std::uint64_t{order_key(input[at])} - least; };
+  const auto position_bits = static_cast<int>(std::bit_width<std::uint64_t>(length));
+  const auto dropped_bits = std::max(static_cast<int>(std::bit_width(most - least)) + position_bits - 64, 0);
+  const auto lowest = [](std::uint64_t word, int bits) { return word & ((std::uint64_t{1} << bits) - 1); };
+  for (std::int64_t i = 0; i < length; ++i) words[i] = distance(i) >> dropped_bits << position_bits | i;
+  sort_words(words, length);
+  for (std::int64_t first = 0, end = 1; dropped_bits > 0 && first < length; first = end++) {
+    while (end < length && (words[end] ^ words[first]) >> position_bits == 0) ++end;
+    if (end - first == 1) continue;
+    for (auto i = first; i < end; ++i) {
+      const auto at = lowest(words[i], position_bits);
+      words[i] = lowest(distance(at), dropped_bits) << position_bits | at;
+    }
+    sort_words(words + first, end - first);
+  }
+  for (std::int64_t i = 0; i < length; ++i) output[i] = static_cast<std::int64_t>(lowest(words[i], position_bits));
+}
+
 }  // namespace
 
 void sort_on_cpu(Device& /*device*/, const Sort& sort) {
@@ -53,19 +89,11 @@ void sort_on_cpu(Device& /*device*/, const Sort& sort) {
   });
 }
 
-// Each key has its position in its lower half.
 void argsort_on_cpu(Device& /*device*/, const Sort& sort) {
   visit_sorted(sort.dtype, [&]<class T>(T) {
-    using Pair = std::conditional_t<sizeof(T) == 4, std::uint64_t, hwy::uint128_t>;
-    auto* halves = reinterpret_cast<OrderKey<T>*>(sort.scratch.data());
     for (std::int64_t first = 0; first < sort.count(); first += sort.length) {
-      for (std::int64_t i = 0; i < sort.length; ++i) {
-        halves[2 * i] = static_cast<OrderKey<T>>(i);
-        halves[2 * i + 1] = order_key(static_cast<const T*>(sort.input)[first + i]);
-      }
-      hwy::VQSort(reinterpret_cast<Pair*>(halves), sort.length, hwy::SortAscending());
-      for (std::int64_t i = 0; i < sort.length; ++i)
-        static_cast<std::int64_t*>(sort.output)[first + i] = static_cast<std::int64_t>(halves[2 * i]);
+      argsort_line(static_cast<const T*>(sort.input) + first, reinterpret_cast<std::uint64_t*>(sort.scratch.data()),
+                   static_cast<std::int64_t*>(sort.output) + first, sort.length);
     }
   });
 }

@@ -68,6 +68,20 @@ TEST_ON_BOTH_DEVICES("lines of any length are sorted within their chunks") {
   }
 }
 
+TEST_ON_BOTH_DEVICES("keys that span all of int64 are ordered by their lowest bits too") {
+  const TestCluster on(device, 1);
+  Ints keys{INT64_MAX, INT64_MIN + 1, INT64_MAX - 1, INT64_MIN, INT64_MAX};
+  for (std::int64_t i = 0; i < 3000; ++i) keys.push_back((i % 7 - 3) * (std::int64_t{1} << 60) + i * 37 % 101);
+  for (int round = 0; round < 2; ++round) {
+    Ints order(keys.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::int64_t at) { return keys[at]; });
+    CHECK(on.ints(argsort(from_array(keys, {std::ssize(keys)}, {.chunks = -1}))) == order);
+    // The second round has nothing to move.
+    std::ranges::sort(keys);
+  }
+}
+
 TEST_ON_BOTH_DEVICES("lines that span workers are sorted, however skewed") {
   const TestCluster on(device, 3);
   for (const bool descending : {false, true}) {
