@@ -49,24 +49,24 @@ constexpr std::int64_t few_words = 16;
 // bits of the distance are dropped, and the words that then tie are sorted again by those bits.
 template <class T>
 SHOAL_VECTORISED void argsort_line(const T* input, std::uint64_t* words, std::int64_t* output, std::int64_t length) {
-  auto least = std::numeric_limits<OrderKey<T>>::max();
-  OrderKey<T> most = 0;
+  for (std::int64_t i = 0; i < length; ++i) words[i] = order_key(input[i]);
+  auto least = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t most = 0;
   for (std::int64_t i = 0; i < length; ++i) {
-    least = std::min(least, order_key(input[i]));
-    most = std::max(most, order_key(input[i]));
+    least = std::min(least, words[i]);
+    most = std::max(most, words[i]);
   }
-  const auto distance = [&](std::uint64_t at) { return std::uint64_t{order_key(input[at])} - least; };
   const auto position_bits = static_cast<int>(std::bit_width<std::uint64_t>(length));
   const auto dropped_bits = std::max(static_cast<int>(std::bit_width(most - least)) + position_bits - 64, 0);
   const auto lowest = [](std::uint64_t word, int bits) { return word & ((std::uint64_t{1} << bits) - 1); };
-  for (std::int64_t i = 0; i < length; ++i) words[i] = distance(i) >> dropped_bits << position_bits | i;
+  for (std::int64_t i = 0; i < length; ++i) words[i] = (words[i] - least) >> dropped_bits << position_bits | i;
   sort_words(words, length);
   for (std::int64_t first = 0, end = 1; dropped_bits > 0 && first < length; first = end++) {
     while (end < length && (words[end] ^ words[first]) >> position_bits == 0) ++end;
     if (end - first == 1) continue;
     for (auto i = first; i < end; ++i) {
       const auto at = lowest(words[i], position_bits);
-      words[i] = lowest(distance(at), dropped_bits) << position_bits | at;
+      words[i] = lowest(order_key(input[at]) - least, dropped_bits) << position_bits | at;
     }
     sort_words(words + first, end - first);
   }
