@@ -4,6 +4,7 @@
 #include "array/frame/column_parts.hpp"
 
 #include <shoal/elementwise.hpp>
+#include <shoal/manipulation.hpp>
 
 #include <nanobind/ndarray.h>
 
@@ -66,10 +67,15 @@ nb::object type_of(const Column& column) {
                         to_python(type.timezone), static_cast<int>(type.missing), type.categorical);
 }
 
+// Unlike to_python, this never persists a long chain. Each column would repeat the work that all of them share.
+nb::object as_it_is(const Array& array) { return to_python(Handle(expression_of(array))); }
+
 // The values, and then whether each is valid, if the column has that array.
-Arrays arrays_in(const Column& column) {
+std::vector<nb::object> arrays_in(const Column& column) {
   const auto& parts = supported_parts_of(column);
-  return parts.is_valid ? Arrays{parts.values, *parts.is_valid} : Arrays{parts.values};
+  std::vector arrays{as_it_is(parts.values)};
+  if (parts.is_valid) arrays.push_back(as_it_is(*parts.is_valid));
+  return arrays;
 }
 
 // It has the other parts of `like`, such as the dictionary.
@@ -127,6 +133,10 @@ void add_operations(nb::module_& module) {
       module, "column_compare", +[](Comparison how, Other a, Other b) { return nb::cast(Column::compare(how, a, b)); });
   define(module, "column_fillna", +[](const Column& a, Other value) { return nb::cast(a.fillna(value)); });
   define(
+      module, "column_spread", +[](const Column& a, std::int64_t size) {
+        return nb::cast(with_rows(a, [&](const Array& row) { return broadcast_to(row, {size}); }));
+      });
+  define(
       module, "column_in_partitions", +[](const Column& a, const Chunks& chunks) {
         return nb::cast(with_rows(a, [&](const Array& rows) { return rows.rechunk(chunks); }));
       });
@@ -141,8 +151,8 @@ void add_operations(nb::module_& module) {
   define(
       module, "column_isin",
       +[](const Column& a, const std::vector<Literal>& candidates) { return nb::cast(a.isin(candidates)); });
-  define(module, "column_isna", +[](const Column& a) { return a.isna(); });
-  define(module, "column_as_array", +[](const DataFrame& frame) { return frame[frame.columns().at(0)]; });
+  define(module, "column_isna", +[](const Column& a) { return as_it_is(a.isna()); });
+  define(module, "column_as_array", +[](const DataFrame& frame) { return as_it_is(frame[frame.columns().at(0)]); });
   define(
       module, "concat_columns", +[](const std::vector<Column>& columns, const std::string& subject) {
         return nb::cast(concat_columns(columns, subject));

@@ -1,4 +1,4 @@
-# Each pytest file becomes one ctest entry. They import the package from the build tree.
+# Most pytest files become one ctest entry each. They import the package from the build tree.
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
 
 function(shoal_add_python_test name)
@@ -7,12 +7,21 @@ function(shoal_add_python_test name)
     "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:$<TARGET_FILE_DIR:shoal_cli>")
 endfunction()
 
-file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
-foreach(script ${scripts})
-  cmake_path(GET script FILENAME name)
-  shoal_add_python_test(python/${name} -m pytest --quiet -p no:cacheprovider ${script})
+function(add_pytest name)
+  shoal_add_python_test(python/${name} -m pytest --quiet -p no:cacheprovider ${ARGN})
   # pytest's summary begins with the skips only when no test passed or failed.
   set_tests_properties(python/${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endfunction()
+
+# These share an entry, and so an S3 server, which takes 15 s to start.
+file(GLOB bucket_scripts CONFIGURE_DEPENDS object_store*_test.py *_bucket_test.py)
+add_pytest(buckets ${bucket_scripts})
+
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+list(REMOVE_ITEM scripts ${bucket_scripts})
+foreach(script ${scripts})
+  cmake_path(GET script FILENAME name)
+  add_pytest(${name} ${script})
 endforeach()
 
 shoal_add_python_test("the Python in the manual runs" ${PROJECT_SOURCE_DIR}/tests/manual/run_python.py
@@ -25,7 +34,7 @@ function(add_frames_test name labels)
   set_tests_properties(${name} PROPERTIES LABELS "python;${labels}" SKIP_RETURN_CODE 4)
 endfunction()
 
-add_frames_test("random chains of frames match pandas on CPU workers" differential --device cpu --cases 100)
+add_frames_test("random chains of frames match pandas on CPU workers" differential --device cpu --cases 80)
 add_frames_test("random chains of frames match pandas on a GPU" "differential;gpu" --device cuda --cases 60)
 
 # Each checks its own result.

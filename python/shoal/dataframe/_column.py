@@ -86,10 +86,13 @@ class Column:
 
     def spread(self, partitions: Partitions) -> "Column":
         """Its one row in every row."""
-        return self.mapped(lambda array: _native.broadcast_to(array, (sum(partitions),))).cut(partitions)
+        return Column(_native.column_spread(self.native, sum(partitions)), self.categories).cut(partitions)
 
     def isna(self) -> ndarray:
         return _native.column_isna(self.native)
+
+    def notna(self) -> "Column":
+        return Column(_native.column_invert(Column.of(self.isna()).native))
 
     def as_array(self, label: Hashable) -> ndarray:
         """With NaN where a number is missing."""

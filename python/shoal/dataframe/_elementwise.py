@@ -97,7 +97,7 @@ def compare(name: str, column: Column, other: Any) -> Column:
         constant = filled(name == "ne", column.native.partitions)
         if not column.is_nullable:
             return constant
-        is_known = filled(False, column.native.partitions) if other is pd.NA else Column.of(~column.isna())
+        is_known = filled(False, column.native.partitions) if other is pd.NA else column.notna()
         return where(constant.retyped(missing=Missing.NA), is_known, None)
     if column.is_categorical and not is_equality:
         column, other = _ranked(column, other)
@@ -129,7 +129,7 @@ def apply_ufunc(name: str, *operands: Any) -> Column:
     values = function(*(each.arrays()[0] if isinstance(each, Column) else each for each in operands))
     result = Column.of(values, Missing.NA)
     for each in columns:
-        result = where(result, Column.of(~each.isna()), None) if each.native.may_be_missing else result
+        result = where(result, each.notna(), None) if each.native.may_be_missing else result
     return result
 
 

@@ -139,7 +139,7 @@ class Tabular(Operand):
         return self._each(lambda _, column: Column.of(column.isna()))
 
     def notna(self) -> Self:
-        return self._each(lambda _, column: Column.of(~column.isna()))
+        return self._each(lambda _, column: column.notna())
 
     isnull, notnull = isna, notna
 
