@@ -1,7 +1,7 @@
 #include "storage/base/file_reader.hpp"
 
 #include "routines/base/routine_call.hpp"
-#include "storage/zarr/scratch_bytes.hpp"
+#include "storage/base/scratch_bytes.hpp"
 
 namespace shoal {
 namespace {

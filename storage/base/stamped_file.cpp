@@ -26,6 +26,13 @@ std::string local_path(const std::string& location) {
 
 }  // namespace
 
+FileStamp FileStamp::of(int descriptor) {
+  struct stat facts{};
+  fstat(descriptor, &facts);
+  return {static_cast<std::int64_t>(facts.st_ino), facts.st_size,
+          facts.st_mtim.tv_sec * 1'000'000'000 + facts.st_mtim.tv_nsec};
+}
+
 StampedFile::StampedFile(const std::filesystem::path& path)
     : path_(local_path(path)), descriptor_(open_to_read(path_)) {
   struct stat facts{};

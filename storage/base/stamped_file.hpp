@@ -1,14 +1,24 @@
 #pragma once
 
 #include "core/ir/piece.hpp"
+#include "core/ir/words.hpp"
 #include "core/os/descriptor.hpp"
-#include "storage/npy/file_region.hpp"
 
 #include <filesystem>
 
 namespace shoal {
 
 enum class FileFormat { unknown, npy, zip, netcdf_classic, hdf5 };
+
+// Tells a file from a later one of the same name.
+struct FileStamp {
+  std::int64_t inode = 0;
+  std::int64_t size_bytes = 0;
+  std::int64_t modified_ns = 0;
+
+  static FileStamp of(int descriptor);
+  bool operator==(const FileStamp&) const = default;
+};
 
 // A file that is open for reading, and the stamp that it must keep.
 class StampedFile {

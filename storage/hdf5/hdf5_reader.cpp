@@ -1,8 +1,8 @@
 #include "storage/base/file_reader.hpp"
+#include "storage/base/scratch_bytes.hpp"
 #include "storage/hdf5/hdf5.hpp"
 #include "storage/hdf5/hdf5_file.hpp"
 #include "storage/hdf5/hdf5_source.hpp"
-#include "storage/zarr/scratch_bytes.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,7 @@
 // A file as libnetcdf shows it. That library loads on first use, and everything here needs an Hdf5Lock.
 #pragma once
 
+#include "core/ir/box.hpp"
 #include "storage/base/file_attributes.hpp"
 #include "storage/base/stamped_file.hpp"
 

@@ -1,15 +1,6 @@
 #include "storage/npy/file_region.hpp"
 
-#include <sys/stat.h>
-
 namespace shoal {
-
-FileStamp FileStamp::of(int descriptor) {
-  struct stat facts{};
-  fstat(descriptor, &facts);
-  return {static_cast<std::int64_t>(facts.st_ino), facts.st_size,
-          facts.st_mtim.tv_sec * 1'000'000'000 + facts.st_mtim.tv_nsec};
-}
 
 Words encode(const FileRegion& region) {
   const auto& [inode, size_bytes, modified_ns] = region.stamp;

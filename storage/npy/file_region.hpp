@@ -2,18 +2,9 @@
 
 #include "core/ir/box.hpp"
 #include "core/ir/words.hpp"
+#include "storage/base/stamped_file.hpp"
 
 namespace shoal {
-
-// Tells a file from a later one of the same name.
-struct FileStamp {
-  std::int64_t inode = 0;
-  std::int64_t size_bytes = 0;
-  std::int64_t modified_ns = 0;
-
-  static FileStamp of(int descriptor);
-  bool operator==(const FileStamp&) const = default;
-};
 
 // A box of a row-major array in a file.
 struct FileRegion {

@@ -1,7 +1,7 @@
 #include "storage/npz/zip_archive.hpp"
 
 #include "core/os/shared_library.hpp"
-#include "storage/zarr/scratch_bytes.hpp"
+#include "storage/base/scratch_bytes.hpp"
 
 #include <fcntl.h>
 #include <zip.h>

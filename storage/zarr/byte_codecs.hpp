@@ -1,7 +1,7 @@
 // Runs a list of codecs from bytes to bytes.
 #pragma once
 
-#include "storage/zarr/scratch_bytes.hpp"
+#include "storage/base/scratch_bytes.hpp"
 #include "storage/zarr/zarr_array.hpp"
 
 namespace shoal {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "storage/base/host_box.hpp"
-#include "storage/zarr/scratch_bytes.hpp"
+#include "storage/base/scratch_bytes.hpp"
 #include "storage/zarr/zarr_array.hpp"
 
 namespace shoal {

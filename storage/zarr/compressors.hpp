@@ -1,7 +1,7 @@
 // The libraries behind zstd, blosc, gzip, zlib and crc32c. Each is loaded when it is first needed.
 #pragma once
 
-#include "storage/zarr/scratch_bytes.hpp"
+#include "storage/base/scratch_bytes.hpp"
 #include "storage/zarr/zarr_array.hpp"
 
 namespace shoal {

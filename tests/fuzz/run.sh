@@ -11,8 +11,9 @@ compile+=" -fsanitize=address,undefined,fuzzer-no-link -I. -Icore/include -Ibuil
 sources=(core/{base,os,ir}/*.cpp comm/protocol/*.cpp storage/npy/npy_header.cpp device/{axis_group,tiling}.cpp
   device/cpu/{accumulators,complex_loops,evaluator,fold_loops,interpreter,line_folder,loops,moves,square_folder}.cpp
   device/cpu/{steps,tile_access,vector_maths,walk}.cpp device/cpu/maths/*.cpp
-  storage/base/host_box.cpp storage/zarr/{json_text,zarr_array,fill_value,codec_metadata,byte_codec_metadata}.cpp
-  storage/zarr/{cell_codec,chunk_codec,shard_index,axis_order,byte_codecs,compressors,scratch_bytes}.cpp
+  storage/base/{host_box,scratch_bytes}.cpp
+  storage/zarr/{json_text,zarr_array,fill_value,codec_metadata,byte_codec_metadata}.cpp
+  storage/zarr/{cell_codec,chunk_codec,shard_index,axis_order,byte_codecs,compressors}.cpp
   storage/netcdf/classic_header.cpp storage/objects/*.cpp tests/support/sample_messages.cpp)
 fuzzers=(classic_header message program npy_header zarr_metadata zarr_chunk object_stores)
 for source in "${sources[@]}" $(printf 'tests/fuzz/%s.cpp ' "${fuzzers[@]}"); do

@@ -1,4 +1,4 @@
-#include "storage/zarr/scratch_bytes.hpp"
+#include "storage/base/scratch_bytes.hpp"
 
 #include <algorithm>
 #include <array>
