@@ -43,14 +43,10 @@ std::optional<double> number_of(const Json& attributes, const std::string& name)
   return numbers.empty() ? std::nullopt : std::optional(numbers[0].as<double>());
 }
 
-bool is_integer_dtype(DType dtype) {
-  return info(dtype).kind == DTypeKind::signed_integer || info(dtype).kind == DTypeKind::unsigned_integer;
-}
-
 // Classic NetCDF has no unsigned integers, so an attribute says which are meant.
 DType meant_dtype(DType stored, const Json& attributes) {
   const auto said = attributes.value("_Unsigned", Json());
-  if (!is_integer_dtype(stored) || (said != "true" && said != "false")) return stored;
+  if (!is_integer(stored) || (said != "true" && said != "false")) return stored;
   const auto kind = said == "true" ? DTypeKind::unsigned_integer : DTypeKind::signed_integer;
   const auto is_meant = [&](const DTypeInfo& row) { return row.kind == kind && row.size_bytes == item_bytes(stored); };
   return std::ranges::find_if(dtype_table, is_meant)->dtype;
@@ -63,14 +59,13 @@ DType unpacked_dtype(DType packed, const StoredSource& source, bool has_scale, b
     return item_bytes(packed) <= 2 ? DType::float32 : DType::float64;
   }
   const auto is_single = [&](const char* name) { return std::ranges::count(source.float32_attributes, name) > 0; };
-  const bool needs_double =
-      has_offset && (!is_single("add_offset") || (is_integer_dtype(packed) && item_bytes(packed) == 4));
+  const bool needs_double = has_offset && (!is_single("add_offset") || (is_integer(packed) && item_bytes(packed) == 4));
   return is_single("scale_factor") && !needs_double ? DType::float32 : DType::float64;
 }
 
 // Whether the number is within the dtype's range. Comparing with an integer that is not would be an error.
 bool can_hold(DType dtype, const Scalar& number) {
-  if (!is_integer_dtype(dtype)) return true;
+  if (!is_integer(dtype)) return true;
   const auto bits = static_cast<int>(8 * item_bytes(dtype));
   const auto value = number.as<long double>();
   return info(dtype).kind == DTypeKind::unsigned_integer

@@ -144,11 +144,11 @@ Expr tasks_of(const PlannedWrite& plan, const Routine& routine) {
                 ReplayKey("to_zarr", plan.start, cell), task_for);
 }
 
-// Runs a step that waits for stores. Those then also stop for an async call's cancellation, and at the deadline.
+// Runs a step that waits for stores. Those then stop at the deadline too. The outer Supervisor tells
+// them of a cancellation.
 void supervise(const std::stop_token& stop, const std::function<bool()>& is_late, const std::function<void()>& step) {
   const auto* outer = Supervisor::current();
-  const Supervisor supervisor(
-      [&] { return stop.stop_requested() || is_late() || (outer != nullptr && outer->wants_stop()); });
+  const Supervisor supervisor([&] { return is_late() || (outer != nullptr && outer->wants_stop()); });
   if (stop.stop_requested()) fail(Errc::cancelled, "the call was cancelled");
   step();
 }

@@ -222,9 +222,9 @@ void add_futures(nb::module_& module) {
             waiting([&] { detail::await(detail::watch(detail::FutureAccess::ticket(self), detail::Goal::successes)); });
           })
       .def("get", [](const AnyFuture& self) { return bytes_of(waiting([&] { return self.get(); }).bytes); });
-  nb::class_<Function>(module, "Function")
-      .def_prop_ro("types", [](const Function& self) { return to_python(self.types); })
-      .def_ro("takes_block", &Function::takes_block);
+  nb::class_<Function>(module, "Function").def_prop_ro("types", [](const Function& self) {
+    return to_python(self.types);
+  });
   module.attr("python_task") = Function{detail::address_of(python_task)};
   module.attr("python_block") = Function{detail::address_of(python_block), "", true};
   module.attr("python_plugin") = to_python(describe_function(detail::address_of(python_task)).library);

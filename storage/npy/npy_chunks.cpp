@@ -5,6 +5,7 @@
 #include "core/os/file_size_limit.hpp"
 #include "core/os/system.hpp"
 #include "device/device.hpp"
+#include "storage/base/host_box.hpp"
 
 #include <fcntl.h>
 
@@ -13,7 +14,8 @@
 namespace shoal {
 namespace {
 
-// A GPU's chunk passes through host memory in parts of this size, since no memory limit counts that buffer.
+// A GPU's chunk passes through host memory in parts of this size, since no memory limit counts that buffer. Unlike
+// the slabs of read_box, a part may end inside a row.
 constexpr std::size_t staged_bytes = 16 << 20;
 
 using PartHook = std::function<void(std::size_t first, Bytes part)>;
@@ -60,10 +62,7 @@ bool move_parts(const NpyChunk& chunk, Bytes buffer, const char* verb, auto move
 
 // Gives values the form that kernels expect.
 void normalise(const NpyChunk& chunk, Bytes values) {
-  const auto size = itemsize(info(chunk.dtype).real);
-  for (std::size_t at = 0; chunk.region.big_endian && at < values.size(); at += size) {
-    std::ranges::reverse(values.subspan(at, size));
-  }
+  if (chunk.region.big_endian) swap_bytes(values, chunk.dtype);
   if (chunk.dtype != DType::boolean) return;
   for (auto& value : values) value = std::min(value, std::byte{1});
 }

@@ -57,6 +57,16 @@ std::int64_t expected_bytes(const RemoteRequest& request) {
   return std::min({asked, limit_bytes, max_bytes_in_flight});
 }
 
+// Throws Errc::cancelled if this thread's Supervisor wants to stop. It asks at most once a period.
+void stop_if_wanted() {
+  // It outlasts a call, so that a long run of short calls can be stopped too.
+  thread_local Clock::time_point next_question{};
+  const auto* supervisor = Supervisor::current();
+  if (supervisor == nullptr || Clock::now() < next_question) return;
+  next_question = Clock::now() + Supervisor::period;
+  if (supervisor->wants_stop()) fail(Errc::cancelled, "a request to an object store was cancelled");
+}
+
 // A request that has no final answer yet.
 struct Pending {
   std::size_t index = 0;
@@ -220,15 +230,6 @@ void fail_on_status(const Site& site, const RemoteRequest& request, const Remote
     cause += "; S3 also says so of an absent object, unless you may list the bucket";
   }
   fail_request(is_denied ? Errc::permission_denied : Errc::io, site, request, cause);
-}
-
-void stop_if_wanted() {
-  // It outlasts a call, so that a long run of short calls can be stopped too.
-  thread_local Clock::time_point next_question{};
-  const auto* supervisor = Supervisor::current();
-  if (supervisor == nullptr || Clock::now() < next_question) return;
-  next_question = Clock::now() + Supervisor::period;
-  if (supervisor->wants_stop()) fail(Errc::cancelled, "a request to an object store was cancelled");
 }
 
 }  // namespace shoal

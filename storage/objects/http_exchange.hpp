@@ -31,7 +31,4 @@ void exchange_with(Site& site, std::size_t count, const MakeRequest& make, const
 // Throws for an answer whose status is not the one that was hoped for.
 [[noreturn]] void fail_on_status(const Site& site, const RemoteRequest& request, const RemoteResponse& response);
 
-// Throws Errc::cancelled if this thread's Supervisor wants to stop. It asks at most once a period.
-void stop_if_wanted();
-
 }  // namespace shoal

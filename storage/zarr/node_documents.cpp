@@ -50,6 +50,7 @@ std::optional<json> entries_in(const json& consolidated) {
 
 }  // namespace
 
+// Unlike fetch_zarr_nodes, this takes one round trip where there is no node, and never takes a denial for an absence.
 NodeDocuments NodeDocuments::read(const ObjectStore& store) {
   const auto texts = read_texts(store, {"zarr.json", ".zarray", ".zgroup", ".zattrs"});
   NodeDocuments node;
