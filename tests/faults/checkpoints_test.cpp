@@ -1,20 +1,11 @@
 #include "tests/client/futures/bridge_functions.hpp"
 #include "tests/client/futures/gate.hpp"
+#include "tests/support/killing.hpp"
 
 #include <csignal>
 
 namespace shoal::test {
 namespace {
-
-// Returns once another has taken its place.
-void kill_worker(const Client& client, std::size_t index) {
-  const auto before = client.info().workers;
-  kill(before.at(index).pid, SIGKILL);
-  REQUIRE(eventually([&] {
-    const auto now = client.info().workers;
-    return now.size() == before.size() && now.back().name != before.back().name;
-  }));
-}
 
 // Three arrays that feed each other, and in which a rounding error would never fade.
 struct Loop {

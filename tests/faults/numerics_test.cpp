@@ -1,11 +1,9 @@
 #include "tests/support/closeness.hpp"
+#include "tests/support/killing.hpp"
 
 #include <catch2/generators/catch_generators.hpp>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
-#include <future>
 
 namespace shoal::test {
 namespace {
@@ -69,23 +67,9 @@ TEST_CASE("sort, FFT, QR, masks and joins survive a lost worker") {
   const TestCluster on(
       {.device = DeviceKind::cpu, .n_workers = 3, .device_memory_limit = (program == joins ? 3 : 300) << 20});
   const auto x = on.client.persist(noise({1 << 20}, 1 << 14));
-  const auto victim = on.client.info().workers[1].pid;
   const auto tasks_before = on.total(&WorkerInfo::tasks_run);
-  std::atomic<bool> is_replaced = false;
-  auto loop = std::async(std::launch::async, [&] {
-    bool is_right = true;
-    while (!is_replaced) is_right = program(on, x) && is_right;
-    return is_right;
-  });
-  CHECK(eventually([&] { return on.total(&WorkerInfo::tasks_run) > tasks_before + 200; }));
-  kill(victim, SIGKILL);
-  CHECK(eventually([&] {
-    const auto workers = on.client.info().workers;
-    return workers.size() == 3 && workers.back().tasks_run > 0 &&
-           std::ranges::count(workers, victim, &WorkerInfo::pid) == 0;
-  }));
-  is_replaced = true;
-  CHECK(loop.get());
+  const auto is_under_way = [&] { return on.total(&WorkerInfo::tasks_run) > tasks_before + 200; };
+  CHECK(survives_lost_worker(on.client, [&] { return program(on, x); }, is_under_way));
 }
 
 }  // namespace shoal::test

@@ -1,3 +1,4 @@
+#include "tests/support/killing.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/test_cluster.hpp"
 
@@ -21,16 +22,6 @@ std::vector<int> pids(const TestCluster& on) {
   return all;
 }
 
-// Returns once others have taken their places.
-void kill_every_worker(const TestCluster& on) {
-  const auto victims = pids(on);
-  for (const auto pid : victims) kill(pid, SIGKILL);
-  REQUIRE(eventually([&] {
-    const auto now = pids(on);
-    return now.size() == victims.size() && std::ranges::find_first_of(now, victims) == now.end();
-  }));
-}
-
 Array after_steps(const TestCluster& on, int steps) {
   auto x = on.client.persist(arange(4, {.chunks = 2}));
   for (int step = 0; step < steps; ++step) x = on.client.start_persist(flip(x) + 1);
@@ -50,7 +41,7 @@ TEST_ON_BOTH_DEVICES("a killed worker is replaced, and its persisted chunks come
   CHECK(on.reals(x) == expected);
   on.client.wait_for_workers(2);
   REQUIRE(eventually([&] { return pids(on).size() == 2; }));
-  kill_every_worker(on);
+  kill_every_worker(on.client);
   CHECK(on.client.who_has(x).size() == x.chunks()[0].size() * x.chunks()[1].size());
   CHECK(on.reals(x) == expected);
   CHECK(on.reals(first) == on.reals(RandomState(3).normal(0, 1, {5, 7})));
@@ -119,7 +110,7 @@ TEST_CASE("a loop is recovered within the limit on history, and past it fails on
   const bool checkpoints = GENERATE(false, true);
   const TestCluster on({.device = DeviceKind::cpu, .n_workers = 2, .checkpoints = checkpoints});
   auto within = after_steps(on, 900);
-  kill_every_worker(on);
+  kill_every_worker(on.client);
   CHECK(on.ints(within) == Ints{900, 901, 902, 903});
 
   within = after_steps(on, 2);
@@ -128,7 +119,7 @@ TEST_CASE("a loop is recovered within the limit on history, and past it fails on
   const auto is_saved = [](const WorkerInfo& worker) { return worker.memory.spilled_disk_bytes > 0; };
   if (checkpoints) REQUIRE(eventually([&] { return std::ranges::all_of(on.client.info().workers, is_saved); }));
   on.ints(within);  // a round trip, after which the scheduler has heard that the checkpoint has ended
-  kill_every_worker(on);
+  kill_every_worker(on.client);
   CHECK_FAILS(data_lost, checkpoints ? "both copies of its checkpoint" : "past the limit of 1000 steps",
               on.ints(past + within));
   CHECK(on.ints(within) == Ints{2, 3, 4, 5});
@@ -140,11 +131,11 @@ TEST_CASE("an array whose file has been overwritten is lost with its worker, not
   const auto path = folder.path() / "a.npy";
   on.client.to_npy(arange(6), path);
   const auto a = on.client.persist(on.client.open_npy(path, {.chunks = 2}));
-  kill_every_worker(on);
+  kill_every_worker(on.client);
   CHECK(on.ints(a) == Ints{0, 1, 2, 3, 4, 5});
 
   on.client.to_npy(a + 10, path);
-  kill_every_worker(on);
+  kill_every_worker(on.client);
   CHECK_FAILS(data_lost, "has changed since open_npy", on.ints(a));
 }
 

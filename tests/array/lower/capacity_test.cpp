@@ -1,9 +1,8 @@
 // The workers and their memory decide how work is cut into tasks, and change no bit.
+#include "tests/support/killing.hpp"
 #include "tests/support/test_cluster.hpp"
 
 #include <algorithm>
-#include <csignal>
-#include <future>
 #include <numeric>
 #include <random>
 
@@ -52,22 +51,11 @@ TEST_ON_BOTH_DEVICES("a shuffled take is right for any number of chunks and work
 TEST_CASE("an exchange survives a lost worker") {
   const TestCluster on(DeviceKind::cpu, 3);
   const auto rows = on.client.persist(counting({1500, 1500}, {10, -1}));
-  const auto victim = on.client.info().workers[1].pid;
-  std::atomic<bool> is_replaced = false;
-  auto loop = std::async(std::launch::async, [&] {
-    std::int64_t wrong = 0;
-    while (!is_replaced) wrong += count_of_differences(on, rows.rechunk({-1, 10}), counting({1500, 1500}, {-1, 10}))[0];
-    return wrong;
-  });
-  CHECK(eventually([&] { return on.total(&WorkerInfo::bytes_sent_to_workers) > 50'000'000; }));
-  kill(victim, SIGKILL);
-  CHECK(eventually([&] {
-    const auto workers = on.client.info().workers;
-    return workers.size() == 3 && workers.back().tasks_run > 0 &&
-           std::ranges::count(workers, victim, &WorkerInfo::pid) == 0;
-  }));
-  is_replaced = true;
-  CHECK(loop.get() == 0);
+  const auto is_right = [&] {
+    return count_of_differences(on, rows.rechunk({-1, 10}), counting({1500, 1500}, {-1, 10})) == Ints{0};
+  };
+  const auto is_under_way = [&] { return on.total(&WorkerInfo::bytes_sent_to_workers) > 50'000'000; };
+  CHECK(survives_lost_worker(on.client, is_right, is_under_way));
 }
 
 TEST_ON_BOTH_DEVICES("a task holds fewer chunks rather than be refused, and its bits stay the same") {

@@ -1,7 +1,7 @@
 #include "tests/client/futures/bridge_functions.hpp"
 #include "tests/client/futures/gate.hpp"
+#include "tests/support/killing.hpp"
 
-#include <csignal>
 #include <deque>
 #include <numeric>
 
@@ -14,16 +14,6 @@ Ints from(std::int64_t first, std::size_t count) {
   Ints values(count);
   std::iota(values.begin(), values.end(), first);
   return values;
-}
-
-void kill_every_worker(const Client& client) {
-  const auto victims = client.info().workers;
-  for (const auto& worker : victims) kill(worker.pid, SIGKILL);
-  REQUIRE(eventually([&] {
-    const auto now = client.info().workers;
-    return now.size() == victims.size() &&
-           std::ranges::find_first_of(now, victims, {}, &WorkerInfo::pid, &WorkerInfo::pid) == now.end();
-  }));
 }
 
 // Rows of `width` numbers that count on from row to row.
