@@ -1,4 +1,4 @@
-// What needs no server. tests/python/object_stores_test.py has the rest.
+// What needs no server. tests/python/object_store*_test.py have the rest.
 #include "core/os/system.hpp"
 #include "storage/objects/aws_file.hpp"
 #include "storage/objects/http_dates.hpp"
