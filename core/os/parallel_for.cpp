@@ -1,5 +1,7 @@
 #include "core/os/parallel_for.hpp"
 
+#include "core/os/awaited.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -27,15 +29,25 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
       }
     }
   };
+  Awaited all_done;
+  std::atomic<int> working = 1;
+  const auto work_to_end = [&] {
+    work();
+    if (--working == 0) all_done.set();
+  };
   std::vector<std::jthread> others;
   while (std::ssize(others) + 1 < std::min<std::int64_t>(count, threads)) {
     try {
-      others.emplace_back(work);
+      ++working;
+      others.emplace_back(work_to_end);
     } catch (const std::system_error&) {
+      --working;
       break;  // the threads that there are do all the jobs
     }
   }
-  work();
+  work_to_end();
+  // Unlike a join, this goes on asking the thread's Supervisor, which can then tell the other jobs to stop.
+  all_done.wait([] {});
   others.clear();
   if (failure) std::rethrow_exception(failure);
 }

@@ -25,11 +25,17 @@ void read_in_parallel(std::int64_t count, const std::function<void(std::int64_t 
       is_stopped = true;
     return is_stopped.load();
   };
-  parallel_for(count, std::clamp(usable_cpus(), min_threads, max_threads), [&](std::int64_t index) {
+  const auto heed_stop = [&] {
     if (wants_stop()) fail(Errc::cancelled, "the call was cancelled");
-    const Supervisor supervisor(wants_stop);
+  };
+  static const int threads = std::clamp(usable_cpus(), min_threads, max_threads);
+  const Supervisor of_caller(wants_stop);
+  parallel_for(count, threads, [&](std::int64_t index) {
+    heed_stop();
+    const Supervisor of_job(wants_stop);
     job(index);
   });
+  if (is_stopped) heed_stop();
 }
 
 }  // namespace shoal
