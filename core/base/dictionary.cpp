@@ -20,12 +20,16 @@ std::int32_t rank_between(const Dictionary& dictionary, std::string_view text, s
                                    texts.begin());
 }
 
+void check_count(std::size_t count) {
+  if (count > INT32_MAX)
+    fail(Errc::invalid_argument, "{} distinct strings are more than a column's limit of {}", count, INT32_MAX);
+}
+
 }  // namespace
 
 Dictionary Dictionary::of(std::vector<std::string_view> texts) {
   if (std::ranges::adjacent_find(texts, std::greater_equal()) != texts.end()) texts = sorted_distinct(texts);
-  if (texts.size() > INT32_MAX)
-    fail(Errc::invalid_argument, "{} distinct strings are more than a column's limit of {}", texts.size(), INT32_MAX);
+  check_count(texts.size());
   Dictionary dictionary;
   dictionary.offsets_.reserve(texts.size() + 1);
   for (const auto text : texts) dictionary.offsets_.push_back(dictionary.offsets_.back() + std::ssize(text));
@@ -35,13 +39,25 @@ Dictionary Dictionary::of(std::vector<std::string_view> texts) {
 }
 
 Dictionary Dictionary::merged(std::span<const Dictionary* const> parts) {
-  std::vector<std::string_view> texts;
-  if (parts.size() == 2) {
-    std::ranges::set_union(texts_of(*parts[0]), texts_of(*parts[1]), std::back_inserter(texts));
-  } else {
+  if (parts.size() == 1) return *parts[0];
+  if (parts.size() != 2) {
+    std::vector<std::string_view> texts;
     for (const auto* part : parts) std::ranges::copy(texts_of(*part), std::back_inserter(texts));
+    return of(std::move(texts));
   }
-  return of(std::move(texts));
+  const auto& a = *parts[0];
+  const auto& b = *parts[1];
+  Dictionary both;
+  both.offsets_.reserve(a.offsets_.size() + b.offsets_.size());
+  both.bytes_.reserve(a.bytes_.size() + b.bytes_.size());
+  for (std::int32_t in_a = 0, in_b = 0; in_a < a.size() || in_b < b.size();) {
+    const int order = in_a < a.size() && in_b < b.size() ? a[in_a].compare(b[in_b]) : in_a < a.size() ? -1 : 1;
+    both.offsets_.push_back(std::ssize(both.bytes_ += order <= 0 ? a[in_a] : b[in_b]));
+    in_a += order <= 0 ? 1 : 0;
+    in_b += order >= 0 ? 1 : 0;
+  }
+  check_count(both.offsets_.size() - 1);
+  return both;
 }
 
 std::int32_t Dictionary::rank_of(std::string_view text) const { return rank_between(*this, text, 0, size()); }
