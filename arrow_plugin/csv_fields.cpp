@@ -14,7 +14,7 @@ bool shoal_split_csv(std::string_view text, char separator, char quote, std::int
                      const std::function<void(const FieldsOf&)>& use) {
   auto options = arrow::csv::ParseOptions::Defaults();
   options.delimiter = separator;
-  options.quoting = quote != 0;
+  options.quoting = quote != 0 && text.find(quote) != std::string_view::npos;  // it parses faster without
   options.quote_char = quote;
   options.newlines_in_values = true;
   options.ignore_empty_lines = false;

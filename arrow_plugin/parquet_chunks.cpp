@@ -2,15 +2,14 @@
 #include "arrow_plugin/chunk_reader.hpp"
 #include "arrow_plugin/status.hpp"
 #include "core/ir/dtype_table.hpp"
-#include "storage/tables/string_numbering.hpp"
 
 #include <arrow/io/buffered.h>
 #include <arrow/io/memory.h>
+#include <arrow/util/utf8.h>
 #include <parquet/column_page.h>
 #include <parquet/encoding.h>
 
 #include <cstring>
-#include <deque>
 
 namespace shoal {
 namespace {
@@ -104,9 +103,6 @@ void decode_unscaled(const ChunkRows& rows, const ChunkBytes& bytes, const Colum
     case Type::INT64:
       return is_unsigned ? decode_numbers<parquet::Int64Type, std::uint64_t>(rows, bytes, target)
                          : decode_numbers<parquet::Int64Type, std::int64_t>(rows, bytes, target);
-    case Type::INT96:
-      require_of_call(target.dtype == DType::int64);
-      return decode_as<parquet::Int96Type, std::int64_t>(rows, bytes, target, parquet::Int96GetNanoSeconds);
     case Type::FLOAT:
       return decode_numbers<parquet::FloatType, float>(rows, bytes, target);
     case Type::DOUBLE:
@@ -121,35 +117,28 @@ void decode_unscaled(const ChunkRows& rows, const ChunkBytes& bytes, const Colum
   }
 }
 
+// Returns false if a time wraps around, as it does in Arrow's own reader.
+bool decode_int96(const ChunkRows& rows, const ChunkBytes& bytes, const ColumnTarget& target) {
+  const auto tick_ns = rows.leaf.int96_tick_ns;
+  require_of_call(target.dtype == DType::int64 && tick_ns > 0);
+  const auto day_ticks = parquet::kNanosecondsPerDay / tick_ns;
+  bool all_fit = true;
+  decode_as<parquet::Int96Type, std::int64_t>(rows, bytes, target, [&](const parquet::Int96& stored) {
+    __extension__ using Wide = __int128;
+    const auto [days, nanoseconds] = parquet::DecodeInt96Timestamp(stored);
+    const auto ticks = Wide{static_cast<std::int64_t>(days)} * day_ticks + nanoseconds / tick_ns;
+    all_fit &= ticks == static_cast<std::int64_t>(ticks);
+    return static_cast<std::int64_t>(ticks);
+  });
+  return all_fit;
+}
+
 std::string_view text_of(const parquet::ByteArray& stored) {
   return {reinterpret_cast<const char*>(stored.ptr), stored.len};
 }
 
-// Numbers strings whose bytes last only until the next page is read.
-class CopyingNumbering {
- public:
-  std::int32_t number_of(std::string_view text) {
-    if (blocks_.empty() || blocks_.back().size() + text.size() > blocks_.back().capacity())
-      blocks_.emplace_back().reserve(std::max(block_bytes, text.size()));
-    auto& block = blocks_.back();
-    const auto end = block.size();
-    const auto known = texts().size();
-    const auto number = numbering_.number_of(std::string_view(block.append(text)).substr(end));
-    if (texts().size() == known) block.resize(end);
-    return number;
-  }
-
-  const std::vector<std::string_view>& texts() const { return numbering_.texts(); }
-
- private:
-  static constexpr std::size_t block_bytes = 1 << 16;
-
-  std::deque<std::string> blocks_;
-  StringNumbering numbering_;
-};
-
 // The codes may be null.
-void number_strings(const ChunkRows& rows, const ChunkBytes& bytes, CopyingNumbering& numbering, std::int32_t* codes) {
+void number_strings(const ChunkRows& rows, const ChunkBytes& bytes, StringNumbering& numbering, std::int32_t* codes) {
   std::array<parquet::ByteArray, parquet_batch_rows> stored;
   const auto read = [&](auto& reader, std::int64_t count, std::int16_t* levels, std::int64_t* present) {
     return reader.ReadBatch(count, levels, nullptr, stored.data(), present);
@@ -182,9 +171,7 @@ std::int32_t copy_dictionary_indexes(const ChunkRows& rows, const ChunkBytes& by
   return entries;
 }
 
-void append(ChunkStrings& strings, std::string_view text) { strings.ends.push_back(strings.bytes.append(text).size()); }
-
-void append_dictionary_page(const ChunkRows& rows, const ChunkBytes& bytes, ChunkStrings& strings) {
+void append_dictionary_page(const ChunkRows& rows, const ChunkBytes& bytes, StringNumbering& strings) {
   const auto descriptor = descriptor_of(rows.leaf);
   const auto pages = open_pages(rows.chunk, bytes, descriptor);
   const auto page = std::dynamic_pointer_cast<parquet::DictionaryPage>(pages->NextPage());
@@ -195,7 +182,7 @@ void append_dictionary_page(const ChunkRows& rows, const ChunkBytes& bytes, Chun
   for (auto left = page->num_values(); left > 0; --left) {
     parquet::ByteArray entry;
     if (decoder->Decode(&entry, 1) != 1) refuse_short_chunk();
-    append(strings, text_of(entry));
+    strings.append(text_of(entry));
   }
 }
 
@@ -214,7 +201,7 @@ parquet::ColumnDescriptor descriptor_of(const ParquetLeaf& leaf) {
 std::unique_ptr<parquet::PageReader> open_pages(const ColumnChunk& chunk, const ChunkBytes& bytes,
                                                 const parquet::ColumnDescriptor& descriptor) {
   parquet::ReaderProperties properties(arrow::system_memory_pool());
-  properties.set_page_checksum_verification(true);
+  properties.set_page_checksum_verification(chunk.verifies_checksums != 0);
   std::shared_ptr<arrow::io::InputStream> stream;
   if (bytes.at_hand.empty()) {
     stream = value_of(arrow::io::BufferedInputStream::Create(window_bytes, properties.memory_pool(),
@@ -230,29 +217,40 @@ std::unique_ptr<parquet::PageReader> open_pages(const ColumnChunk& chunk, const 
 
 void refuse_short_chunk() { fail(Errc::invalid_argument, "its pages have fewer values than its row group has rows"); }
 
-void shoal_decode_parquet_values(const ChunkRows& rows, const ChunkBytes& bytes, const ColumnTarget& target) {
-  decode_unscaled(rows, bytes, target);
-  if (rows.leaf.scale == 1) return;
+bool shoal_decode_parquet_values(const ChunkRows& rows, const ChunkBytes& bytes, const ColumnTarget& target) {
+  bool all_fit = true;
+  if (rows.leaf.physical_type == Type::INT96) {
+    all_fit = decode_int96(rows, bytes, target);
+  } else {
+    decode_unscaled(rows, bytes, target);
+  }
+  if (rows.leaf.scale == 1) return all_fit;
   require_of_call(target.dtype == DType::int64);
   for (auto& ticks : std::span(reinterpret_cast<std::int64_t*>(target.values), rows.count)) {
     if (__builtin_mul_overflow(ticks, rows.leaf.scale, &ticks))
       fail(Errc::invalid_argument, "it has a time that the finer unit of another file cannot hold");
   }
+  return all_fit;
 }
 
 std::int32_t shoal_decode_parquet_codes(const ChunkRows& rows, const ChunkBytes& bytes, std::int32_t* codes) {
   require_of_call(rows.leaf.physical_type == Type::BYTE_ARRAY);
   if (rows.chunk.dictionary_bytes > 0) return copy_dictionary_indexes(rows, bytes, codes);
-  CopyingNumbering numbering;
+  StringNumbering numbering(StringNumbering::Texts::unwanted);
   number_strings(rows, bytes, numbering, codes);
-  return static_cast<std::int32_t>(numbering.texts().size());
+  return numbering.count();
 }
 
-void shoal_decode_parquet_strings(const ChunkRows& rows, const ChunkBytes& bytes, ChunkStrings& strings) {
-  if (rows.chunk.dictionary_bytes > 0) return append_dictionary_page(rows, bytes, strings);
-  CopyingNumbering numbering;
-  number_strings(rows, bytes, numbering, nullptr);
-  for (const auto text : numbering.texts()) append(strings, text);
+void shoal_decode_parquet_strings(const ChunkRows& rows, const ChunkBytes& bytes, StringNumbering& strings) {
+  if (rows.chunk.dictionary_bytes > 0) {
+    append_dictionary_page(rows, bytes, strings);
+  } else {
+    number_strings(rows, bytes, strings, nullptr);
+  }
+  arrow::util::InitializeUTF8();
+  for (const auto text : strings.texts()) {
+    if (!arrow::util::ValidateUTF8(text)) fail(Errc::invalid_argument, "{:?} is not valid UTF-8", text.substr(0, 60));
+  }
 }
 
 }  // namespace shoal

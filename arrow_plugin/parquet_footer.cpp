@@ -1,15 +1,18 @@
 // Arrow parses a footer, and says what its columns' types are.
 #include "arrow_plugin/status.hpp"
 #include "core/ir/dtype_table.hpp"
+#include "storage/tables/pandas_metadata.hpp"
 #include "storage/tables/parquet_format.hpp"
 
 #include <arrow/c/bridge.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace shoal {
 namespace {
@@ -42,13 +45,17 @@ bool is_stored_as(const ColumnType& type, const parquet::ColumnDescriptor& store
 }
 
 // The unit is the file's, whatever the Arrow schema that was saved with it had.
-void take_stored_unit(ParquetColumn& column, const parquet::ColumnDescriptor& stored) {
+void take_stored_unit(ParquetColumn& column, const parquet::ColumnDescriptor& stored, TimeUnit int96_unit) {
   using Unit = parquet::LogicalType::TimeUnit;
   auto& unit = column.field.type.unit;
   unit = TimeUnit::ns;
   if (stored.physical_type() == Type::INT32) {
     unit = TimeUnit::ms;
     column.leaf.scale = day_ms;
+  } else if (stored.physical_type() == Type::INT96) {
+    constexpr std::array tick_ns{1'000'000'000, 1'000'000, 1'000, 1};
+    unit = int96_unit;
+    column.leaf.int96_tick_ns = tick_ns.at(static_cast<std::size_t>(unit));
   } else if (const auto* time = dynamic_cast<const parquet::TimestampLogicalType*>(stored.logical_type().get())) {
     if (time->time_unit() == Unit::MILLIS) unit = TimeUnit::ms;
     if (time->time_unit() == Unit::MICROS) unit = TimeUnit::us;
@@ -56,7 +63,7 @@ void take_stored_unit(ParquetColumn& column, const parquet::ColumnDescriptor& st
 }
 
 // The index of its leaf, or -1 if it has no chunks to read.
-int describe_leaf(ParquetColumn& column, const parquet::SchemaDescriptor& schema, int field) {
+int describe_leaf(ParquetColumn& column, const parquet::SchemaDescriptor& schema, int field, TimeUnit int96_unit) {
   auto& type = column.field.type;
   if (type.kind == ColumnKind::unsupported || column.field.arrow_type == "null") return -1;
   const auto& node = *schema.group_node()->field(field);
@@ -68,7 +75,7 @@ int describe_leaf(ParquetColumn& column, const parquet::SchemaDescriptor& schema
   }
   const auto& stored = *schema.Column(index);
   column.leaf = {stored.physical_type(), node.is_optional(), is_unsigned_integer(type.dtype)};
-  if (type.kind == ColumnKind::timestamp) take_stored_unit(column, stored);
+  if (type.kind == ColumnKind::timestamp) take_stored_unit(column, stored, int96_unit);
   return index;
 }
 
@@ -157,18 +164,34 @@ void add_chunk(ParquetColumn& column, const parquet::RowGroupMetaData& group, in
   if (column.codec.empty()) column.codec = arrow::util::Codec::GetCodecAsString(chunk->compression());
 }
 
+void add_range_index(const parquet::FileMetaData& file, ParquetFooter& footer) {
+  const auto& pairs = file.key_value_metadata();
+  if (!pairs || !pairs->Contains("pandas")) return;
+  const auto& groups = footer.group_rows;
+  const auto range = named_range_index(value_of(pairs->Get("pandas")), std::reduce(groups.begin(), groups.end()));
+  if (!range || std::ranges::any_of(footer.columns, [&](const auto& each) { return each.field.name == range->name; }))
+    return;
+  ParquetColumn column{{range->name, {.dtype = DType::int64}, "int64"}, {.range_step = range->step}};
+  for (auto start = static_cast<std::uint64_t>(range->start); const auto rows : groups) {
+    column.chunks.push_back({.rows = rows, .nulls = 0, .range_start = static_cast<std::int64_t>(start)});
+    start += rows * static_cast<std::uint64_t>(range->step);
+  }
+  column.bounds.resize(groups.size());
+  footer.columns.push_back(std::move(column));
+}
+
 }  // namespace
 
 void shoal_parse_parquet_footer(std::span<const std::byte> metadata, std::int64_t file_bytes,
-                                const std::set<std::string>& columns_to_bound, ParquetFooter& footer) {
+                                const FooterSettings& settings, ParquetFooter& footer) {
   const parquet::ReaderProperties properties(arrow::system_memory_pool());
   const auto file = parquet::FileMetaData::Make(metadata.data(), std::ssize(metadata), properties);
   if (file->is_encryption_algorithm_set()) fail(Errc::invalid_argument, "it is encrypted");
   std::vector<int> leaves;
   for (auto& field : fields_in(*file)) {
     auto& column = footer.columns.emplace_back(ParquetColumn{std::move(field)});
-    leaves.push_back(describe_leaf(column, *file->schema(), static_cast<int>(leaves.size())));
-    if (columns_to_bound.contains(column.field.name)) column.bounds.resize(file->num_row_groups());
+    leaves.push_back(describe_leaf(column, *file->schema(), static_cast<int>(leaves.size()), settings.int96_unit));
+    if (settings.columns_to_bound.contains(column.field.name)) column.bounds.resize(file->num_row_groups());
   }
   for (int index = 0; index < file->num_row_groups(); ++index) {
     const auto group = file->RowGroup(index);
@@ -176,10 +199,12 @@ void shoal_parse_parquet_footer(std::span<const std::byte> metadata, std::int64_
       fail(Errc::invalid_argument, "row group {} claims to have {} rows", index, group->num_rows());
     footer.group_rows.push_back(group->num_rows());
     for (std::size_t column = 0; column < leaves.size(); ++column) {
-      if (leaves[column] >= 0)
-        add_chunk(footer.columns[column], *group, leaves[column], file->writer_version(), file_bytes);
+      if (leaves[column] < 0) continue;
+      add_chunk(footer.columns[column], *group, leaves[column], file->writer_version(), file_bytes);
+      footer.columns[column].chunks.back().verifies_checksums = settings.verifies_checksums;
     }
   }
+  add_range_index(*file, footer);
 }
 
 }  // namespace shoal

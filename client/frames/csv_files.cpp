@@ -5,18 +5,21 @@
 
 #include <shoal/frame_calls.hpp>
 
+#include <atomic>
 #include <mutex>
 
 namespace shoal {
 namespace {
 
-// Gives the strings of a block, for one column at a time. Finding them parses the whole block, so each parse takes four
-// times as many columns as the one before. A call that needs one column then reads only that, and one that needs
-// thousands parses the block a few times.
+// Gives the strings of a block, for one column at a time. Finding them parses the whole block, so each parse takes all
+// the columns that are expected, and at least four times as many columns as the parse before. A call that needs one
+// column then reads only that, and one that asks for thousands in turn parses the block a few times.
 class StringsAhead {
  public:
   explicit StringsAhead(std::shared_ptr<const CsvTable> table)
-      : table_(std::move(table)), blocks_(table_->blocks.size()) {}
+      : table_(std::move(table)), blocks_(table_->blocks.size()), is_expected_(table_->columns.size()) {}
+
+  void expect(std::size_t column) { is_expected_[column] = true; }
 
   LocalStrings take(std::size_t block, std::size_t column) {
     auto& [mutex, ready, is_parsed, next_count] = blocks_[block];
@@ -25,9 +28,10 @@ class StringsAhead {
       const auto& all = table_->columns;
       is_parsed.resize(all.size());
       std::vector<std::size_t> columns{column};
-      for (std::size_t step = 1; step < all.size() && columns.size() < next_count; ++step) {
+      for (std::size_t step = 1; step < all.size(); ++step) {
         const auto other = (column + step) % all.size();
-        if (all[other].type.kind == ColumnKind::string && !is_parsed[other]) columns.push_back(other);
+        if (all[other].type.kind != ColumnKind::string || is_parsed[other]) continue;
+        if (columns.size() < next_count || is_expected_[other]) columns.push_back(other);
       }
       auto strings = csv_strings(*table_, block, columns);
       for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -49,6 +53,7 @@ class StringsAhead {
 
   std::shared_ptr<const CsvTable> table_;
   std::vector<Block> blocks_;
+  std::vector<std::atomic<bool>> is_expected_;
 };
 
 CsvSettings settings_of(const ReadCsvOptions& options) {
@@ -80,9 +85,9 @@ DataFrame frame_of(const std::shared_ptr<const CsvTable>& table, std::vector<std
   stored.arguments = [table](std::int64_t block, std::span<const std::size_t> columns) {
     return csv_arguments(*table, block, columns);
   };
-  stored.strings = [strings = std::make_shared<StringsAhead>(table)](std::int64_t block, std::size_t column) {
-    return strings->take(block, column);
-  };
+  const auto strings = std::make_shared<StringsAhead>(table);
+  stored.strings = [strings](std::int64_t block, std::size_t column) { return strings->take(block, column); };
+  stored.expect_strings = [strings](std::size_t column) { strings->expect(column); };
   return DataFrame::from_columns(lazy_columns(std::move(stored)));
 }
 

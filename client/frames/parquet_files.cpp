@@ -96,6 +96,18 @@ std::vector<SharedColumn> columns_in(std::span<const TableFile> files, std::span
   return columns;
 }
 
+// The files' own column comes before the folders', so a value that only a folder has would be lost.
+void refuse_if_split(SharedColumn& column, const FolderColumn& in_folders, std::span<const TableFile> files,
+                     std::span<const std::size_t> kept) {
+  for (std::size_t file = 0; file < files.size() && column.stored.problem.empty(); ++file) {
+    if (column.in_files[file] != nullptr || !in_folders.values[kept[file]]) continue;
+    column.stored.type = {.kind = ColumnKind::unsupported};
+    column.stored.problem =
+        fmt::format("column {:?} is in some of the files, but only in the folder of {:?}; read those apart",
+                    column.stored.name, files[file].name());
+  }
+}
+
 [[noreturn]] void refuse_absent_column(const std::string& name, const TableFile& file) {
   std::vector<std::string> present;
   for (const auto& column : read_parquet_footer(file, {}).columns) present.push_back(column.field.name);
@@ -126,9 +138,10 @@ ParquetFiles::ParquetFiles(const Paths& locations, const ReadParquetOptions& opt
   auto named = filtered;
   named.insert(options.columns.all().begin(), options.columns.all().end());
   const bool wants_all = options.columns.all().empty();
+  const FooterSettings settings{filtered, options.coerce_int96_timestamp_unit, options.page_checksum_verification};
   footers.resize(files.size());
   read_in_parallel(std::ssize(files), [&](std::int64_t file) {
-    footers[file] = read_parquet_footer(files[file], filtered);
+    footers[file] = read_parquet_footer(files[file], settings);
     std::erase_if(footers[file].columns, [&](const ParquetColumn& column) {
       return !named.contains(column.field.name) && (!wants_all || column.field.is_unnamed_index);
     });
@@ -136,12 +149,16 @@ ParquetFiles::ParquetFiles(const Paths& locations, const ReadParquetOptions& opt
   });
 
   columns = columns_in(files, footers);
-  std::set<std::string> present;
-  for (const auto& column : columns) present.insert(column.stored.name);
-  for (const auto& [name, type, values] : in_folders) {
-    if ((!wants_all && !named.contains(name)) || !present.insert(name).second) continue;
-    auto& column = columns.emplace_back(SharedColumn{{name, type}});
-    for (const auto file : kept) column.in_folders.push_back(values[file]);
+  std::map<std::string, std::size_t> present;
+  for (const auto& column : columns) present.emplace(column.stored.name, present.size());
+  for (const auto& own : in_folders) {
+    if (!wants_all && !named.contains(own.name)) continue;
+    if (const auto [entry, is_new] = present.emplace(own.name, columns.size()); !is_new) {
+      refuse_if_split(columns[entry->second], own, files, kept);
+      continue;
+    }
+    auto& column = columns.emplace_back(SharedColumn{{own.name, own.type}});
+    for (const auto file : kept) column.in_folders.push_back(own.values[file]);
   }
   for (const auto& name : named) {
     if (!present.contains(name)) refuse_absent_column(name, files[0]);

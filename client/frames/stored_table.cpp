@@ -136,7 +136,9 @@ std::vector<Expr> decoded_on_demand(const Table& table, const std::vector<std::s
       if (!wanted[first] && !wanted[result - 1]) continue;
       needed.push_back(columns[index]);
       for (auto each = first; each < result; ++each) results_of_outputs.push_back(each);
-      if (strings[index].translation) wanted_strings.emplace_back(first, &strings[index]);
+      if (!strings[index].translation) continue;
+      wanted_strings.emplace_back(first, &strings[index]);
+      if (table->expect_strings) table->expect_strings(columns[index]);
     }
     std::vector<Expr> results(wanted.size());
     for (std::size_t output = 0; auto& array : decoded(table, needed))

@@ -26,6 +26,8 @@ struct StoredTable {
   // The strings of a partition that has rows. It is called in the client, on several threads at once, when a call first
   // needs that column.
   std::function<LocalStrings(std::int64_t partition, std::size_t column)> strings{};
+  // If there is one, it is told of each column of strings that a call needs, before any of their strings are asked for.
+  std::function<void(std::size_t column)> expect_strings{};
 };
 
 // Reads nothing.

@@ -1,7 +1,9 @@
 // Parquet, CSV, and Arrow's streams in the capsules that Python's libraries exchange.
 #include "python/native/frames.hpp"
 #include "python/native/storage.hpp"
+#include "storage/csv/csv_table.hpp"
 #include "storage/tables/arrow_abi.hpp"
+#include "storage/tables/find_files.hpp"
 
 namespace shoal::python {
 
@@ -26,6 +28,8 @@ nb::object read_parquet(nb::handle keeper, const std::vector<Path>& paths, nb::h
   const auto take = reader_of(given);
   take("any_filters", options.any_filters);
   take("partition_rows", options.partition_rows);
+  take("page_checksum_verification", options.page_checksum_verification);
+  take("coerce_int96_timestamp_unit", options.coerce_int96_timestamp_unit);
   return made_on(keeper, [&](const Client& client) { return client.read_parquet(paths, options); });
 }
 
@@ -51,7 +55,14 @@ nb::object read_csv(nb::handle keeper, const std::vector<Path>& paths, nb::handl
   take("blocksize", options.blocksize);
   for (const auto& [name, type] : nb::cast<nb::dict>(given["dtype"]))
     options.dtype.emplace(from<std::string>(name), from<ColumnType>(type));
-  return made_on(keeper, [&](const Client& client) { return client.read_csv(paths, options); });
+  const auto header_row = from<std::int64_t>(given["header_row"]);
+  return made_on(keeper, [&](const Client& client) {
+    if (header_row > 0) {
+      options.skiprows = lines_above_row(find_files(paths, options.store).files[0], options.encoding,
+                                         options.skiprows.value_or(0), header_row);
+    }
+    return client.read_csv(paths, options);
+  });
 }
 
 void to_parquet(nb::handle keeper, const DataFrame& frame, const Path& location, nb::handle given) {

@@ -29,7 +29,7 @@ FieldKind kind_of_integer(std::string_view digits, bool is_negative) {
   std::uint64_t size = 0;
   if (std::from_chars(digits.begin(), digits.end(), size).ec != std::errc()) return FieldKind::huge_integer;
   constexpr auto top = std::uint64_t{1} << 63;
-  if (size <= std::uint64_t{1} << 53) return FieldKind::integer;
+  if (size < top && static_cast<std::uint64_t>(static_cast<double>(size)) == size) return FieldKind::integer;
   if (size < top || (is_negative && size == top)) return FieldKind::wide_integer;
   return is_negative ? FieldKind::huge_integer : FieldKind::unsigned_integer;
 }
@@ -61,7 +61,8 @@ FieldKind kind_of_plain(std::string_view text) {
 
 FieldKind kind_of_grouped(std::string_view text) {
   const auto kind = kind_of_plain(text);
-  if (kind != FieldKind::word || digits_at(text, sign_bytes(text)) == 0) return kind;
+  if (kind != FieldKind::word) return kind;
+  if (const auto group = digits_at(text, sign_bytes(text)); group == 0 || group > 3) return kind;
   std::string scratch;
   for (const char mark : {',', '.', ' ', '\''}) {
     const auto plain = without_thousands(text, mark, scratch);
@@ -120,7 +121,7 @@ std::string_view without_thousands(std::string_view text, char mark, std::string
   scratch = text.substr(0, end);
   while (const auto skipped = mark_bytes(text.substr(end), mark)) {
     group = digits_at(text, end + skipped);
-    if (group != 2 && group != 3) return text;  // India has groups of two before the last
+    if (group != 3 && (group != 2 || mark != ',')) return text;  // India has groups of two before the last
     scratch += text.substr(end + skipped, group);
     end += skipped + group;
   }

@@ -15,7 +15,7 @@ enum class FieldKind {
   zoned_time,
   // The numbers.
   integer,
-  wide_integer,      // an int64 past 2^53
+  wide_integer,      // an int64 that float64 would round
   unsigned_integer,  // a uint64 past int64
   huge_integer,
   real,         // 1e5 or inf, without a decimal mark

@@ -5,36 +5,8 @@
 #include "storage/csv/csv_table.hpp"
 #include "storage/tables/string_numbering.hpp"
 
-#include <memory_resource>
-
 namespace shoal {
 namespace {
-
-// The distinct strings of one column of a block.
-class BlockStrings {
- public:
-  // `codes` may be null.
-  void add(std::span<const std::string_view> fields, const CsvValues& values, std::int32_t* codes) {
-    const auto copy = [&](std::string_view text) {
-      auto* bytes = static_cast<char*>(memory_.allocate(text.size() + 1, 1));
-      return std::string_view(bytes, text.copy(bytes, text.size()));
-    };
-    for (std::size_t row = 0; row < fields.size(); ++row) {
-      const auto code = values.is_missing_text(fields[row]) ? -1 : numbering_.number_of(fields[row], copy);
-      if (codes != nullptr) codes[row] = code;
-    }
-  }
-
-  LocalStrings sorted() {
-    auto dictionary = Dictionary::of(numbering_.texts());
-    auto places = numbering_.codes_in(dictionary);
-    return {std::move(dictionary), std::move(places)};
-  }
-
- private:
-  std::pmr::monotonic_buffer_resource memory_;
-  StringNumbering numbering_;
-};
 
 [[noreturn]] void refuse_change(std::int64_t line) {
   fail(Errc::data_lost, "the rows from line {} have changed since the file was opened", line);
@@ -107,7 +79,7 @@ void decode_csv(const Routine& routine, std::span<const std::int64_t> arguments,
   const CsvBlock block{0, {next_size(file.size_bytes), next_size(any), next_size(any)}, next_size(any), rows};
   const auto [format, spelling] = next_format(words);
   std::vector<CsvColumn> columns(targets.size());
-  std::map<std::size_t, BlockStrings> strings;
+  std::map<std::size_t, StringNumbering> strings;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     columns[i].field = words.next_up_to(format.width - 1);
     auto& type = columns[i].type;
@@ -126,7 +98,10 @@ void decode_csv(const Routine& routine, std::span<const std::int64_t> arguments,
       auto* into = targets[i].values + first * item_bytes(targets[i].dtype);
       auto* is_valid = targets[i].is_valid == nullptr ? nullptr : targets[i].is_valid + first;
       if (columns[i].type.kind == ColumnKind::string) {
-        strings[i].add(fields, values, reinterpret_cast<std::int32_t*>(into));
+        auto& numbering = strings.try_emplace(i, StringNumbering::Texts::unwanted).first->second;
+        std::ranges::transform(fields, reinterpret_cast<std::int32_t*>(into), [&](std::string_view field) {
+          return values.is_missing_text(field) ? -1 : numbering.number_of(field);
+        });
       } else if (const auto row = values.convert(fields, columns[i].type, into, is_valid); row < fields.size()) {
         refuse_change(batch.rows[row].line);
       }
@@ -137,14 +112,16 @@ void decode_csv(const Routine& routine, std::span<const std::int64_t> arguments,
 std::vector<LocalStrings> csv_strings(const CsvTable& table, std::size_t block, std::span<const std::size_t> columns) {
   const auto file = table.blocks[block].file;
   const CsvValues values(table.spelling);
-  std::vector<BlockStrings> strings(columns.size());
+  std::vector<StringNumbering> strings(columns.size());
   read_block(table.files[file], table.formats[file], table.blocks[block], [&](const CsvBatch& batch, std::int64_t) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      strings[i].add(batch.fields_of(table.columns[columns[i]].field), values, nullptr);
+      for (const auto field : batch.fields_of(table.columns[columns[i]].field)) {
+        if (!values.is_missing_text(field)) strings[i].number_of(field);
+      }
     }
   });
   std::vector<LocalStrings> sorted(columns.size());
-  std::ranges::transform(strings, sorted.begin(), &BlockStrings::sorted);
+  std::ranges::transform(strings, sorted.begin(), local_strings_of, &StringNumbering::texts);
   return sorted;
 }
 

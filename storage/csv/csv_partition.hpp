@@ -10,7 +10,7 @@ struct CsvTable;
 
 // For the task that decodes these columns of a block.
 Words csv_arguments(const CsvTable& table, std::size_t block, std::span<const std::size_t> columns);
-// A DecodePartition. A string's local code is its place among the block's distinct strings, in the order they come.
+// A DecodePartition. A string's local code is what a StringNumbering of the block gives it.
 void decode_csv(const Routine& routine, std::span<const std::int64_t> arguments, std::int64_t rows,
                 std::span<const ColumnTarget> targets);
 std::vector<LocalStrings> csv_strings(const CsvTable& table, std::size_t block, std::span<const std::size_t> columns);

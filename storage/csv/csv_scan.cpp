@@ -56,16 +56,20 @@ Findings findings_in(const CsvPiece& piece, const CsvScan& scan, std::size_t fil
 }
 
 // A spreadsheet writes an empty row as a program writes a row whose values are all missing. Columns that have a value
-// in every other row show that it is the former.
+// in every other row show that it is the former, unless all of those are measurements, which may well be missing
+// together.
 void refuse_unclear_blank_row(const Findings& found) {
   const auto& blank = found.full_blank_rows;
   const auto is_full = [](const ColumnTally& tally) { return tally[FieldKind::missing].count == 0; };
-  if (blank.count == 0) return;
-  if (found.tallies.size() == 1
-          ? blank.line > found.last_line
-          : std::ranges::count_if(found.tallies, is_full) >= (blank.line > found.last_line ? 1 : 2)) {
+  const auto is_full_key = [&](const ColumnTally& tally) {
+    using enum FieldKind;
+    return is_full(tally) && (tally[word].count > 0 || tally.any_of({point, maybe_point}).count == 0);
+  };
+  const bool is_last = blank.line > found.last_line;
+  if (blank.count == 0 || (is_last && found.tallies.size() == 1)) return;
+  if (std::ranges::count_if(found.tallies, is_full) >= (is_last ? 1 : 2) &&
+      std::ranges::any_of(found.tallies, is_full_key))
     return;
-  }
   refuse_line(blank.line,
               "this may be an empty row, or a row whose values are missing. Set skip_blank_lines=True to leave such "
               "rows out, or skip_blank_lines=False to keep them");

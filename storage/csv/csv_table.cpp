@@ -100,6 +100,21 @@ CsvCutter cutter_of(const TableFile& file, const CsvSettings& settings) {
 
 }  // namespace
 
+std::int64_t lines_above_row(const TableFile& file, std::string_view encoding, std::int64_t skipped_lines,
+                             std::int64_t row) {
+  return file.reading([&] {
+    constexpr std::int64_t most_spaces = 1024;
+    auto cutter = cutter_of(file, {.encoding = std::string(encoding)});
+    cutter.skip_lines(skipped_lines);
+    for (auto left = row; left > 0;) {
+      const auto start = cutter.peek(most_spaces).text;
+      if (!without_spaces(start.substr(0, start.find_first_of("\r\n"))).empty()) --left;
+      if (!cutter.skip_lines(1)) break;
+    }
+    return cutter.line() - 1;
+  });
+}
+
 CsvTable open_csv(std::vector<TableFile> all_files, CsvSettings settings) {
   settings.spelling.decimal = settings.decimal.value_or(settings.spelling.thousands == '.' ? ',' : '.');
   check_settings(settings);

@@ -23,4 +23,9 @@ struct CsvTable {
 // Ends with Errc::cancelled if the thread's Supervisor wants it to stop.
 CsvTable open_csv(std::vector<TableFile> files, CsvSettings settings);
 
+// The lines above a row, if that is counted as pandas' `header` counts: from 0, after the skipped lines, and without
+// the empty ones.
+std::int64_t lines_above_row(const TableFile& file, std::string_view encoding, std::int64_t skipped_lines,
+                             std::int64_t row);
+
 }  // namespace shoal

@@ -20,9 +20,6 @@ constexpr auto default_na =
 
 constexpr double exact_limit = 0x1p53;
 
-std::uint8_t last_byte(std::string_view text) { return text.empty() ? 0 : text.back(); }
-std::uint64_t length_bit(std::string_view text) { return std::uint64_t{1} << text.size() % 64; }
-
 template <class T>
 T from_double(double value) {
   if constexpr (math::is_half_type<T>) {
@@ -47,13 +44,18 @@ CsvValues::CsvValues(const CsvSpelling& spelling)
   for (const auto& text : missing_texts_) missing_lengths_[last_byte(text)] |= length_bit(text);
 }
 
-bool CsvValues::is_missing_text(std::string_view field) const {
-  return (missing_lengths_[last_byte(field)] & length_bit(field)) != 0 &&
-         std::binary_search(missing_texts_.begin(), missing_texts_.end(), field);
+bool CsvValues::is_among_missing(std::string_view field) const {
+  return std::binary_search(missing_texts_.begin(), missing_texts_.end(), field);
 }
 
-// Nothing if the value is missing.
-std::optional<std::string_view> CsvValues::number_text(std::string_view field) {
+// Nothing if the value is missing. Most fields need none of the work of unusual_number_text().
+inline std::optional<std::string_view> CsvValues::number_text(std::string_view field) {
+  const bool is_plain = thousands_ == 0 && missing_numbers_.empty() && !field.empty() && field.front() > ' ' &&
+                        field.back() > ' ' && !may_be_missing(field);
+  return is_plain ? field : unusual_number_text(field);
+}
+
+std::optional<std::string_view> CsvValues::unusual_number_text(std::string_view field) {
   auto text = without_spaces(field);
   if (is_missing_text(text) || (text.size() < field.size() && is_missing_text(field))) return {};
   if (thousands_ != 0) text = without_thousands(text, thousands_, scratch_);

@@ -23,7 +23,7 @@ class CsvValues {
   explicit CsvValues(const CsvSpelling& spelling);
 
   // Among strings, where spaces count.
-  bool is_missing_text(std::string_view field) const;
+  bool is_missing_text(std::string_view field) const { return may_be_missing(field) && is_among_missing(field); }
   // It does not depend on the decimal mark, which is not known until every field has been seen.
   FieldKind kind_of(std::string_view field);
   IsoTime time_of(std::string_view field, TimeUnit unit) const;
@@ -34,7 +34,14 @@ class CsvValues {
                       std::byte* is_valid);
 
  private:
+  static std::uint8_t last_byte(std::string_view text) { return text.empty() ? 0 : text.back(); }
+  static std::uint64_t length_bit(std::string_view text) { return std::uint64_t{1} << text.size() % 64; }
+  bool may_be_missing(std::string_view field) const {
+    return (missing_lengths_[last_byte(field)] & length_bit(field)) != 0;
+  }
+  bool is_among_missing(std::string_view field) const;
   std::optional<std::string_view> number_text(std::string_view field);
+  std::optional<std::string_view> unusual_number_text(std::string_view field);
   template <class T>
   std::optional<T> number_of(std::string_view text) const;
 

@@ -89,7 +89,7 @@ void look_up_indexes(const ArrowRows& rows, std::span<const std::int32_t> table,
 }  // namespace
 
 Dictionary encode_strings(std::span<const ArrowRows> pieces, std::int32_t* codes) {
-  StringNumbering numbering;
+  StringNumbering numbering(StringNumbering::Texts::borrowed);
   const ArrowArray* last_entries = nullptr;
   std::vector<std::int32_t> entry_numbers;
   std::size_t total = 0;
@@ -108,9 +108,9 @@ Dictionary encode_strings(std::span<const ArrowRows> pieces, std::int32_t* codes
     }
     if (numbers != nullptr) look_up_indexes(rows, entry_numbers, numbers);
   }
-  auto dictionary = Dictionary::of(numbering.texts());
-  if (codes != nullptr) translate_codes({codes, total}, numbering.codes_in(dictionary));
-  return dictionary;
+  auto strings = local_strings_of(numbering.texts());
+  if (codes != nullptr) translate_codes({codes, total}, strings.places);
+  return std::move(strings.sorted);
 }
 
 void translate_codes(std::span<std::int32_t> codes, std::span<const std::int32_t> table) {

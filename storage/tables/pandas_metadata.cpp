@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace shoal {
@@ -72,8 +73,26 @@ void apply_pandas_metadata(std::string_view text, std::span<ArrowField> fields) 
   }
   for (auto& field : fields) {
     if (nullable.contains(field.name)) field.type.missing = MissingAs::na;
-    field.is_unnamed_index = field.name.starts_with("__index_level_") && indexes.contains(field.name);
+    // Integers are what is left of the rows' numbers after a filter. Any other index, such as one of times, is data.
+    const auto& type = field.type;
+    field.is_unnamed_index = field.name.starts_with("__index_level_") && indexes.contains(field.name) &&
+                             type.kind == ColumnKind::number && is_signed_integer(type.dtype);
   }
+}
+
+std::optional<NamedRange> named_range_index(std::string_view text, std::int64_t rows) {
+  auto document = json::parse(text, nullptr, false);
+  if (!document.is_object()) return {};
+  for (auto& index : document["index_columns"]) {
+    if (text_at(index, "kind") != "range" || !index["name"].is_string()) continue;
+    if (!index["start"].is_number_integer() || !index["stop"].is_number_integer() || !index["step"].is_number_integer())
+      continue;
+    const NamedRange range{text_at(index, "name"), index["start"].get<std::int64_t>(),
+                           index["step"].get<std::int64_t>()};
+    const auto span = static_cast<long double>(index["stop"].get<std::int64_t>()) - range.start;
+    if (range.step != 0 && std::max(std::ceil(span / range.step), 0.0L) == rows) return range;
+  }
+  return {};
 }
 
 std::string pandas_metadata_of(std::span<const ColumnView> columns) {

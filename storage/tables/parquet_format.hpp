@@ -3,8 +3,8 @@
 
 #include "storage/tables/arrow_export.hpp"
 #include "storage/tables/arrow_fields.hpp"
-#include "storage/tables/local_strings.hpp"
 #include "storage/tables/partition_task.hpp"
+#include "storage/tables/string_numbering.hpp"
 #include "storage/tables/table_file.hpp"
 
 #include <map>
@@ -18,6 +18,9 @@ struct ParquetLeaf {
   std::int64_t is_optional = 0;
   std::int64_t is_unsigned = 0;
   std::int64_t scale = 1;  // the column's ticks in a stored one
+  std::int64_t int96_tick_ns = 1;
+  // Not zero for pandas' RangeIndex, which has no pages. Each row is so much more than the row before.
+  std::int64_t range_step = 0;
 };
 
 // One column of one row group. It tells a task all that it needs of the footer.
@@ -30,6 +33,8 @@ struct ColumnChunk {
   // If every page refers to the chunk's dictionary, that lies within so many bytes of the start. Otherwise it is zero.
   std::int64_t dictionary_bytes = 0;
   std::int64_t nulls = -1;  // if its statistics say
+  std::int64_t verifies_checksums = 0;
+  std::int64_t range_start = 0;  // the first value of a RangeIndex
 };
 
 // No value that is not missing lies outside these.
@@ -67,10 +72,10 @@ struct ChunkBytes {
   std::span<const std::byte> at_hand{};
 };
 
-// Strings in the order in which a chunk's local codes number them.
-struct ChunkStrings {
-  std::string bytes{};
-  std::vector<std::size_t> ends{};
+struct FooterSettings {
+  std::set<std::string> columns_to_bound{};
+  TimeUnit int96_unit = TimeUnit::ns;
+  bool verifies_checksums = false;
 };
 
 struct ParquetSettings {
@@ -82,14 +87,14 @@ extern "C" {
 
 // `metadata` is the footer without its length and its signature.
 void shoal_parse_parquet_footer(std::span<const std::byte> metadata, std::int64_t file_bytes,
-                                const std::set<std::string>& columns_to_bound, ParquetFooter& footer);
+                                const FooterSettings& settings, ParquetFooter& footer);
 
-// The target has the rows' own dtype, or one to which that promotes.
-void shoal_decode_parquet_values(const ChunkRows& rows, const ChunkBytes& bytes, const ColumnTarget& target);
+// The target has the rows' own dtype, or one to which that promotes. Returns false if an INT96 has wrapped around.
+bool shoal_decode_parquet_values(const ChunkRows& rows, const ChunkBytes& bytes, const ColumnTarget& target);
 // Writes the rows' local codes, and returns how many strings those number.
 std::int32_t shoal_decode_parquet_codes(const ChunkRows& rows, const ChunkBytes& bytes, std::int32_t* codes);
-// Appends those strings. It needs only the chunk's `dictionary_bytes`, if it has such.
-void shoal_decode_parquet_strings(const ChunkRows& rows, const ChunkBytes& bytes, ChunkStrings& strings);
+// Gives those strings to a new numbering. It needs only the chunk's `dictionary_bytes`, if it has such.
+void shoal_decode_parquet_strings(const ChunkRows& rows, const ChunkBytes& bytes, StringNumbering& strings);
 
 // Gives `take` the bytes of a whole file.
 void shoal_encode_parquet(std::span<const ColumnView> columns, std::int64_t rows, const ParquetSettings& settings,

@@ -1,7 +1,7 @@
 #include "storage/tables/parquet_read.hpp"
 
-#include "core/base/text_order.hpp"
 #include "core/ir/dtype_table.hpp"
+#include "core/os/log.hpp"
 #include "storage/tables/arrow_plugin.hpp"
 
 #include <algorithm>
@@ -85,9 +85,37 @@ void decode_codes(const ParquetRows& rows, std::span<const std::int64_t> starts,
   }
 }
 
+void decode_values(const ParquetRows& rows, std::span<const std::int64_t> starts, const ColumnTarget& target) {
+  const auto decode = SHOAL_FROM_ARROW_PLUGIN(shoal_decode_parquet_values);
+  bool all_fit = true;
+  for_each_piece(rows, false, [&](std::size_t piece, const ChunkBytes& bytes) {
+    all_fit &= decode(rows.pieces[piece], bytes,
+                      {target.dtype, target.values + starts[piece] * item_bytes(target.dtype),
+                       target.is_valid == nullptr ? nullptr : target.is_valid + starts[piece]});
+  });
+  if (all_fit) return;
+  logging::warning(
+      "column {:?} of {:?} has INT96 times that its unit cannot hold, and they wrap around; set "
+      "coerce_int96_timestamp_unit to a coarser unit",
+      rows.column, rows.file.name());
+}
+
+void fill_ranges(const ParquetRows& rows, std::span<const std::int64_t> starts, const ColumnTarget& target) {
+  if (target.is_valid != nullptr) std::memset(target.is_valid, 1, starts.back());
+  visit_built_in(target.dtype, [&]<class T>(T) {
+    auto* next = reinterpret_cast<T*>(target.values);
+    for (const auto& [leaf, chunk, skipped, count] : rows.pieces) {
+      // The product alone may overflow.
+      const auto step = static_cast<std::uint64_t>(leaf.range_step);
+      for (auto row = skipped; row < skipped + count; ++row)
+        *next++ = static_cast<T>(static_cast<std::int64_t>(chunk.range_start + row * step));
+    }
+  });
+}
+
 }  // namespace
 
-ParquetFooter read_parquet_footer(const TableFile& file, const std::set<std::string>& columns_to_bound) {
+ParquetFooter read_parquet_footer(const TableFile& file, const FooterSettings& settings) {
   const auto parse = SHOAL_FROM_ARROW_PLUGIN(shoal_parse_parquet_footer);
   return file.reading([&] {
     auto tail = last_bytes(file, usual_footer_bytes);
@@ -101,7 +129,7 @@ ParquetFooter read_parquet_footer(const TableFile& file, const std::set<std::str
       fail(Errc::invalid_argument, "its footer claims to have {} bytes", length);
     if (length + trailer_bytes > std::ssize(tail)) tail = last_bytes(file, length + trailer_bytes);
     ParquetFooter footer;
-    parse(std::span(tail).last(length + trailer_bytes).first(length), file.size_bytes, columns_to_bound, footer);
+    parse(std::span(tail).last(length + trailer_bytes).first(length), file.size_bytes, settings, footer);
     return footer;
   });
 }
@@ -156,31 +184,23 @@ void decode_parquet_rows(const Routine& routine, std::span<const std::int64_t> a
   require_of_call(starts.back() == rows);
 
   if (target.has_strings) return decode_codes(source, starts, reinterpret_cast<std::int32_t*>(target.values));
-  const auto decode = SHOAL_FROM_ARROW_PLUGIN(shoal_decode_parquet_values);
-  for_each_piece(source, false, [&](std::size_t piece, const ChunkBytes& bytes) {
-    decode(source.pieces[piece], bytes,
-           {target.dtype, target.values + starts[piece] * item_bytes(target.dtype),
-            target.is_valid == nullptr ? nullptr : target.is_valid + starts[piece]});
-  });
+  if (source.pieces[0].leaf.range_step != 0) return fill_ranges(source, starts, target);
+  decode_values(source, starts, target);
 }
 
 LocalStrings read_parquet_strings(const ParquetRows& rows, bool are_ordered) {
   const auto decode = SHOAL_FROM_ARROW_PLUGIN(shoal_decode_parquet_strings);
-  std::vector<ChunkStrings> pieces(rows.pieces.size());
+  std::vector<StringNumbering> pieces(rows.pieces.size());
   for_each_piece(rows, true,
                  [&](std::size_t piece, const ChunkBytes& bytes) { decode(rows.pieces[piece], bytes, pieces[piece]); });
   std::vector<std::string_view> texts;
-  for (const auto& [bytes, ends] : pieces) {
-    const auto first = std::ssize(texts);
-    for (std::size_t start = 0; const auto end : ends)
-      texts.push_back(std::string_view(bytes).substr(0, end).substr(std::exchange(start, end)));
-    if (!are_ordered || std::is_sorted(texts.begin() + first, texts.end())) continue;
+  for (const auto& piece : pieces) {
+    if (pieces.size() > 1) texts.insert(texts.end(), piece.texts().begin(), piece.texts().end());
+    if (!are_ordered || std::ranges::is_sorted(piece.texts())) continue;
     fail(Errc::invalid_argument, "column {:?} of {:?} has categories in an order of their own, which is not supported",
          rows.column, rows.file.name());
   }
-  std::vector<std::int32_t> places(texts.size());
-  auto sorted = Dictionary::of(sorted_distinct(texts, places));
-  return {std::move(sorted), std::move(places)};
+  return local_strings_of(pieces.size() == 1 ? pieces[0].texts() : texts);
 }
 
 }  // namespace shoal

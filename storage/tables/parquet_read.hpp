@@ -6,7 +6,7 @@
 namespace shoal {
 
 // Throws for a file that is not Parquet.
-ParquetFooter read_parquet_footer(const TableFile& file, const std::set<std::string>& columns_to_bound);
+ParquetFooter read_parquet_footer(const TableFile& file, const FooterSettings& settings);
 Contents inspect_parquet(const TableFile& file);
 
 // One column of one partition.

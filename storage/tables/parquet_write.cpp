@@ -7,6 +7,7 @@
 #include "storage/tables/parquet_format.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <deque>
 
@@ -56,19 +57,21 @@ FileStrings strings_for_file(std::span<const std::int32_t> codes, Bytes offset_b
     return {Dictionary::of(std::move(texts)), {}};
   }
 
-  // Each row's code in the high half, and its number in the low one.
-  require_of_call(codes.size() <= UINT32_MAX);
-  std::vector<std::uint64_t> rows;
-  for (std::size_t row = 0; row < codes.size(); ++row) {
-    if (codes[row] >= 0) rows.push_back(static_cast<std::uint64_t>(codes[row]) << 32U | row);
+  // A bit for each string that the rows have. A string's code in the file is the number of such bits before its own.
+  std::vector<std::uint64_t> used(ceil_div(entries, 64));
+  for (const auto code : codes) {
+    if (code >= 0) used[code / 64] |= std::uint64_t{1} << code % 64;
   }
-  std::ranges::sort(rows);
-  std::vector<std::int32_t> own_codes(codes.size(), -1);
-  for (std::int32_t previous = -1; const auto packed : rows) {
-    const auto code = static_cast<std::int32_t>(packed >> 32U);
-    if (std::exchange(previous, code) != code) texts.push_back(text_of(code));
-    own_codes[static_cast<std::uint32_t>(packed)] = static_cast<std::int32_t>(texts.size() - 1);
+  std::vector<std::int32_t> used_before(used.size());
+  for (std::int64_t word = 0; word < std::ssize(used); ++word) {
+    used_before[word] = static_cast<std::int32_t>(texts.size());
+    for (auto bits = used[word]; bits != 0; bits &= bits - 1)
+      texts.push_back(text_of(64 * word + std::countr_zero(bits)));
   }
+  std::vector<std::int32_t> own_codes(codes.size());
+  std::ranges::transform(codes, own_codes.begin(), [&](std::int32_t code) {
+    return code < 0 ? -1 : used_before[code / 64] + std::popcount(used[code / 64] << (63 - code % 64)) - 1;
+  });
   return {Dictionary::of(std::move(texts)), std::move(own_codes)};
 }
 

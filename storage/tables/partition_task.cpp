@@ -4,6 +4,11 @@
 #include "device/device.hpp"
 
 namespace shoal {
+namespace {
+
+constexpr std::int64_t staged_alignment = 64;
+
+}  // namespace
 
 void read_partition(Device& device, const RoutineCall& call, DecodePartition decode) {
   WordReader arguments(call.arguments);
@@ -13,13 +18,17 @@ void read_partition(Device& device, const RoutineCall& call, DecodePartition dec
 
   std::vector<Bytes> outputs{call.output};
   outputs.insert(outputs.end(), call.extra_outputs.begin(), call.extra_outputs.end());
-  std::vector<HostMemory> staged;
+  // One buffer for all the outputs, since pinning memory is slow, and a table may have thousands of columns.
+  std::vector<std::int64_t> starts{0};
+  for (const auto output : outputs)
+    starts.push_back(starts.back() + ceil_div(std::ssize(output), staged_alignment) * staged_alignment);
+  const auto staged = device.info().kind == DeviceKind::cpu ? HostMemory() : device.allocate_staging(starts.back());
   std::size_t used = 0;
   const auto next_output = [&](DType dtype) {
     require_of_call(used < outputs.size());
-    auto* data = sized(outputs[used++], {rows}, dtype);
-    if (device.info().kind == DeviceKind::cpu) return data;
-    return staged.emplace_back(device.allocate_staging(rows * item_bytes(dtype))).get();
+    const auto output = used++;
+    auto* data = sized(outputs[output], {rows}, dtype);
+    return staged ? staged.get() + starts[output] : data;
   };
   std::vector<ColumnTarget> targets;
   while (targets.size() < columns) {
@@ -36,9 +45,9 @@ void read_partition(Device& device, const RoutineCall& call, DecodePartition dec
     if (!target.has_strings) continue;
     for (auto& code : std::span(reinterpret_cast<std::int32_t*>(target.values), rows)) ++code;
   }
-  if (staged.empty()) return;
+  if (!staged) return;
   for (std::size_t output = 0; output < outputs.size(); ++output)
-    device.copy(outputs[output].data(), staged[output].get(), std::ssize(outputs[output]));
+    device.copy(outputs[output].data(), staged.get() + starts[output], std::ssize(outputs[output]));
   device.finish();
 }
 

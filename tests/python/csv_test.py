@@ -278,3 +278,22 @@ def test_what_pandas_writes_comes_back_in_blocks_of_any_size(read, seed):
     text = frame.to_csv(index=False, sep=sep, decimal=decimal, lineterminator=end, quoting=quoting)
     found = read(text.encode(encoding), encoding=encoding, blocksize=choose.choice([1, 17, 100, 1000]))
     assert_same(found, by_pandas(frame.to_csv(index=False)))
+
+
+@pytest.mark.parametrize("options", [{"header": 2}, {"header": 1, "skiprows": 1}])
+def test_the_number_of_the_header_leaves_out_empty_lines_as_in_pandas(read, options):
+    text = lines("shop,Oslo", "", "clerk,Ann", " ", "item,kind", "nail,tool")
+    assert_same(read(text, **options), by_pandas(text, **options))
+
+
+@pytest.mark.parametrize("values", [("0.5", "10000000000000000"), ("10.20.30.100", "10.20.30.101")])
+def test_a_whole_float_of_many_digits_and_an_ip_address_need_no_option(read, values):
+    text = lines("x", *values)
+    assert_same(read(text), by_pandas(text))
+
+
+def test_a_row_of_missing_measurements_is_not_taken_for_an_empty_row(read):
+    wanted = pd.DataFrame({"x": [1, None, 3], "y": [0.5, None, 2]})
+    with pytest.raises(shoal.Error, match="line 3: .* skip_blank_lines"):
+        read(wanted.to_csv(index=False))
+    assert_same(read(wanted.to_csv(index=False), skip_blank_lines=False), wanted)

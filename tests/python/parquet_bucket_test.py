@@ -1,49 +1,21 @@
 """Parquet in a real S3 server on loopback, reached through a proxy that can misbehave."""
 
-import os
-import shutil
 import uuid
 
 import numpy as np
 import pytest
 import shoal
-from store_servers import ACCESS_KEY, SECRET_KEY, Proxy, S3Server, refusal
+from store_servers import refusal
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
 dd = pytest.importorskip("shoal.dataframe")
 
+pytestmark = pytest.mark.usefixtures("proxy")
+
 OLD = pd.DataFrame({"x": range(6), "text": list("abcabc")})
 NEW = pd.DataFrame({"x": range(10, 18), "text": list("zyzyzyzy")})
 assert_same = pd.testing.assert_frame_equal
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    if (weed := shutil.which("weed")) is None:
-        pytest.skip("SeaweedFS is not installed")
-    started = S3Server(weed, tmp_path_factory.mktemp("weed"))
-    try:
-        started.wait_until_ready()
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("no_proxy", "*")
-            with shoal.Client(n_workers=2):
-                yield started
-    finally:
-        started.close()
-
-
-@pytest.fixture(autouse=True)
-def proxy(server, monkeypatch, tmp_path):
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    with Proxy(server) as started:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", started.url)
-        monkeypatch.setenv("AWS_ACCESS_KEY_ID", ACCESS_KEY)
-        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET_KEY)
-        monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
-        monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
-        yield started
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import decimal
 import json
 import operator
 import os
+import re
 import subprocess
 
 import numpy as np
@@ -115,11 +116,67 @@ def test_a_column_that_no_call_uses_is_not_read(tmp_path):
         assert f'cannot read "{path}": column "{name}"' in failure_of(frame[name].compute)
 
 
-def test_a_page_with_a_wrong_checksum_is_refused(tmp_path):
+def test_a_page_with_a_wrong_checksum_is_refused_on_request(tmp_path):
     options = {"write_page_checksum": True, "compression": None, "write_statistics": False}
     path = write(tmp_path / "a.parquet", options, x=[0x4142434445464748])
     path.write_bytes(path.read_bytes().replace(b"HGFE", b"HGFF"))
-    assert "checksum" in failure_of(lambda: numbers_in(path))
+    assert_same(dd.read_parquet(path).compute(), pd.read_parquet(path))
+    assert "checksum" in failure_of(dd.read_parquet(path, page_checksum_verification=True).compute)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_int96_takes_the_unit_that_is_asked_for_and_warns_if_it_wraps_around(tmp_path, capfd, unit):
+    times = [datetime.datetime(9999, 12, 31, 1, 2, 3, 456789), None, datetime.datetime(1969, 1, 1, 0, 0, 0, 5)]
+    path = write(tmp_path / "a.parquet", {"use_deprecated_int96_timestamps": True}, time=times)
+    with shoal.Client(n_workers=1):  # whose worker writes where capfd reads
+        found = dd.read_parquet(path, coerce_int96_timestamp_unit=unit).compute()
+    assert_same(found, pd.read_parquet(path, coerce_int96_timestamp_unit=unit))
+    warning = f'column "time" of "{path}" .* set coerce_int96_timestamp_unit'
+    assert len(re.findall(warning, capfd.readouterr().err)) == (unit == "ns")
+
+
+@pytest.mark.parametrize(
+    "index",
+    [pd.RangeIndex(2020, 1990, -3, name="year"), pd.date_range("2020", periods=10), pd.Index(list("abcdefghij"))],
+    ids=["named range", "times", "strings"],
+)
+def test_an_index_that_holds_data_becomes_a_column(tmp_path, index):
+    path = tmp_path / "a.parquet"
+    pd.DataFrame({"x": range(10)}, index).to_parquet(path, row_group_size=4)
+    wanted = pd.DataFrame({"x": range(10), index.name or "__index_level_0__": index})
+    assert_same(dd.read_parquet(path, partition_rows=1).compute(), wanted)
+    assert_same(dd.read_parquet(path, filters=[("x", ">", 4)]).compute(), wanted[5:].reset_index(drop=True))
+
+
+def test_a_range_index_of_more_rows_than_the_file_has_is_left_out(tmp_path):
+    whole = pa.Table.from_pandas(pd.DataFrame({"x": range(10)}, pd.RangeIndex(10, name="id")))
+    pq.write_table(whole.slice(3), tmp_path / "a.parquet")
+    assert list(dd.read_parquet(tmp_path / "a.parquet")) == ["x"]
+
+
+def test_strings_that_repeat_only_after_many_rows_get_one_code(tmp_path):
+    texts = [None if row % 1000 == 0 else f"number {row * 7 % 70_001}" for row in range(150_000)]
+    wanted = pd.DataFrame({"text": texts, "row": range(len(texts))})
+    wanted.to_parquet(tmp_path / "a.parquet", use_dictionary=False)
+    wanted.to_csv(tmp_path / "a.csv", index=False)
+    for frame in (dd.read_parquet(tmp_path / "a.parquet"), dd.read_csv(tmp_path / "a.csv"), dd.from_arrow(wanted)):
+        assert_same(frame.compute(), wanted)
+        assert frame["text"].nunique().compute() == wanted["text"].nunique()
+    frame[frame["row"] % 50 == 0].to_parquet(tmp_path / "few")
+    assert_same(pd.read_parquet(tmp_path / "few"), wanted[::50].reset_index(drop=True))
+
+
+def test_a_string_that_is_not_utf8_is_refused_by_name(tmp_path):
+    path = write(tmp_path / "a.parquet", text=pa.array([b"caf\xe9"]).view(pa.string()))
+    assert 'column "text": "caf\\xe9" is not valid UTF-8' in failure_of(dd.read_parquet(path).compute)
+
+
+def test_a_column_that_some_files_have_only_in_their_folder_is_not_read_as_missing(tmp_path):
+    write(tmp_path / "k=1/a.parquet", x=[1], k=[1])
+    lacking = write(tmp_path / "k=2/a.parquet", x=[2])
+    frame = dd.read_parquet(tmp_path)
+    assert frame["x"].sum().compute() == 3
+    assert f'only in the folder of "{lacking}"' in failure_of(frame["k"].compute)
 
 
 def test_a_folder_or_a_glob_gives_its_visible_files_in_natural_order(tmp_path):

@@ -14,7 +14,7 @@ from shoal.dataframe import _elementwise
 from shoal.dataframe._frame import DataFrame
 from shoal.dataframe._options import check_options, listed
 from shoal.dataframe._table import Table
-from shoal.dataframe._types import type_for
+from shoal.dataframe._types import UNITS, type_for
 
 _OPERATORS = {"=": "eq", "==": "eq", "in": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
@@ -63,6 +63,8 @@ def read_parquet(
     *,
     storage_options: Mapping[str, Any] | None = None,
     partition_rows: int | None = None,
+    page_checksum_verification: bool = False,
+    coerce_int96_timestamp_unit: str | None = None,
     **options: Any,
 ) -> Any:
     """A file, a folder, a glob or a list of them, on disk or on S3. Only the columns that a call needs are read.
@@ -79,9 +81,18 @@ def read_parquet(
         dtype_backend=None,
         filesystem=(None, "fsspec", "arrow"),
     )
+    if (unit := coerce_int96_timestamp_unit or "ns") not in UNITS:
+        raise ValueError(f"coerce_int96_timestamp_unit is one of {', '.join(UNITS)}, not {unit!r}")
     paths, store = _located(path, storage_options)
-    given = {"columns": listed(columns), "any_filters": _alternatives(filters), "partition_rows": partition_rows}
-    frame = DataFrame(Table.from_native(_native.read_parquet(current(), paths, given | {"store": store})))
+    given = {
+        "columns": listed(columns),
+        "any_filters": _alternatives(filters),
+        "partition_rows": partition_rows,
+        "page_checksum_verification": bool(page_checksum_verification),
+        "coerce_int96_timestamp_unit": UNITS.index(unit),
+        "store": store,
+    }
+    frame = DataFrame(Table.from_native(_native.read_parquet(current(), paths, given)))
     return frame if columns is None else frame[columns if isinstance(columns, str) else list(columns)]
 
 
@@ -168,6 +179,12 @@ def read_csv(
     if isinstance(na_values, Mapping) or callable(usecols) or parse_dates is True:
         raise NotImplementedError("shoal's read_csv takes lists as na_values, usecols and parse_dates")
     has_header = names is None if header == "infer" else header is not None
+    lines_above, header_row = skiprows, 0
+    if type(header) is int:  # it counts empty lines only where those are rows
+        if header < 0:
+            raise ValueError(f"header cannot be negative, as {header} is")
+        header_row = 0 if skip_blank_lines is False else header
+        lines_above = (skiprows or 0) + header - header_row
     paths, store = _located(urlpath, storage_options)
     given = {
         "sep": _character("sep", sep if delimiter is None else delimiter),
@@ -178,7 +195,8 @@ def read_csv(
         "skipinitialspace": skipinitialspace,
         "skip_blank_lines": skip_blank_lines,
         "ragged_rows": ragged_rows,
-        "skiprows": (skiprows or 0) + header if type(header) is int else skiprows,
+        "skiprows": lines_above,
+        "header_row": header_row,
         "header": has_header,
         "names": list(map(str, names or ())),
         "na_values": [str(each) for each in (na_values if pd.api.types.is_list_like(na_values) else listed(na_values))],
