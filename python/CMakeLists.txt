@@ -44,7 +44,8 @@ if(SKBUILD)
     DESTINATION share/shoal/licences/nanobind COMPONENT wheel)
 
   # The interpreter that builds the wheel may not be that of the environment whose libraries go into it.
+  # An isolated build's PYTHONPATH would hide that environment's pyarrow.
   file(REAL_PATH ${ucx_DIR}/../../.. environment)
-  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${environment}/bin/python]] -B
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${environment}/bin/python]] -BEs
     [[${PROJECT_SOURCE_DIR}/tools/bundle_wheel.py]] \"\${CMAKE_INSTALL_PREFIX}\")" COMPONENT wheel)
 endif()

@@ -121,6 +121,8 @@ def bundle_arrow(prefix: Path) -> set[str]:
             bundled.add(file.name)
         elif file.parent.name == "licenses":
             shutil.copy(file.locate(), licences / "arrow")
+    if not bundled:
+        sys.exit(f"package: the Arrow plugin was not built against the environment's pyarrow {pyarrow.version}")
     with (licences / "bundled.txt").open("a") as lines:
         lines.write(f"arrow {pyarrow.version}: Apache-2.0\n")
     return bundled
