@@ -15,27 +15,30 @@
 namespace shoal {
 namespace {
 
-// What a task of the first run holds for each element, at most.
-constexpr double bytes_per_element = 48;
+// What a task holds for each element of a group, at most. Merging repeats takes a hash table.
+constexpr double bytes_per_element = 24;
+constexpr double bytes_per_merged_element = 48;
 constexpr double max_group_elements = 1 << 27;
 
-// A part is swollen if it has this many times the average, and is not small.
+// A part is swollen if it has this many times its share, and is not small.
 constexpr double swollen_ratio = 1.5;
 constexpr std::int64_t small_part = 1 << 12;
 
-Cuts groups_of(const Cuts& cuts, const Capacity& capacity, double most_elements) {
-  most_elements = std::min({most_elements, capacity.task_bytes() / bytes_per_element, max_group_elements});
+Cuts groups_of(const Cuts& cuts, const Capacity& capacity, double most_elements, bool merges) {
+  const auto bytes = merges ? bytes_per_merged_element : bytes_per_element;
+  most_elements = std::min({most_elements, capacity.task_bytes() / bytes, max_group_elements});
   const auto pieces = subdivided(cuts, std::max<std::int64_t>(static_cast<std::int64_t>(most_elements), 1));
   return grouped({pieces}, {exchange_bounds(capacity, DType::int64).least_count, most_elements, max_gather_sources})[0];
 }
 
 // The counts have a row for each group, and a last column for what is not sent.
-bool is_skewed(std::span<const std::int64_t> counts, std::int64_t parts) {
-  Dims totals(parts + 1);
-  for (std::int64_t at = 0; at < std::ssize(counts); ++at) totals[at % (parts + 1)] += counts[at];
-  const auto average = static_cast<double>(std::reduce(totals.begin(), totals.end())) / static_cast<double>(parts);
+bool is_skewed(std::span<const std::int64_t> counts, const DispatchRule& rule) {
+  Dims totals(rule.parts + 1);
+  for (std::int64_t at = 0; at < std::ssize(counts); ++at) totals[at % (rule.parts + 1)] += counts[at];
+  const auto share = std::max(rule.largest_share, 1 / static_cast<double>(rule.parts));
+  const auto expected = static_cast<double>(std::reduce(totals.begin(), totals.end())) * share;
   const auto largest = std::ranges::max(totals);
-  return largest > small_part && static_cast<double>(largest) > swollen_ratio * average;
+  return largest > small_part && static_cast<double>(largest) > swollen_ratio * expected;
 }
 
 std::vector<std::int64_t> even_counts(const Cuts& groups, std::int64_t parts) {
@@ -67,12 +70,12 @@ Partitioned merging_repeats(const Expr& keys, const Cuts& groups, const Dispatch
 }  // namespace
 
 Dispatch::Dispatch(FirstRuns& runs, const Expr& keys, const DispatchRule& rule)
-    : own_cuts_(keys->grid[0]),
-      groups_(groups_of(own_cuts_, runs.capacity(), rule.most_elements)),
-      pieces_(without_empty_chunks(refine(own_cuts_, groups_))),
-      part_count_(rule.parts) {
+    : own_cuts_(keys->grid[0]), part_count_(rule.parts) {
   auto kept_keys = keys;
-  const auto count = [&](const Partitioned& sorted) {
+  const auto count = [&](bool merges) {
+    order_ = places_ = nullptr;
+    groups_ = groups_of(own_cuts_, runs.capacity(), rule.most_elements, merges);
+    const auto sorted = (merges ? merging_repeats : sending_all)(kept_keys, groups_, rule);
     std::vector keep{sorted.order, sorted.places};
     if (kept_keys->as<expr::Stored>() == nullptr) keep.push_back(kept_keys);
     const auto [kept, values] = runs.run(keep, {sorted.counts});
@@ -81,11 +84,9 @@ Dispatch::Dispatch(FirstRuns& runs, const Expr& keys, const DispatchRule& rule)
     if (kept.size() > 2) kept_keys = kept[2];
     return values.empty() ? even_counts(groups_, rule.parts) : values[0].to_vector<std::int64_t>();
   };
-  auto counts = count((rule.repeats == Repeats::merged ? merging_repeats : sending_all)(keys, groups_, rule));
-  if (rule.repeats == Repeats::merged_if_skewed && is_skewed(counts, rule.parts)) {
-    order_ = places_ = nullptr;
-    counts = count(merging_repeats(kept_keys, groups_, rule));
-  }
+  auto counts = count(rule.repeats == Repeats::merged);
+  if (rule.repeats == Repeats::merged_if_skewed && is_skewed(counts, rule)) counts = count(true);
+  pieces_ = without_empty_chunks(refine(own_cuts_, groups_));
   cut_into_parcels(order_, counts);
   packed_keys_ = packed(kept_keys);
 }

@@ -18,6 +18,7 @@ struct DispatchRule {
   std::function<Array(const Array& keys)> part_of;  // as int32
   Repeats repeats = Repeats::merged_if_skewed;
   bool keeps_last = false;              // of the merged elements, or else the first
+  double largest_share = 0;             // of the elements that a part should get, if the parts are unequal
   double most_elements = max_elements;  // in a group, if the answers are large
 };
 
@@ -46,8 +47,8 @@ class Dispatch {
   void cut_into_parcels(const Expr& order, std::span<const std::int64_t> counts);
 
   Cuts own_cuts_;
-  Cuts groups_;
-  Cuts pieces_;  // the keys' chunks, cut where a group ends within one
+  Cuts groups_ = own_cuts_;
+  Cuts pieces_ = own_cuts_;  // the keys' chunks, cut where a group ends within one
   std::int64_t part_count_;
   Expr order_;   // of each element of a parcel: its position in its group
   Expr places_;  // of each key: where its answer is among its group's parcels

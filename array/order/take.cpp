@@ -57,6 +57,7 @@ Expr take_by_exchange(FirstRuns& runs, const Expr& input, int axis, const Expr& 
     return Dispatch(runs, flattened(array_of(indexes), cuts.length(), output),
                     {.parts = groups.count(),
                      .part_of = [&](const Array& flat) { return group_of(flat, groups); },
+                     .largest_share = static_cast<double>(groups.longest()) / static_cast<double>(cuts.length()),
                      .most_elements = most_elements});
   });
   Sources sources;

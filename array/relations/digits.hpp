@@ -12,6 +12,9 @@ using Columns = std::vector<Column>;
 // Throws if there are no names. `function` names the caller in that error.
 Columns key_columns(const char* function, const DataFrame& frame, const ColumnNames& names);
 
+// One first run persists whatever the columns have that is still lazy.
+Columns persisted_columns(FirstRuns& runs, Columns columns);
+
 struct DigitRule {
   bool has_flag;  // a first digit says whether the value is missing. Floats need none, and strings only to be sorted.
   bool descending = false;

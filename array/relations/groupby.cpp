@@ -40,8 +40,7 @@ DataFrame groupby(FirstRuns& runs, const DataFrame& frame, const ColumnNames& ke
     const auto input = aggregation.how == Aggregate::size ? Column(groups.slots()) : frame.column(aggregation.column);
     columns.emplace_back(name_of(aggregation), groups.of_groups(aggregated(runs, groups, input, aggregation.how)));
   }
-  const auto result = DataFrame::from_columns(columns);
-  return groups.are_in_order() ? result : result.sort_values(keys);
+  return DataFrame::from_columns(columns);
 }
 
 DataFrame value_counts(FirstRuns& runs, const DataFrame& frame, const ColumnNames& columns,

@@ -16,6 +16,9 @@ namespace {
 // Every partition fills a table, so a table may have only so many slots for each of a partition's rows.
 constexpr std::int64_t slots_per_row = 4;
 
+// With so many rows for each group, a sample is likely to miss only a few groups.
+constexpr double sampled_per_group = 5;
+
 std::int64_t most_slots(const Cuts& partitions) {
   return std::max(small_chunk_elements, std::min(slots_per_row * partitions.longest(), partitions.length()));
 }
@@ -34,21 +37,35 @@ Columns rows_of_each(Columns columns, const RowMap& map) {
 // These take the rows of the keys, with their codes as a last column.
 Columns distinct(FirstRuns& runs, const Columns& rows) {
   const auto codes = persisted(runs, rows.back().values());
-  return rows_of_each(rows, selected_by(runs, is_first_of_its_code(runs, codes), cuts_of(codes)).map);
+  const auto firsts = selected_by(runs, is_first_of_its_code(runs, codes), cuts_of(codes));
+  return persisted_columns(runs, rows_of_each(rows, firsts.map));
 }
 
-// The distinct rows of a sample, unless that shows many groups. It usually has all of a few.
-std::optional<Columns> few_groups(FirstRuns& runs, const Columns& rows) {
-  const auto sample_of = sampling(rows[0].size());
-  if (!sample_of) return std::nullopt;
-  const auto sample = rows_of_each(rows, *sample_of);
-  auto found = distinct(runs, sample);
-  return found[0].size() <= sample[0].size() / 2 ? std::optional(std::move(found)) : std::nullopt;
+// The distinct rows of a sample that has most of the groups, unless that would need too many rows.
+std::optional<Columns> sampled_groups(FirstRuns& runs, const Columns& rows) {
+  for (auto count = small_sample; const auto sample_of = sampling(partitions_of(rows[0]), count);) {
+    const auto sample = rows_of_each(rows, *sample_of);
+    auto found = distinct(runs, sample);
+    const auto [size, repeats] = std::pair(sample[0].size(), sample[0].size() - found[0].size());
+    if (found[0].size() <= size / 3) return found;
+    // Of s rows in g equal groups, about s^2 / 2g repeat another.
+    const auto groups =
+        static_cast<double>(size) * static_cast<double>(found[0].size()) / static_cast<double>(2 * repeats + 1);
+    count = std::max(2 * count, static_cast<std::int64_t>(std::min<double>(sampled_per_group * groups, max_elements)));
+  }
+  return std::nullopt;
+}
+
+// The number of each code among those of the groups, or -1.
+Array numbered(FirstRuns& runs, const Array& codes, const Columns& groups) {
+  const auto found = KeyTable(runs, groups.back().values(), {.lookups = codes.size()}).find(runs, codes);
+  return in_cuts(codes.size() <= INT32_MAX ? found.astype(DType::int32) : found, cuts_of(codes));
 }
 
 }  // namespace
 
-Groups::Groups(FirstRuns& runs, const Columns& keys, bool dropna) {
+Groups::Groups(FirstRuns& runs, const Columns& lazy_keys, bool dropna) {
+  const auto keys = persisted_columns(runs, lazy_keys);
   const auto& partitions = partitions_of(keys[0]);
   const auto digits = measured(runs, equality_digits({&keys, 1}));
   double range = 1;
@@ -62,7 +79,6 @@ Groups::Groups(FirstRuns& runs, const Columns& keys, bool dropna) {
   } else {
     number_by_hashing(runs, keys, row_codes(runs, digits)[0]);
   }
-  are_in_order_ = !is_narrow || dropna || std::ranges::none_of(keys, may_be_missing);
   sizes_ = combined(KeyOp::count, slots_);
 
   std::optional<Array> is_used;
@@ -70,9 +86,13 @@ Groups::Groups(FirstRuns& runs, const Columns& keys, bool dropna) {
   for (const auto& key : keys_) {
     if (dropna && may_be_missing(key)) is_used = is_used ? *is_used && key.notna() : key.notna();
   }
-  if (!is_used) return;
-  used_slots_ = selected_by(runs, *is_used, table_).map;
+  if (is_used) used_slots_ = selected_by(runs, *is_used, table_).map;
   keys_ = rows_of_each(keys_, used_slots_);
+
+  if (keys_[0].size() == 0 || (is_narrow && (dropna || std::ranges::none_of(keys, may_be_missing)))) return;
+  const auto in_order = taking(persisted(runs, sorting_order(keys_)));
+  keys_ = rows_of_each(keys_, in_order);
+  used_slots_ = [in_order, used = used_slots_](const Array& slots) { return in_order(used(slots)); };
 }
 
 Array Groups::combined(KeyOp op, const Array& values) const {
@@ -106,26 +126,19 @@ void Groups::use_keys_as_slots(const Columns& keys, const Digits& digits) {
 void Groups::number_by_hashing(FirstRuns& runs, const Columns& keys, const Array& codes) {
   auto rows = keys;
   rows.emplace_back(codes);
-  const auto number = [&](const Columns& groups) {
-    table_ = table_cuts(groups[0].size(), cuts_of(codes));
-    const auto in_table = rows_of_each(groups, [&](const Array& all) { return in_cuts(all, table_); });
-    keys_ =
-        rows_of_each(in_table, taking(persisted(runs, sorting_order(Columns(in_table.begin(), in_table.end() - 1)))));
-    const KeyTable table(runs, persisted(runs, keys_.back().values()), {.lookups = codes.size()});
-    const auto found = table.find(runs, codes);
-    slots_ =
-        persisted(runs, in_cuts(table_.length() <= INT32_MAX ? found.astype(DType::int32) : found, cuts_of(codes)));
-    keys_.pop_back();
-  };
-  auto sampled = few_groups(runs, rows);
-  if (!sampled) return number(distinct(runs, rows));
-  number(*sampled);
-  const auto missed = selected_by(runs, slots_ < 0, cuts_of(codes));
-  if (missed.count == 0) return;
-  const auto others = distinct(runs, rows_of_each(rows, missed.map));
-  for (std::size_t key = 0; key < rows.size(); ++key)
-    (*sampled)[key] = concat_columns(std::array{(*sampled)[key], others[key]}, "groupby: the keys");
-  number(*sampled);
+  const auto sampled = sampled_groups(runs, rows);
+  auto groups = sampled ? *sampled : distinct(runs, rows);
+  slots_ = persisted(runs, numbered(runs, codes, groups));
+  if (const auto missed = sampled ? selected_by(runs, slots_ < 0, cuts_of(codes)) : Selected{{}, 0}; missed.count > 0) {
+    const auto others = distinct(runs, rows_of_each(rows, missed.map));
+    slots_ = persisted(
+        runs, in_cuts(where(slots_ < 0, numbered(runs, codes, others) + groups[0].size(), slots_), cuts_of(codes)));
+    for (std::size_t key = 0; key < keys.size(); ++key)
+      groups[key] = concat_columns(std::array{groups[key], others[key]}, "groupby: the keys");
+  }
+  groups.pop_back();
+  table_ = table_cuts(groups[0].size(), cuts_of(codes));
+  keys_ = rows_of_each(groups, [&](const Array& all) { return in_cuts(all, table_); });
 }
 
 }  // namespace shoal::relations

@@ -9,12 +9,10 @@ namespace shoal::relations {
 // with a narrow range are their own slots, of which some then have no rows. Other keys are numbered by hashing.
 class Groups {
  public:
-  Groups(FirstRuns& runs, const Columns& keys, bool dropna);
+  Groups(FirstRuns& runs, const Columns& lazy_keys, bool dropna);
 
-  // For each group.
+  // For each group, in the order of the keys, with missing values last.
   const Columns& keys() const { return keys_; }
-  // Whether those are sorted, with missing values last.
-  bool are_in_order() const { return are_in_order_; }
   Column of_groups(const Column& of_slots) const { return with_rows(of_slots, used_slots_); }
 
   // For each row.
@@ -32,7 +30,6 @@ class Groups {
   Columns keys_;
   Array sizes_;
   RowMap used_slots_ = [](const Array& slots) { return slots; };
-  bool are_in_order_ = true;
 };
 
 // One value for each slot.

@@ -35,13 +35,19 @@ Array or_any(const Array& found, std::int64_t count) {
 Matches to_distinct_keys(FirstRuns& runs, const Array& found, std::int64_t building_rows, bool keeps_probing) {
   const auto matched = selected_by(runs, found >= 0, cuts_of(found));
   if (!keeps_probing || matched.count == found.size()) return {matched.map, matched.map(found)};
-  return {[](const Array& rows) { return rows; }, or_any(found, building_rows), found >= 0};
+  return {.of_probing = [](const Array& rows) { return rows; },
+          .building_rows = or_any(found, building_rows),
+          .is_match = found >= 0};
 }
 
 // Repeats each row as often as its count says. `ends` are the persisted running sums of the counts.
 RowMap repeating(const Array& ends, std::span<const std::int64_t> ends_of_partitions) {
   const auto partitions = cuts_of(ends);
   const auto grown = std::clamp(ends_of_partitions.back() / grown_partitions, least_grown_rows, most_grown_rows);
+  if (ends_of_partitions.back() / std::max(partitions.longest(), grown) > max_graph_nodes / 4) {
+    fail(Errc::invalid_argument, "merge: the result would have {} rows, because a key is common in both frames",
+         ends_of_partitions.back());
+  }
   Dims bounds{0};
   bounds.insert(bounds.end(), ends_of_partitions.begin(), ends_of_partitions.end());
   const Cuts whole(std::move(bounds));
@@ -81,7 +87,7 @@ SortedRows sorted_rows(FirstRuns& runs, const Array& building) {
 }
 
 bool has_repeats_in_a_sample(FirstRuns& runs, const Array& keys) {
-  const auto sample_of = sampling(keys.size());
+  const auto sample_of = sampling(cuts_of(keys));
   return sample_of && KeyTable(runs, (*sample_of)(keys), {}).has_repeats();
 }
 
@@ -100,7 +106,13 @@ Matches to_repeated_keys(FirstRuns& runs, const Array& found, const SortedRows& 
 
   Matches matches{repeating(array_of(kept[0]), totals), {}};
   const auto offsets = matches.of_probing(array_of(kept[1]));
-  matches.building_rows = take_checked(sorted.order, offsets + row_numbers(cuts_of(offsets)), 0);
+  matches.building_rows = offsets + row_numbers(cuts_of(offsets));
+  // Each column is sorted before its rows are repeated, unless few of them match.
+  if (totals.back() >= sorted.order.size() / 2) {
+    matches.building_order = sorted.order;
+  } else {
+    matches.building_rows = take_checked(sorted.order, matches.building_rows, 0);
+  }
   if (keeps_probing && values[1].item<bool>()) matches.is_match = matches.of_probing(found >= 0);
   return matches;
 }

@@ -18,6 +18,8 @@ struct Matches {
   RowMap of_probing;
   // For each pair, a valid row of the building side, if it has any rows.
   Array building_rows;
+  // If it is there, those rows count in this order of the building side.
+  std::optional<Array> building_order{};
   // For each pair, unless all have one, whether that row is a match.
   std::optional<Array> is_match{};
   // From the building side's rows to those that are kept without a match, if there are such.

@@ -74,8 +74,10 @@ class Joined {
   Column building_column(const Column& input) const {
     const auto& rows = matches_.building_rows;
     if (input.size() == 0 && rows.size() > 0) return all_missing_like(input, cuts_of(rows));
-    const auto whole = [&](const Array& values) { return in_cuts(values, Cuts::whole(values.size())); };
-    const auto taken = with_rows(copies_building_ ? with_rows(input, whole) : input, taking(rows));
+    const auto taken = with_rows(input, [&](Array values) {
+      if (matches_.building_order) values = taking(*matches_.building_order)(values);
+      return taking(rows)(copies_building_ ? in_cuts(values, Cuts::whole(values.size())) : values);
+    });
     const auto paired = with_rows(taken, [&](const Array& values) { return in_cuts(values, cuts_of(rows)); });
     return matches_.is_match ? missing_unless(paired, *matches_.is_match) : paired;
   }
@@ -126,19 +128,24 @@ std::vector<Origin> origins_of(const std::array<DataFrame, 2>& frames, const std
 }  // namespace
 
 DataFrame merge(FirstRuns& runs, const DataFrame& left, const DataFrame& right, const MergeOptions& options) {
-  const std::array frames{left, right};
+  std::array frames{left, right};
   const auto names = key_names(left, right, options);
-  const std::array keys{key_columns("merge", left, names[0]), key_columns("merge", right, names[1])};
+  std::array keys{key_columns("merge", left, names[0]), key_columns("merge", right, names[1])};
   for (std::size_t key = 0; key < keys[0].size(); ++key) {
     (void)in_common_type(std::array{keys[0][key], keys[1][key]},
                          fmt::format("merge: the keys {:?} and {:?}", names[0].all()[key], names[1].all()[key]));
   }
   const auto origins = origins_of(frames, names, options.suffixes);
 
+  for (const int side : {left_side, right_side}) {
+    keys[side] = persisted_columns(runs, keys[side]);
+    for (std::size_t key = 0; key < keys[side].size(); ++key)
+      frames[side] = frames[side].assign(names[side].all()[key], keys[side][key]);
+  }
   const Joined joined(runs, keys, options.how);
   NamedColumns columns;
   for (const auto& [name, side, input, is_shared_key] : origins) {
-    columns.emplace_back(name, is_shared_key ? joined.key({left.column(input), right.column(input)})
+    columns.emplace_back(name, is_shared_key ? joined.key({frames[0].column(input), frames[1].column(input)})
                                              : joined.column(side, frames[side].column(input)));
   }
   auto result = DataFrame::from_columns(columns);

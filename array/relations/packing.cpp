@@ -16,14 +16,27 @@ constexpr double max_range = 9e18;
 
 std::int64_t exact_range(const Digit& digit) { return digit.most - digit.least + 1; }
 
-// Each value becomes the number of the first side's first row that has it, or -1.
-Digit renumbered(FirstRuns& runs, const Digit& digit) {
+// Replaces the lazy ones among the arrays, and fetches some values in the same run.
+std::vector<HostArray> persist_in_place(FirstRuns& runs, std::vector<Array*> arrays, const std::vector<Expr>& fetch) {
+  std::erase_if(arrays, [](const Array* array) { return expression_of(*array)->as<expr::Stored>() != nullptr; });
+  if (arrays.empty() && fetch.empty()) return {};
+  std::vector<Expr> keep(arrays.size());
+  std::ranges::transform(arrays, keep.begin(), [](const Array* array) { return expression_of(*array); });
+  auto [kept, values] = runs.run(std::move(keep), fetch);
+  for (std::size_t array = 0; array < arrays.size(); ++array) *arrays[array] = array_of(kept[array]);
+  return std::move(values);
+}
+
+// Each value becomes the number of the first side's first row that has it, or -1. Returns whether that has shown all
+// of that side's values to differ.
+bool renumber(FirstRuns& runs, Digit& digit) {
   const auto rows = digit.sides[0].size();
-  if (digit.range() <= static_cast<double>(rows + 1)) return digit;
+  if (digit.range() <= static_cast<double>(rows + 1)) return false;
   const KeyTable table(runs, persisted(runs, digit.sides[0]), {.lookups = digit.sides.back().size()});
   Digit numbers{{table.find_own()}, -1, rows - 1};
   if (digit.sides.size() > 1) numbers.sides.push_back(table.find(runs, digit.sides[1]));
-  return numbers;
+  digit = std::move(numbers);
+  return !table.has_repeats();
 }
 
 Array narrowed(const Digit& digit) {
@@ -37,20 +50,32 @@ double Digit::range() const {
   return static_cast<double>(static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least)) + 1;
 }
 
+Columns persisted_columns(FirstRuns& runs, Columns columns) {
+  std::vector<ColumnParts> parts;
+  parts.reserve(columns.size());
+  std::vector<Array*> arrays;
+  for (const auto& column : columns) {
+    auto& own = parts.emplace_back(parts_of(column));
+    arrays.push_back(&own.values);
+    if (own.is_valid) arrays.push_back(&*own.is_valid);
+  }
+  (void)persist_in_place(runs, std::move(arrays), {});
+  std::ranges::transform(parts, columns.begin(), column_of);
+  return columns;
+}
+
 Digits measured(FirstRuns& runs, Digits digits) {
-  std::vector<Array*> lazy;
-  std::vector<Expr> keep;
+  std::vector<Array*> arrays;
   std::vector<Expr> extremes;
   for (auto& digit : digits) {
     for (auto& side : digit.sides) {
       if (side.size() == 0) continue;
       extremes.insert(extremes.end(), {expression_of(side.min()), expression_of(side.max())});
-      if (expression_of(side)->as<expr::Stored>() == nullptr) keep.push_back(expression_of(*lazy.emplace_back(&side)));
+      arrays.push_back(&side);
     }
   }
   if (extremes.empty()) return digits;
-  const auto [kept, values] = runs.run(std::move(keep), extremes);
-  for (std::size_t array = 0; array < lazy.size(); ++array) *lazy[array] = array_of(kept[array]);
+  const auto values = persist_in_place(runs, std::move(arrays), extremes);
   for (auto value = values.begin(); auto& digit : digits) {
     digit.least = values.empty() ? 0 : INT64_MAX;
     digit.most = values.empty() ? INT32_MAX : INT64_MIN;
@@ -82,8 +107,9 @@ Digit packed(const Digit& high, const Digit& low) {
 std::vector<Array> row_codes(FirstRuns& runs, const Digits& digits) {
   auto all = digits[0];
   for (auto next : std::span(digits).subspan(1)) {
-    if (!can_pack(all, next)) all = renumbered(runs, all);
-    if (!can_pack(all, next)) next = renumbered(runs, next);
+    // Once all the rows of a single frame differ, no further digit can matter.
+    if (!can_pack(all, next) && renumber(runs, all) && all.sides.size() == 1) break;
+    if (!can_pack(all, next)) renumber(runs, next);
     if (!can_pack(all, next))
       fail(Errc::invalid_argument, "several wide keys can tell apart 3 billion rows, not {}", all.sides[0].size());
     all = packed(all, next);

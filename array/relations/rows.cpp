@@ -11,8 +11,7 @@
 namespace shoal::relations {
 namespace {
 
-constexpr std::int64_t sampled_rows = 1 << 15;
-constexpr std::int64_t least_step = 8;
+constexpr std::int64_t least_step = 5;
 
 DataFrame rows_where(FirstRuns& runs, const DataFrame& frame, const Array& mask) {
   return with_rows(frame, selected_by(runs, mask, partitions_of(frame)).map);
@@ -40,13 +39,14 @@ RowMap taking(const Array& rows) {
       [rows](const Array& values) { return rows.size() == 0 ? slice(values, 0, 0, 0) : take_checked(values, rows, 0); };
 }
 
-std::optional<RowMap> sampling(std::int64_t rows) {
+std::optional<RowMap> sampling(const Cuts& partitions, std::int64_t count) {
   // An odd step is less likely to fall in with a period of the values.
-  const auto step = rows / sampled_rows | 1;
+  const auto step = partitions.length() / count | 1;
   if (step < least_step) return std::nullopt;
-  return [step, count = rows / step](const Array& values) {
-    const auto sample = expression_of(slice(values, 0, 0, count, step));
-    return in_cuts(array_of(stored_in(sample, sample->grid)), Cuts::whole(count));
+  const auto cuts = Cuts::regular(partitions.length() / step, std::max(partitions.longest() / 2, small_sample));
+  return [step, cuts](const Array& values) {
+    const auto sample = expression_of(slice(values, 0, 0, cuts.length(), step));
+    return in_cuts(array_of(stored_in(sample, sample->grid)), cuts);
   };
 }
 

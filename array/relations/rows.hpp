@@ -15,8 +15,10 @@ Selected selected_by(FirstRuns& runs, const Array& mask, const Cuts& partitions)
 // Takes these valid row numbers.
 RowMap taking(const Array& rows);
 
-// Takes an even sample, in one chunk, unless there are too few rows for that to save work.
-std::optional<RowMap> sampling(std::int64_t rows);
+// A sample of so many rows costs little, and shows whether keys repeat.
+inline constexpr std::int64_t small_sample = 1 << 15;
+// Takes an even sample of about `count` rows, unless there are too few rows for that to save work.
+std::optional<RowMap> sampling(const Cuts& partitions, std::int64_t count = small_sample);
 
 // The lazy row numbers that sort the columns.
 Array sorting_order(const Columns& keys, const SortValuesOptions& options = {});

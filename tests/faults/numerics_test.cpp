@@ -37,7 +37,8 @@ bool masks(const TestCluster& on, const Array& x) {
          relative_error(on, positive.sum(), maximum(x, 0).sum()) < 1e-13;
 }
 
-// Each row of the left table matches one of the right, by keys that are spread over 64 bits.
+// Each row of the left table matches one of the right, by keys that are spread over 64 bits. The tables have five times
+// the bytes of `x`.
 bool joins(const TestCluster& on, const Array& x) {
   const auto rows = arange(x.size(), {.chunks = x.chunks()});
   const auto key_of = [](const Array& row) { return row * 0x2545F4914F6CDD1D; };
@@ -51,14 +52,20 @@ constexpr std::array programs{sorts, transforms, factorises, masks, joins};
 
 }  // namespace
 
-TEST_ON_BOTH_DEVICES("sort, FFT, QR, masks and joins work on an array of four times the memory") {
+TEST_ON_BOTH_DEVICES("sort, FFT, QR and masks work on an array of four times the memory") {
   const int workers = GENERATE(1, 2);
   const TestCluster on({.device = device, .n_workers = workers, .device_memory_limit = (8 << 20) / workers});
   const auto x = on.client.persist(noise({1 << 22}, 1 << 14));
-  for (int index = 0; const auto program : programs) {
+  for (int index = 0; const auto program : {sorts, transforms, factorises, masks}) {
     CAPTURE(workers, index++);
     CHECK(program(on, x));
   }
+}
+
+TEST_ON_BOTH_DEVICES("a join works on tables of over four times the memory") {
+  const int workers = GENERATE(1, 2);
+  const TestCluster on({.device = device, .n_workers = workers, .device_memory_limit = (8 << 20) / workers});
+  CHECK(joins(on, noise({1 << 20}, 1 << 14)));
 }
 
 TEST_CASE("sort, FFT, QR, masks and joins survive a lost worker") {

@@ -96,7 +96,7 @@ TEST_ON_BOTH_DEVICES("a join on several keys of 64 bits tells all their combinat
 
 TEST_ON_BOTH_DEVICES("a group-by gives the groups of a plain loop, for narrow and wide keys, few and many") {
   const TestCluster on(device, GENERATE(1, 3));
-  const auto rare = random_keys(4, 300'000, 5000, 0.99);
+  const auto rare = random_keys(4, 300'000, 5000, 0.99);  // a sample misses most of these
   for (const auto& keys : {random_keys(1, 40'000, 100) - 7, random_keys(2, 40'000, 20'000, 0.9),
                            random_keys(3, 40'000, 900'000).rechunk(1000) * scatter, rare * scatter}) {
     const auto found = on.client.compute(on.client.groupby(numbered(keys, "row"), "key",
