@@ -114,6 +114,22 @@ df.groupby('shop').amount.sum().to_frame().merge(df.groupby('shop').units.max(),
 df.groupby('shop')[['amount']].sum().merge(shops, on='shop')
 df.groupby('shop')[['amount']].sum().merge(shops, left_index=True, right_on='shop')
 df.merge(shops, left_on=['shop', 'shop'], right_on=['shop', 'units'], how='left')
+g = df.groupby('shop').agg({'amount': ['sum', 'max']}).reset_index(); g.sort_values('shop', ascending=False)
+g = df.groupby('shop').agg({'amount': ['sum', 'max']}).reset_index(); g.groupby('shop').sum()
+g = df.groupby('shop').agg({'amount': ['sum'], 'units': 'max'}).reset_index(); g.merge(g[['shop']], on='shop')
+df.drop(columns='day').assign(amount=df.amount * 3, units=df.units * 5).round(-1)
+round(df.amount / 3, 2) + np.round(df.amount.astype('Float64'))
+df[['amount', 'units']].clip(5, 2)
+df.amount.clip(df.amount.quantile(0.1), df.units)
+df.day.clip(upper='2024-03-01 12:00')
+df.amount.quantile([0, 0.3, 1])
+df.assign(flag=df.units > 4).replace(1, 0)
+df.replace([-1, 'Bern'], np.nan)
+df.city.replace({'Oslo': 'Bern', 'Bern': 'Oslo', np.nan: 'none'})
+df.replace(2.5, 0.5).replace(99, 'text')
+df.units.replace(3, 0.5)
+n = df.units.astype('Int64').where(df.units > 2); n.isin(n)
+df.units.isin([1, 2.0, np.int8(3), '4', None]) | df.city.isin(np.array(['Bern'])) | df.shop.isin(np.arange(2))
 lib.concat([df, shops])
 lib.concat([df, shops], join='inner', ignore_index=True)
 lib.concat([df.amount, df.units])
@@ -125,7 +141,7 @@ df['size'] = pd.Categorical(['large', 'small', None, 'small'] * 2, dtype=SIZES);
 """
 
 
-@pytest.mark.filterwarnings("ignore:Boolean Series key")
+@pytest.mark.filterwarnings("ignore:Boolean Series key", "ignore:dropping on a non-lexsorted")
 @pytest.mark.parametrize("program", PROGRAMS.strip().splitlines())
 def test_a_program_gives_the_result_of_pandas(program):
     assert_same(run(program, dd.from_pandas(SALES, npartitions=3), dd).compute(), run(program, SALES.copy(), pd))
@@ -157,6 +173,15 @@ def test_a_program_gives_the_result_of_pandas(program):
         ("df.merge(shops, how='cross')", ValueError, "outer"),
         ("df.merge(shops, left_index=True, right_index=True)", NotImplementedError, "no index"),
         ("df.merge(shops, left_on=df.shop, right_on='shop')", NotImplementedError, "names of columns"),
+        ("df.city.replace('Oslo', 1)", TypeError, "cannot hold 1"),
+        ("(df.units > 1).replace(True, 1)", TypeError, "cannot hold 1"),
+        ("df.replace({'shop': {1: 2}})", NotImplementedError, "replace"),
+        ("df.round({'amount': 1})", NotImplementedError, "decimals"),
+        ("df.day.quantile()", TypeError, "numbers"),
+        ("df.day.dt", AttributeError, "ticks"),
+        ("df.city.map", AttributeError, "merge"),
+        ("df.city.values", TypeError, "city.*compute"),
+        ("df.units.values - df.units.mean()", TypeError, "reduce an array"),
         ("df.loc[3]", NotImplementedError, "mask"),
         ("df[df.units]", TypeError, "bools"),
         ("df.city < 1", TypeError, "strings.*numbers"),

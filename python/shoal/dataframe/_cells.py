@@ -38,7 +38,7 @@ class Cells:
         if isinstance(rows, slice) and rows == slice(None):
             return None, labels
         if not is_mask(rows):
-            raise NotImplementedError("shoal stores no index, so loc selects rows only by a mask or by `:`")
+            raise NotImplementedError("shoal's loc selects rows only by a mask or by `:`, not by an index")
         return rows, labels
 
     def __getitem__(self, key: Any) -> Any:

@@ -98,6 +98,8 @@ class Column:
         """With NaN where a number is missing."""
         if self.type.kind == Kind.TIMESTAMP:
             raise TypeError(f"the column {label!r} has timestamps, which no array has; astype('int64') gives ticks")
+        if self.type.kind == Kind.STRING:
+            raise TypeError(f"the column {label!r} has strings, which no array has; compute() gives them")
         array = _native.column_as_array({str(label): self.native})
         return array.astype(float) if self.type.missing == Missing.NAN and array.dtype.kind in "iu" else array
 

@@ -165,12 +165,50 @@ def fillna(column: Column, value: Any) -> Column:
 
 
 def isin(column: Column, values: Iterable[Any]) -> Column:
-    given = [_beside(column, each) for each in values]
-    candidates = [literal_of(each) for each in given if not is_missing(each) and not _are_apart(column, each)]
+    # Python's own integers and strings need no look at each, which would take seconds for a million keys.
+    plain = {Kind.NUMBER: int, Kind.STRING: str}.get(Kind(column.type.kind))
+    candidates, given = [], []
+    for each in values:
+        if type(each) is plain:
+            candidates.append(each)
+        else:
+            given.append(_beside(column, each))
+    candidates += [literal_of(each) for each in given if not is_missing(each) and not _are_apart(column, each)]
     found = Column(_native.column_isin(column.native, candidates))
     if any(each is pd.NA if column.is_nullable else is_missing(each) for each in given):
         return combine("or", found, Column.of(column.isna()))
     return found
+
+
+def _may_equal(column: Column, value: Any) -> bool:
+    """To pandas' `replace`, a bool is no number."""
+    is_bool = isinstance(value, bool | np.bool_)
+    return not _are_apart(column, _beside(column, value)) and is_bool == column.is_bool
+
+
+def replace(column: Column, pairs: Iterable[tuple[list[Any], Any]]) -> Column:
+    """Each pair has some old values, and their new one. A new value is not replaced again."""
+    result = column
+    for given, new in pairs:
+        olds = [pd.NA if is_missing(each) else each for each in given if is_missing(each) or _may_equal(column, each)]
+        if not olds:
+            continue
+        found = astype(isin(column, olds), bool)
+        fits = is_missing(new) or (_may_equal(column, new) and _can_hold(column, new))
+        widens = isinstance(new, float) and not is_missing(new) and column.type.dtype.kind != "f"
+        # pandas takes any value, and keeps the dtype, for a column in which there is nothing to replace.
+        if (fits and not widens) or found.arrays()[0].any().compute():
+            if column.is_numeric and not fits:
+                raise TypeError(f"a column of {column.dtype} cannot hold {new!r}; use astype first")
+            result = where(result, unary("invert", found), new)
+    return result
+
+
+def rounded(column: Column, decimals: int) -> Column:
+    if not column.is_numeric or column.is_bool:
+        return column
+    values, *marks = column.arrays()
+    return column.with_arrays([shoal.array.round(values, decimals), *marks])
 
 
 def _as_category(column: Column, dtype: pd.CategoricalDtype) -> Column:

@@ -141,10 +141,7 @@ class DataFrame(Tabular):
         if is_mask(key) or isinstance(key, slice | DataFrame):
             raise NotImplementedError("shoal assigns to rows only as in df.loc[mask, name] = value, or by mask()")
         if not is_several(key):
-            first = next(iter(table.columns), None)
-            is_short = isinstance(first, tuple) and not isinstance(key, tuple)
-            label = (key, *[""] * (len(first) - 1)) if isinstance(first, tuple) and is_short else key
-            self._table = table.with_column(label, whole_column_for(table, value))
+            self._table = table.with_column(table.padded(key), whole_column_for(table, value))
             return
         if not isinstance(value, DataFrame | pd.DataFrame) and is_several(value):
             raise NotImplementedError("shoal assigns to several columns only a frame, or one value")

@@ -88,7 +88,8 @@ class Groups:
 
     @property
     def other_labels(self) -> list[Hashable]:
-        return [label for label, column in self.table.columns.items() if (label, column) not in self.keys]
+        keys = [(self.table.padded(label), column) for label, column in self.keys]
+        return [label for label, column in self.table.columns.items() if (label, column) not in keys]
 
     def aggregated(self, wanted: Sequence[Wanted]) -> Table:
         """With the keys as its index."""

@@ -31,7 +31,7 @@ def _keys(table: Table, on: Any, by_index: bool) -> list[Labelled]:
     labels = list(on) if type(on) is tuple and on not in table.columns else listed(on)
     if not all(isinstance(label, Hashable) for label in labels):
         raise NotImplementedError("shoal merges on the names of columns; assign the Series to one first")
-    return [table.key(label) for label in labels]
+    return [table.key(whole if (whole := table.padded(label)) in table.columns else label) for label in labels]
 
 
 class _Side:

@@ -71,6 +71,8 @@ class Scalar(Operand):
             other = other._table.columns[None]
         elif isinstance(other, _native.Handle) and other.ndim == 0:
             other = Column.of(_native.reshape(other, (1,)))
+        elif isinstance(other, _native.Handle):
+            raise TypeError("to combine a lazy scalar with an array, reduce an array, as in df.x.values.mean()")
         elif not pd.api.types.is_scalar(other):
             return NotImplemented
         return Scalar.of(function(self._table.columns[None], other))

@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from shoal.dataframe._frame import DataFrame
     from shoal.dataframe._groupby import SeriesGroupBy
 
+_ADVICE = {
+    "index": "reset_index() gives the keys of groups. ",
+    "dt": "astype('int64') gives the ticks of timestamps. ",
+    **dict.fromkeys(
+        ["map", "str"], "To change values, merge with a frame of pandas that has the old and the new ones. "
+    ),
+}
+
 
 def counted(keys: Sequence[Labelled], dropna: bool, sort: bool, ascending: bool) -> Table:
     """The distinct rows are the index, and their counts the column."""
@@ -128,7 +136,7 @@ class Series(Tabular):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            refuse_attribute(self, name, "reset_index() gives the keys of groups. " if name == "index" else "")
+            refuse_attribute(self, name, _ADVICE.get(name, ""))
 
     def rename(self, index: Hashable = None, **options: Any) -> Self:
         """With another name."""
@@ -166,6 +174,22 @@ class Series(Tabular):
     def nsmallest(self, n: int = 5, **options: Any) -> Any:
         check_options("nsmallest", options, keep="first")
         return self.sort_values().head(max(n, 0), compute=False)
+
+    def quantile(self, q: Any = 0.5, **options: Any) -> Any:
+        """Exact, and without the missing values. Several `q` give a Series."""
+        check_options("quantile", options, ("method",), interpolation="linear")
+        if not self._column.is_numeric or self._column.is_bool:
+            raise TypeError(f"shoal has quantiles only of numbers, not of {self.dtype}")
+        points = [float(each) for each in (q if pd.api.types.is_list_like(q) else [q])]
+        values = self.values.astype(float) if len(self) else shoal.array.full(1, float("nan"))
+        dtype = "float32" if self.dtype == "float32" else float
+        missing = Missing.NA if self._column.is_nullable else Missing.UNKNOWN
+        found = Column.of(shoal.array.nanquantile(values, points).astype(dtype), missing)
+        if not pd.api.types.is_list_like(q):
+            return Scalar.of(found)
+        return self._with(
+            Table.of([(self.name, found)], [(None, column_from(None, pd.Index(points, float), (len(points),)))])
+        )
 
     def unique(self, **options: Any) -> Self:
         """A Series of its distinct values, in the order in which they first appear."""

@@ -68,7 +68,14 @@ class Table:
         levels = [each for each in self.index if each[0] == label]
         if levels and label in self.columns:
             raise ValueError(f"{label!r} is both a level of the index and a column")
-        return levels[0] if levels else (label, self.column(label))
+        whole = self.padded(label)
+        return levels[0] if levels else (label, self.column(whole if whole in self.columns else label))
+
+    def padded(self, label: Hashable) -> Hashable:
+        """Among names of several levels, "a" stands for ("a", "")."""
+        first = next(iter(self.columns), None)
+        is_short = isinstance(first, tuple) and not isinstance(label, tuple) and label not in self.columns
+        return (label, *[""] * (len(first) - 1)) if isinstance(first, tuple) and is_short else label
 
     def everything(self) -> list[Labelled]:
         return [*self.index, *self.columns.items()]

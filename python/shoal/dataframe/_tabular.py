@@ -1,6 +1,7 @@
 """The methods that a DataFrame and a Series share."""
 
 import abc
+import numbers
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NoReturn, Self
 
@@ -135,6 +136,38 @@ class Tabular(Operand):
     def abs(self) -> Any:
         return self.__abs__()
 
+    def round(self, decimals: int = 0, out: None = None) -> Self:
+        """Halves go to the even neighbour. Columns that hold no numbers stay as they are."""
+        check_options("round", {"out": out}, out=None)
+        if not isinstance(decimals, int | np.integer):
+            raise NotImplementedError("shoal rounds all columns to one number of decimals")
+        return self._each(lambda _, column: _elementwise.rounded(column, int(decimals)))
+
+    __round__ = round
+
+    def clip(self, lower: Any = None, upper: Any = None, **options: Any) -> Self:
+        """Its values, limited to a range. A missing bound is no limit."""
+        check_options("clip", options, axis=None, inplace=False, out=None)
+        if all(isinstance(each, numbers.Real) for each in (lower, upper)) and lower > upper:
+            lower, upper = upper, lower
+        result = self
+        for bound, name in ((lower, "lt"), (upper, "gt")):
+            if not _elementwise.is_missing(bound):
+                result = result.mask(getattr(self, name)(bound).fillna(False), bound)
+        return result
+
+    def replace(self, to_replace: Any, value: Any = ..., **options: Any) -> Self:
+        """Replaces a value or those of a list by `value`, or the keys of a dict by its values."""
+        check_options("replace", options, regex=False, inplace=False)
+        is_dict = isinstance(to_replace, Mapping)
+        olds = to_replace if pd.api.types.is_list_like(to_replace) else [to_replace]
+        pairs = [([old], new) for old, new in to_replace.items()] if is_dict else [(list(olds), value)]
+        if is_dict != (value is ...) or not all(pd.api.types.is_scalar(new) for _, new in pairs):
+            raise NotImplementedError(
+                "shoal has only replace(old, new), replace([old, ...], new) and replace({old: new})"
+            )
+        return self._each(lambda _, column: _elementwise.replace(column, pairs))
+
     def isna(self) -> Self:
         return self._each(lambda _, column: Column.of(column.isna()))
 
@@ -150,7 +183,11 @@ class Tabular(Operand):
         if isinstance(values, Tabular | pd.Series) and (self.ndim, values.ndim) != (1, 1):
             raise NotImplementedError("shoal's isin takes a Series only on a Series; give a list")
         values = values.drop_duplicates() if isinstance(values, Tabular) else values
-        given = list(values.compute() if hasattr(values, "compute") else values)
+        values = values.compute() if hasattr(values, "compute") else values
+        if isinstance(values, pd.Series) and values.dtype.kind in "iuf" and values.hasnans:
+            values = values.astype(object).where(values.notna(), np.nan)  # as pandas takes those of Int64
+        is_plain = isinstance(values, pd.Series) or (isinstance(values, np.ndarray) and values.dtype.kind in "iuU")
+        given = values.tolist() if is_plain else list(values)
         return self._each(lambda _, column: _elementwise.isin(column, given))
 
     def astype(self, dtype: Any, **options: Any) -> Self:
