@@ -17,6 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Punching a hole can wait for the disk, so this much of a file is kept for the next chunks while it has any in use.
+constexpr std::int64_t max_idle_bytes = 256 << 20;
+
 bool is_in_ram(const fs::path& directory) {
   struct statfs system{};
   return statfs(directory.c_str(), &system) == 0 && (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
@@ -71,15 +74,34 @@ std::int64_t SpillFile::reserve(std::int64_t size_bytes) {
          directory_.string(), format_bytes(*ram_limit_bytes_));
   }
   used_bytes_ += size_bytes;
-  if (const auto slot = free_slots_.extract(slot_bytes(size_bytes))) return slot.mapped();
+  if (const auto slot = idle_slots_.extract(slot_bytes(size_bytes))) {
+    idle_bytes_ -= slot.key();
+    return slot.mapped();
+  }
+  if (const auto slot = holes_.extract(slot_bytes(size_bytes))) return slot.mapped();
   return std::exchange(end_, end_ + slot_bytes(size_bytes));
 }
 
-// A file system that cannot punch holes keeps the space for the next chunk.
 void SpillFile::free(std::int64_t offset, std::int64_t size_bytes) {
-  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, slot_bytes(size_bytes));
-  free_slots_.emplace(slot_bytes(size_bytes), offset);
+  const auto slot = slot_bytes(size_bytes);
   used_bytes_ -= size_bytes;
+  if (used_bytes_ == 0) {
+    punch(0, end_);
+    holes_.emplace(slot, offset);
+    holes_.merge(idle_slots_);
+    idle_bytes_ = 0;
+  } else if (is_in_ram_ || idle_bytes_ + slot > max_idle_bytes) {
+    punch(offset, slot);
+    holes_.emplace(slot, offset);
+  } else {
+    idle_slots_.emplace(slot, offset);
+    idle_bytes_ += slot;
+  }
+}
+
+// A file system that cannot punch holes keeps the space for the next chunk.
+void SpillFile::punch(std::int64_t offset, std::int64_t size_bytes) const {
+  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size_bytes);
 }
 
 // Version 1 of cgroups does not slow a writer down before its unwritten pages have filled the limit.

@@ -29,6 +29,7 @@ class SpillFile {
 
  private:
   void open();
+  void punch(std::int64_t offset, std::int64_t size_bytes) const;
   [[noreturn]] void fail_to_write() const;
 
   std::filesystem::path directory_;
@@ -38,7 +39,10 @@ class SpillFile {
   std::int64_t end_ = 0;
   std::int64_t used_bytes_ = 0;
   std::int64_t unwritten_bytes_ = 0;
-  std::multimap<std::int64_t, std::int64_t> free_slots_;  // from a size to an offset; they are holes in the file
+  // The free slots, from a size to an offset. The idle ones still take room on the disk, and the holes do not.
+  std::multimap<std::int64_t, std::int64_t> idle_slots_;
+  std::multimap<std::int64_t, std::int64_t> holes_;
+  std::int64_t idle_bytes_ = 0;
 };
 
 // Sizes are powers of two, so that a freed slot soon fits another chunk.
