@@ -34,7 +34,7 @@ Array with_missing_at(const ColumnParts& parts, bool upper_end) {
 
 Array distinct_count(const ColumnParts& parts) {
   const auto rows = parts.values.size();
-  const auto count = count_of(parts);
+  auto count = count_of(parts);
   if (rows <= 1) return count;
   const auto sorted = sort(with_missing_at(parts, true));
   const auto is_new = sorted[Slice{1, rows}] != sorted[Slice{0, rows - 1}];

@@ -46,7 +46,7 @@ bool is_one_of(Column::Function function, std::initializer_list<Column::Function
 // As in pandas, 1 to any power and anything to the power 0 are 1, even if the other operand is missing.
 Presence presence_of_power(const Term& a, const Term& b) {
   const auto is_present = both(a.parts.is_valid, b.parts.is_valid);
-  if (!is_present) return is_present;
+  if (!is_present) return {};
   return *is_present || *both(a.operand() == 1, a.parts.is_valid) || *both(b.operand() == 0, b.parts.is_valid);
 }
 

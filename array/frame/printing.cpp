@@ -50,7 +50,9 @@ std::string shown_text(std::string_view text) {
   const auto quoted = fmt::format("{:?}", text.substr(0, 4 * (max_text_width + 1)));
   std::string escaped;
   for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
-    if (quoted[i] == '\\' && quoted[++i] != '"' && quoted[i] != '\\') escaped += '\\';
+    const bool is_escape = quoted[i] == '\\';
+    if (is_escape) ++i;
+    if (is_escape && quoted[i] != '"' && quoted[i] != '\\') escaped += '\\';
     escaped += quoted[i];
   }
   const bool is_whole = fmt::format("{:.{}}", escaped, max_text_width) == escaped;

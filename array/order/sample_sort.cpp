@@ -121,7 +121,7 @@ SortedLines sort_across_chunks(FirstRuns& runs, const Expr& keys, bool wants_ind
                            sortable_elements(capacity, keys->dtype, wants_indexes)};
   const auto groups = without_empty_chunks(grouped({cuts}, bounds)[0]);
   const auto in_groups = rechunk(keys, with_cuts(line_grid(keys->grid, last, 1), last, groups));
-  const auto first = sorted_chunks(in_groups, wants_indexes);
+  auto first = sorted_chunks(in_groups, wants_indexes);
   if (groups.count() == 1) return first;
 
   std::vector keep{first.values};

@@ -55,7 +55,7 @@ class Joined {
 
   Column column(int side, const Column& input) const {
     if (side != probing_) return with_unmatched(building_column(input), input);
-    const auto paired = with_rows(input, matches_.of_probing);
+    auto paired = with_rows(input, matches_.of_probing);
     if (!unmatched_) return paired;
     return concat_columns(std::array{paired, all_missing_like(input, *unmatched_)}, "merge");
   }

@@ -1,4 +1,5 @@
 #include "cli/bench/tables.hpp"
+
 #include "cli/bench/verify_tables.hpp"
 #include "core/ir/dims.hpp"
 

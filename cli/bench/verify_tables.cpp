@@ -1,5 +1,6 @@
-#include "cli/bench/verify.hpp"
 #include "cli/bench/verify_tables.hpp"
+
+#include "cli/bench/verify.hpp"
 #include "core/base/fail.hpp"
 
 #include <algorithm>

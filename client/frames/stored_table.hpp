@@ -31,6 +31,6 @@ struct StoredTable {
 };
 
 // Reads nothing.
-NamedColumns lazy_columns(StoredTable table);
+NamedColumns lazy_columns(StoredTable stored);
 
 }  // namespace shoal

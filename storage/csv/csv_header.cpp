@@ -72,7 +72,8 @@ bool is_evident_data(Rows rows) {
   const bool is_count = std::ranges::all_of(numbers, [&](double number) { return number == count++; });
   const bool has_words =
       std::ranges::any_of(cells, [](const auto& cell) { return !cell.empty() && !is_numeric(cell); });
-  return !are_years && !(is_count && (!has_words || numbers.size() > 1));
+  const bool are_column_numbers = is_count && (!has_words || numbers.size() > 1);
+  return !are_years && !are_column_numbers;
 }
 
 // Lines such as "Exported on,2024-01-05" are usual above a header. Rows of data must not be passed over with them.

@@ -133,8 +133,8 @@ std::vector<std::string> cells_of(std::string_view row, const CsvDialect& dialec
     const bool is_quoted = dialect.quote != 0 && field.starts_with(dialect.quote);
     std::string cell;
     for (std::size_t i = is_quoted ? 1 : 0; i < field.size(); ++i) {
-      if (is_quoted && field[i] == dialect.quote && ++i == field.size()) break;
-      cell += field[i];
+      if (is_quoted && field[i] == dialect.quote) ++i;
+      if (i < field.size()) cell += field[i];
     }
     cells.emplace_back(without_spaces(cell));
   }

@@ -87,8 +87,7 @@ std::optional<NamedRange> named_range_index(std::string_view text, std::int64_t 
     if (text_at(index, "kind") != "range" || !index["name"].is_string()) continue;
     if (!index["start"].is_number_integer() || !index["stop"].is_number_integer() || !index["step"].is_number_integer())
       continue;
-    const NamedRange range{text_at(index, "name"), index["start"].get<std::int64_t>(),
-                           index["step"].get<std::int64_t>()};
+    NamedRange range{text_at(index, "name"), index["start"].get<std::int64_t>(), index["step"].get<std::int64_t>()};
     const auto span = static_cast<long double>(index["stop"].get<std::int64_t>()) - range.start;
     if (range.step != 0 && std::max(std::ceil(span / range.step), 0.0L) == rows) return range;
   }

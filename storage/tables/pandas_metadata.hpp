@@ -18,7 +18,7 @@ std::optional<NamedRange> named_range_index(std::string_view text, std::int64_t 
 
 // Marks the nullable dtypes and the unnamed indexes of integers. It changes no value, so what it cannot read is
 // ignored.
-void apply_pandas_metadata(std::string_view json, std::span<ArrowField> fields);
+void apply_pandas_metadata(std::string_view text, std::span<ArrowField> fields);
 
 // Empty if no column is MissingAs::na, since pandas then finds the dtypes itself.
 std::string pandas_metadata_of(std::span<const ColumnView> columns);
