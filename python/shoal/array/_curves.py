@@ -1,5 +1,6 @@
 """Polynomials, interpolation and convolution."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,13 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
     return found[0]
 
 
+def _convolve_block(a: Any, v: Any, mode: Any = "full") -> Any:
+    """CuPy convolves floats by Fourier transforms, which would spread one infinity or NaN over the whole block."""
+    if isinstance(a, np.ndarray) or (np.isfinite(a).all() and np.isfinite(v).all()):
+        return np.convolve(a, v, mode)
+    return sys.modules["cupy"].asarray(np.convolve(a.get(), v.get(), mode))
+
+
 def convolve(a: Any, v: Any, mode: str = "full") -> ndarray:
     """The convolution of two vectors. The workers call NumPy, or CuPy, with the whole of the shorter one."""
     a, v = sorted((each if each.ndim else each[None] for each in map(asarray, (a, v))), key=len, reverse=True)
@@ -59,10 +67,10 @@ def convolve(a: Any, v: Any, mode: str = "full") -> ndarray:
     if mode not in ("full", "same", "valid"):
         raise ValueError(f'convolve: the mode is "full", "same" or "valid", not {mode!r}')
     n, dtype = len(v), np.result_type(a.dtype, v.dtype)
-    same = map_overlap(np.convolve, a, depth=n, v=v, mode="same", dtype=dtype)
+    same = map_overlap(_convolve_block, a, depth=n, v=v, mode="same", dtype=dtype)
     if mode != "full":
         return same if mode == "same" else same[n // 2 : len(a) - (n - 1) // 2]
     first, last = (
-        map_blocks(np.convolve, end.rechunk(-1), v=v, chunks=(2 * n - 1,), dtype=dtype) for end in (a[:n], a[-n:])
+        map_blocks(_convolve_block, end.rechunk(-1), v=v, chunks=(2 * n - 1,), dtype=dtype) for end in (a[:n], a[-n:])
     )
     return _native.concat([first[: (n - 1) // 2], same, last[len(last) - n // 2 :]], 0)
