@@ -1,7 +1,8 @@
-#include "array/relations/groups.hpp"
+#include "array/relations/aggregations.hpp"
 #include "array/relations/relations.hpp"
 #include "array/relations/rows.hpp"
 
+#include <map>
 #include <set>
 
 namespace shoal::relations {
@@ -36,10 +37,13 @@ DataFrame groupby(FirstRuns& runs, const DataFrame& frame, const ColumnNames& ke
   check(frame, keys, aggregations);
   const Groups groups(runs, key_columns("groupby", frame, keys), options.dropna);
   auto columns = named_keys(keys, groups);
-  for (const auto& aggregation : aggregations) {
-    const auto input = aggregation.how == Aggregate::size ? Column(groups.slots()) : frame.column(aggregation.column);
-    columns.emplace_back(name_of(aggregation), groups.of_groups(aggregated(runs, groups, input, aggregation.how)));
-  }
+  std::map<std::string, Aggregator> aggregators;
+  const auto of_slots = [&](const std::string& input, Aggregate how) -> Column {
+    if (how == Aggregate::size) return groups.sizes();
+    return aggregators.try_emplace(input, groups, frame.column(input)).first->second.of_slots(runs, how);
+  };
+  for (const auto& aggregation : aggregations)
+    columns.emplace_back(name_of(aggregation), groups.of_groups(of_slots(aggregation.column, aggregation.how)));
   return DataFrame::from_columns(columns);
 }
 

@@ -32,9 +32,4 @@ class Groups {
   RowMap used_slots_ = [](const Array& slots) { return slots; };
 };
 
-// One value for each slot.
-Column aggregated(FirstRuns& runs, const Groups& groups, const Column& column, Aggregate how);
-// Throws unless the column's type has this aggregation.
-void check_aggregation(const std::string& name, const Column& column, Aggregate how);
-
 }  // namespace shoal::relations
