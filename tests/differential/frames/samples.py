@@ -54,7 +54,8 @@ def _values(dtype, places, distinct, is_extreme):
     if dtype.startswith("bool"):
         return pd.Series(places % 2 == 0, dtype=dtype)
     if dtype in TIMES:
-        return pd.Series((places % 100_000 - 3) * 40_000 + (0 if is_extreme else 1_700_000_000)).astype(TIMES[0]).pipe(_in, dtype)
+        seconds = (places % 100_000 - 3) * 40_000 + (0 if is_extreme else 1_700_000_000)
+        return pd.Series(seconds).astype(TIMES[0]).pipe(_in, dtype)
     words = [WORDS[place % len(WORDS)] + str(place // len(WORDS) or "") for place in range(distinct)]
     texts = pd.Series(pd.array(words, dtype="str").take(places))
     return texts.astype(pd.CategoricalDtype(words, ordered=True) if dtype == "ordered category" else dtype)
