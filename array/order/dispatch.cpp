@@ -93,7 +93,6 @@ Dispatch::Dispatch(FirstRuns& runs, const Expr& keys, const DispatchRule& rule)
 
 void Dispatch::cut_into_parcels(const Expr& order, std::span<const std::int64_t> counts) {
   Dims all{0};  // the bounds of the parcels, and of what is not sent
-  Dims sent{0};
   Dims chunks;  // of each parcel, among all
   for (std::int64_t group = 0; group < groups_.count(); ++group) {
     const auto first = std::ssize(parts_);
@@ -103,7 +102,6 @@ void Dispatch::cut_into_parcels(const Expr& order, std::span<const std::int64_t>
       all.push_back(all.back() + count);
       if (part == part_count_) continue;
       chunks.push_back(std::ssize(all) - 2);
-      sent.push_back(sent.back() + count);
       parts_.push_back(part);
       pieces_of_parcels_.push_back(chunks_between(pieces_, groups_.start(group), groups_.start(group + 1)));
     }

@@ -74,11 +74,11 @@ class Joined {
   Column building_column(const Column& input) const {
     const auto& rows = matches_.building_rows;
     if (input.size() == 0 && rows.size() > 0) return all_missing_like(input, cuts_of(rows));
-    const auto taken = with_rows(input, [&](Array values) {
+    const auto paired = with_rows(input, [&](Array values) {
       if (matches_.building_order) values = taking(*matches_.building_order)(values);
-      return taking(rows)(copies_building_ ? in_cuts(values, Cuts::whole(values.size())) : values);
+      if (copies_building_) values = in_cuts(values, Cuts::whole(values.size()));
+      return in_cuts(taking(rows)(values), cuts_of(rows));
     });
-    const auto paired = with_rows(taken, [&](const Array& values) { return in_cuts(values, cuts_of(rows)); });
     return matches_.is_match ? missing_unless(paired, *matches_.is_match) : paired;
   }
 
